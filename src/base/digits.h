@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Number formatting without stdio. Each function writes at `out` and returns the end of what it
+ * wrote. It may scribble on up to DIGITS_MAX bytes from `out`, or past the padded width.
+ */
+#ifndef PTD_BASE_DIGITS_H
+#define PTD_BASE_DIGITS_H
+
+#include "base/bytes.h"
+
+#define DIGITS_MAX 32
+#define EVERY_BYTE(byte) (0x0101010101010101 * (u64)(byte))
+
+#define put_literal(out, text) put_bytes(out, "" text, sizeof(text) - 1)
+
+static inline char *put_bytes(char *out, const void *bytes, size_t size)
+{
+	memcpy(out, bytes, size);
+	return out + size;
+}
+
+/* The eight decimal digits of `value` (below 10^8) as numbers, the first in the low byte. */
+static inline u64 spread_decimal(u32 value)
+{
+	u64 fours = value / 10000 | (u64)(value % 10000) << 32;
+	u64 hundreds = (fours * 10486 >> 20) & 0x0000007f0000007f;
+	u64 twos = hundreds | (fours - hundreds * 100) << 16;
+	u64 tens = (twos * 103 >> 10) & 0x000f000f000f000f;
+
+	return tens | (twos - tens * 10) << 8;
+}
+
+/* Exactly `count` digits (1 to 8) of a `value` below 10^8. */
+static inline char *put_decimal_digits(char *out, u32 value, unsigned int count)
+{
+	store_le64(out, (spread_decimal(value) | EVERY_BYTE('0')) >> (64 - 8 * count));
+	return out + count;
+}
+
+/* `value` is below 10^8. */
+static inline char *put_short_decimal(char *out, u32 value)
+{
+	u64 digits = spread_decimal(value);
+	unsigned int zero_bits = lowest_bit(digits | BIT(56)) & ~7U;
+
+	store_le64(out, (digits | EVERY_BYTE('0')) >> zero_bits);
+	return out + 8 - zero_bits / 8;
+}
+
+static inline char *put_unsigned(char *out, u64 value)
+{
+	const u64 group = 100000000;
+
+	if (value < group)
+		return put_short_decimal(out, (u32)value);
+
+	u64 high = value / group;
+
+	if (high < group) {
+		out = put_short_decimal(out, (u32)high);
+	} else {
+		out = put_short_decimal(out, (u32)(high / group));
+		out = put_decimal_digits(out, (u32)(high % group), 8);
+	}
+	return put_decimal_digits(out, (u32)(value % group), 8);
+}
+
+static inline char *put_signed(char *out, s64 value)
+{
+	*out = '-';
+	return put_unsigned(out + (value < 0), value < 0 ? -(u64)value : (u64)value);
+}
+
+/* The eight hexadecimal characters of `value`, the first in the low byte. */
+static inline u64 spread_hex(u32 value)
+{
+	u64 nibbles = value;
+
+	nibbles = (nibbles | nibbles << 16) & 0x0000ffff0000ffff;
+	nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
+	nibbles = __builtin_bswap64((nibbles | nibbles << 4) & EVERY_BYTE(0x0f));
+
+	u64 is_letter = (nibbles + EVERY_BYTE(6)) >> 4 & EVERY_BYTE(1);
+
+	return nibbles + EVERY_BYTE('0') + is_letter * ('a' - '0' - 10);
+}
+
+static inline unsigned int hex_width(u64 value)
+{
+	return (67 - (unsigned int)__builtin_clzll(value | 1)) / 4;
+}
+
+/* Exactly the last `count` digits (1 to 16). */
+static inline char *put_hex_digits(char *out, u64 value, unsigned int count)
+{
+	value <<= 64 - 4 * count;
+	store_le64(out, spread_hex((u32)(value >> 32)));
+	store_le64(out + 8, spread_hex((u32)value));
+	return out + count;
+}
+
+/* As "%lx". */
+static inline char *put_hex(char *out, u64 value)
+{
+	return put_hex_digits(out, value, hex_width(value));
+}
+
+/* As "0x%lx". */
+static inline char *put_0x(char *out, u64 value)
+{
+	return put_hex(put_literal(out, "0x"), value);
+}
+
+/* As "%#lx", which writes zero as "0". */
+static inline char *put_alt_hex(char *out, u64 value)
+{
+	put_literal(out, "0x");
+	return put_hex(out + (value ? 2 : 0), value);
+}
+
+/* As "%16lx". */
+static inline char *put_hex_column(char *out, u64 value)
+{
+	memset(out, ' ', 16);
+	return put_hex(out + 16 - hex_width(value), value);
+}
+
+/* As "%*ld", for a `width` of at most DIGITS_MAX. */
+static inline char *put_signed_column(char *out, s64 value, size_t width)
+{
+	char digits[2 * DIGITS_MAX];
+	size_t length = (size_t)(put_signed(digits, value) - digits);
+
+	memset(out, ' ', DIGITS_MAX);
+	out += width > length ? width - length : 0;
+	memcpy(out, digits, DIGITS_MAX);
+	return out + length;
+}
+
+#endif

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/message.h"
+
+int main(int argc, char **argv)
+{
+	if (argc == 2 && !strcmp(argv[1], "--version")) {
+		puts("ptdump " PTD_VERSION);
+		return EXIT_OK;
+	}
+	message("unknown command");
+	return EXIT_USAGE;
+}

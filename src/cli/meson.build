@@ -1,0 +1,4 @@
+cli_sources = files(
+  'main.c',
+  'message.c',
+)

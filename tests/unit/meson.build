@@ -1,0 +1,8 @@
+cmocka = dependency('cmocka')
+
+# tests/test_units.py runs one program for each NAME_test.c.
+foreach name : [
+  'base',
+]
+  executable(name + '_test', name + '_test.c', dependencies: [internal, cmocka])
+endforeach
