@@ -32,6 +32,7 @@ includes = include_directories('include', 'src', 'decoders')
 library_sources = []
 subdir('src/base')
 subdir('src/probe')
+subdir('decoders/tracepoint')
 
 # The command and the unit tests link the library's objects directly, internals included.
 internal = declare_dependency(

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A `print fmt`, compiled to steps that each write some literal text and then one argument. */
+#ifndef PTD_TRACEPOINT_PRINT_FMT_H
+#define PTD_TRACEPOINT_PRINT_FMT_H
+
+#include "tracepoint/expr.h"
+
+#define WIDTH_MAX 256 /* a larger width, or precision of a number, is cut to this */
+
+enum step_kind {
+	STEP_END, /* has no argument */
+
+	/* The commonest conversions, with no padding but zeros before hexadecimal digits. */
+	STEP_SIGNED,
+	STEP_UNSIGNED,
+	STEP_HEX,
+	STEP_STRING,
+
+	STEP_PROBE_STRING, /* in quotes, or "(fault)" */
+	STEP_GENERAL,
+};
+
+/* What stands between a `%` and the end of its conversion. */
+struct conversion {
+	char letter;
+	char extension[8]; /* what follows %p */
+	bool left, zero, plus, space, alternate;
+	int width;
+	int precision; /* negative if there is none */
+};
+
+struct step {
+	enum step_kind kind;
+	unsigned int bits; /* how many of the argument's count */
+	struct span literal;
+	const struct expr *argument;
+	const struct expr *width, *precision; /* for a `*` */
+	struct conversion conversion;
+};
+
+/* Sets the steps, and refines how fields are shown. Fails with PTD_E_FORMAT or PTD_E_NOMEM. */
+int print_fmt_compile(struct tracepoint *tp, const char *text, struct arena *arena);
+
+#endif
