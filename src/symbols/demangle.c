@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "symbols/demangle.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+/* Back references let a short name expand exponentially. */
+#define DEMANGLED_MAX (64 * KIB)
+
+typedef int demangler_fn(const char *name, int options, demangle_callbackref emit, void *ctx);
+
+struct sink {
+	struct buf *out;
+	size_t room;
+	jmp_buf too_long; /* the only way to stop a demangler, whose state is on the stack */
+};
+
+static void emit(const char *text, size_t size, void *ctx)
+{
+	struct sink *sink = ctx;
+
+	if (size > sink->room)
+		longjmp(sink->too_long, 1);
+	sink->room -= size;
+	buf_append(sink->out, text, size);
+}
+
+static NOINLINE bool run(demangler_fn *demangler, const char *name, struct sink *sink)
+{
+	if (setjmp(sink->too_long))
+		return false;
+	return demangler(name, DMGL_NO_OPTS, emit, sink);
+}
+
+void buf_demangle(struct buf *out, const char *name)
+{
+	/* Rust comes first, because its older names are valid C++ too. */
+	static demangler_fn *const demanglers[] = { rust_demangle_callback,
+						    cplus_demangle_v3_callback };
+	size_t start = out->size;
+
+	for (size_t i = 0; name[0] == '_' && i < ARRAY_SIZE(demanglers); i++) {
+		struct sink sink = { .out = out, .room = DEMANGLED_MAX };
+
+		if (run(demanglers[i], name, &sink))
+			return;
+		out->size = start;
+	}
+	buf_puts(out, name);
+}

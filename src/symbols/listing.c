@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "symbols/listing.h"
+
+#include <ctype.h>
+
+#include "base/file.h"
+
+#define PAGE 4096
+#define BLOCK_SIZE (64 * KIB) /* also the longest line */
+
+struct lines {
+	int fd;
+	u64 offset;
+	size_t next, size;
+	bool failed;
+	u8 block[BLOCK_SIZE];
+};
+
+struct kallsyms_line {
+	u64 address;
+	u8 type;
+	struct span name;
+	struct span module; /* empty for the kernel itself */
+};
+
+/* Not getline(), which would hold a line of any length. Longer ones are skipped. */
+static bool next_line(struct lines *lines, struct cursor *line)
+{
+	for (bool too_long = false;;) {
+		const u8 *start = lines->block + lines->next;
+		size_t left = lines->size - lines->next;
+		const u8 *end = memchr(start, '\n', left);
+
+		if (end) {
+			*line = cursor_over(start, too_long ? 0 : (size_t)(end - start), false);
+			lines->next += (size_t)(end - start) + 1;
+			return true;
+		}
+		if (left == BLOCK_SIZE) {
+			too_long = true;
+			left = 0;
+		}
+		memmove(lines->block, start, left);
+
+		ssize_t got =
+			read_at(lines->fd, lines->block + left, BLOCK_SIZE - left, lines->offset);
+
+		lines->failed = got < 0;
+		if (got < 0 || (!got && !left))
+			return false;
+		if (!got)
+			lines->block[left++] = '\n';
+		lines->offset += (u64)got;
+		lines->next = 0;
+		lines->size = left + (size_t)got;
+	}
+}
+
+/* A hexadecimal number and the space after it. */
+static bool take_hex(struct cursor *line, u64 *value)
+{
+	static const u8 digit_plus_one[256] = {
+		['0'] = 1,  2,	3,  4,	5,  6,	7, 8, 9, 10, //
+		['A'] = 11, 12, 13, 14, 15, 16,		     //
+		['a'] = 11, 12, 13, 14, 15, 16,
+	};
+	u64 number = 0;
+
+	if (cursor_left(line) > 2 && line->next[0] == '0' && tolower(line->next[1]) == 'x')
+		cursor_take(line, 2);
+
+	const u8 *digit = line->next;
+
+	for (; digit < line->end && digit_plus_one[*digit]; digit++)
+		number = number << 4 | (digit_plus_one[*digit] - 1U);
+	*value = number;
+	return cursor_span(line, (u64)(digit - line->next)).size && cursor_u8(line) == ' ';
+}
+
+/* "ADDRESS TYPE NAME", then a tab and "[MODULE]" if it is in one. */
+static bool parse_kallsyms_line(struct cursor *line, struct kallsyms_line *out)
+{
+	if (!take_hex(line, &out->address))
+		return false;
+	out->type = cursor_u8(line);
+	if (cursor_u8(line) != ' ')
+		return false;
+
+	const u8 *tab = memchr(line->next, '\t', cursor_left(line));
+
+	out->name = cursor_span(line, (u64)((tab ?: line->end) - line->next));
+	cursor_u8(line);
+	out->module = cursor_span(line, MIN(cursor_left(line), MODULE_NAME_SIZE - 1));
+	return out->name.size;
+}
+
+static bool next_kallsyms_line(struct lines *lines, struct kallsyms_line *out)
+{
+	for (struct cursor line; next_line(lines, &line);)
+		if (parse_kallsyms_line(&line, out))
+			return true;
+	return false;
+}
+
+u64 listing_find_address(int fd, const char *name)
+{
+	struct lines lines = { .fd = fd };
+
+	for (struct kallsyms_line line; next_kallsyms_line(&lines, &line);)
+		if (!line.module.size && span_equals(line.name, name))
+			return line.address;
+	return 0;
+}
+
+static bool is_wanted(const struct kallsyms_line *line)
+{
+	int type = toupper(line->type);
+
+	return (type == 'T' || type == 'W' || type == 'D' || type == 'B') && line->address &&
+	       line->name.data[0] != '$';
+}
+
+static enum binding binding_of(u8 type)
+{
+	if (type == 'W')
+		return BINDING_WEAK;
+	return isupper(type) ? BINDING_GLOBAL : BINDING_LOCAL;
+}
+
+/* Symbols of one module are listed together. False if memory ran out. */
+static bool note_module(struct listed_modules *modules, const struct kallsyms_line *line)
+{
+	if (!modules->list.count || !span_equals(line->module, vec_last(&modules->list)->name)) {
+		struct listed_module module = { .lowest = UINT64_MAX };
+
+		memcpy(module.name, line->module.data, line->module.size);
+		if (!vec_push(&modules->list, module))
+			return false;
+	}
+
+	struct listed_module *module = vec_last(&modules->list);
+
+	module->lowest = MIN(module->lowest, line->address);
+	module->highest = MAX(module->highest, line->address);
+	return true;
+}
+
+/*
+ * A symbol reaches to the next, unless that has another owner: then only to the end of the page
+ * after its own. Until here, `end` holds the number of the owner.
+ */
+static void set_ends(struct table *table)
+{
+	table_sort(table);
+	vec_for_each(entry, &table->entries) {
+		const struct table_entry *next = entry + 1;
+		u64 page_end = align_up(entry->start + PAGE, PAGE);
+
+		if (entry == vec_last(&table->entries))
+			entry->end = page_end;
+		else if (entry->end == next->end)
+			entry->end = next->start;
+		else
+			entry->end = MIN(page_end, next->start);
+	}
+}
+
+const char *listing_read_kallsyms(int fd, const struct kernel_reference *reference,
+				  struct table *table, struct listed_modules *modules)
+{
+	u64 listed = reference->address ? listing_find_address(fd, reference->name) : 0;
+	u64 shift = reference->address - listed;
+	struct lines lines = { .fd = fd };
+
+	for (struct kallsyms_line line; next_kallsyms_line(&lines, &line);) {
+		/* After another boot, nothing tells where the modules were. */
+		if (!is_wanted(&line) || (line.module.size && shift))
+			continue;
+		if (line.module.size && !note_module(modules, &line))
+			table->failed = true;
+		table_add(table,
+			  (struct table_entry){ .start = line.address + shift,
+						.binding = binding_of(line.type) },
+			  line.name);
+		if (!table->failed)
+			vec_last(&table->entries)->end = line.module.size ? modules->list.count : 0;
+	}
+	if (lines.failed)
+		return "kallsyms cannot be read";
+	if (!table->entries.count)
+		return "kallsyms shows no addresses (see kernel.kptr_restrict)";
+	if (reference->address && !listed)
+		return "kallsyms lacks the symbol that tells where the kernel was loaded";
+	set_ends(table);
+	table_settle(table);
+	return NULL;
+}
+
+/* "START SIZE NAME". Where code replaced other code at the same start, the later line wins. */
+const char *listing_read_perf_map(int fd, struct table *table)
+{
+	struct lines lines = { .fd = fd };
+	u64 start, size;
+
+	for (struct cursor line; next_line(&lines, &line);)
+		if (take_hex(&line, &start) && take_hex(&line, &size) && cursor_left(&line))
+			table_add(table,
+				  (struct table_entry){ .start = start,
+							.end = start + MAX(size, 1) },
+				  span_of_string(line.next, cursor_left(&line)));
+	return lines.failed ? "cannot be read" : NULL;
+}

@@ -1,0 +1,15 @@
+library_sources += files(
+  'binaries.c',
+  'binary.c',
+  'build_id.c',
+  'code.c',
+  'demangle.c',
+  'elf_file.c',
+  'elf_symbols.c',
+  'listing.c',
+  'plt.c',
+  'root.c',
+  'running.c',
+  'search.c',
+  'table.c',
+)
