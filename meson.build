@@ -22,6 +22,8 @@ library_deps = [
   dependency('libzstd'),
   dependency('libelf'),
   dependency('libdw'),
+  dependency('liblzma'),
+  cc.find_library('iberty'),
   cc.find_library('Zydis'),
   dependency('threads'),
 ]
@@ -33,6 +35,7 @@ library_sources = []
 subdir('src/base')
 subdir('src/probe')
 subdir('decoders/tracepoint')
+subdir('src/symbols')
 
 # The command and the unit tests link the library's objects directly, internals included.
 internal = declare_dependency(

@@ -10,6 +10,7 @@
 		libtraceevent-dev:header:traceevent/event-parse.h libzstd-dev:header:zstd.h
 		libipt-dev:header:intel-pt.h libzydis-dev:header:Zydis/Zydis.h
 		libelf-dev:header:gelf.h libdw-dev:header:elfutils/libdw.h
+		liblzma-dev:header:lzma.h libiberty-dev:header:libiberty/demangle.h
 	)
 	test_packages=(
 		libcmocka-dev:header:cmocka.h python3-pytest:module:pytest linux-perf:command:perf

@@ -48,8 +48,8 @@ static struct binary *intern(struct binaries *set, struct span name, const struc
 		.declaration = declaration ?: &binary->own,
 		.loading = PTHREAD_MUTEX_INITIALIZER,
 	};
-	return vec_push(&set->all, binary) && idmap_put(&set->by_hash, hash, binary) ? binary :
-										       NULL;
+	return vec_push(&set->all, binary) && idmap_put(&set->by_hash, hash, binary) ? binary
+										     : NULL;
 }
 
 /* The binary that is known by its name alone. */
@@ -300,9 +300,9 @@ bool binaries_list_problems(const struct binaries *set,
 	vec_for_each(binary, &set->all) {
 		const char *reason = binary_problem(*binary);
 
-		if (reason && !vec_push(&problems,
-					(struct binary_problem){ *binary, binary_name(*binary),
-								 binary_build_id(*binary), reason })) {
+		if (reason && !vec_push(&problems, (struct binary_problem){
+							   *binary, binary_name(*binary),
+							   binary_build_id(*binary), reason })) {
 			vec_free(&problems);
 			return false;
 		}

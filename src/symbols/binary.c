@@ -57,8 +57,8 @@ static const char *why_missing(const struct load *load)
 
 static bool open_user_file(struct load *load, struct elf_file *file)
 {
-	return load->binary->key.kind == BINARY_VDSO ? search_vdso(&load->search, file) :
-						       search_image(&load->search, file);
+	return load->binary->key.kind == BINARY_VDSO ? search_vdso(&load->search, file)
+						     : search_image(&load->search, file);
 }
 
 /* Also tells how far KASLR moved it. */
@@ -68,8 +68,8 @@ static bool open_vmlinux(struct load *load, struct elf_file *file, u64 *shift)
 
 	if (!search_vmlinux(&load->search, file))
 		return false;
-	if (file->elf && (!load->reference.address ||
-			  elf_symbol_address(file, load->reference.name, &linked))) {
+	if (file->elf &&
+	    (!load->reference.address || elf_symbol_address(file, load->reference.name, &linked))) {
 		*shift = load->reference.address - linked;
 		return true;
 	}
@@ -251,8 +251,8 @@ static const char *load_code(struct load *load, struct loaded_code *code)
 	switch ((enum binary_kind)load->binary->key.kind) {
 	case BINARY_FILE:
 	case BINARY_VDSO:
-		return open_user_file(load, &file) ? keep_code(load, &file, NULL, &code->own) :
-						     why_missing(load);
+		return open_user_file(load, &file) ? keep_code(load, &file, NULL, &code->own)
+						   : why_missing(load);
 	case BINARY_KERNEL:
 		return load_kernel_code(load, &code->own);
 	case BINARY_MODULE:

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The inside of a binary and of its set, for binaries.c, which describes, and binary.c, which loads. */
+/* The inside of a binary and of its set, for binaries.c, which describes, and binary.c, which
+ * loads. */
 #ifndef PTD_SYMBOLS_BINARY_H
 #define PTD_SYMBOLS_BINARY_H
 

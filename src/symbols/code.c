@@ -66,8 +66,8 @@ size_t code_read(const struct code *code, u64 position, void *bytes, size_t size
 		size = MIN(size, segment->file_size - (address - segment->address));
 	}
 
-	ssize_t got = code->fd >= 0 ? read_at(code->fd, bytes, size, offset) :
-				      reopen_and_read(code, offset, bytes, size);
+	ssize_t got = code->fd >= 0 ? read_at(code->fd, bytes, size, offset)
+				    : reopen_and_read(code, offset, bytes, size);
 
 	return (size_t)MAX(got, 0);
 }

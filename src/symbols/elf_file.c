@@ -166,8 +166,8 @@ struct span elf_section_bytes(const struct elf_section *section)
 {
 	const Elf_Data *data = elf_rawdata(section->scn, NULL);
 
-	return data && data->d_buf ? (struct span){ data->d_buf, data->d_size } :
-				     (struct span){ 0 };
+	return data && data->d_buf ? (struct span){ data->d_buf, data->d_size }
+				   : (struct span){ 0 };
 }
 
 bool elf_symtab_open(const struct elf_file *file, const struct elf_section *section,

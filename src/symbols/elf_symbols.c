@@ -6,7 +6,11 @@
 /* Symbols may share the bytes of their names, but far fewer than this do in a real file. */
 #define NAME_SHARING_MAX 8
 
-enum placement { BY_FILE_OFFSET, BY_ADDRESS, IN_MODULE_TEXT };
+enum placement {
+	BY_FILE_OFFSET,
+	BY_ADDRESS,
+	IN_MODULE_TEXT
+};
 
 struct loader {
 	struct table *table;

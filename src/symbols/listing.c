@@ -204,9 +204,9 @@ const char *listing_read_perf_map(int fd, struct table *table)
 
 	for (struct cursor line; next_line(&lines, &line);)
 		if (take_hex(&line, &start) && take_hex(&line, &size) && cursor_left(&line))
-			table_add(table,
-				  (struct table_entry){ .start = start,
-							.end = start + MAX(size, 1) },
-				  span_of_string(line.next, cursor_left(&line)));
+			table_add(
+				table,
+				(struct table_entry){ .start = start, .end = start + MAX(size, 1) },
+				span_of_string(line.next, cursor_left(&line)));
 	return lines.failed ? "cannot be read" : NULL;
 }

@@ -170,10 +170,9 @@ static void add_got_entries(const struct plt *plt)
 	u64 size = layout_of(plt, &section.header).entry_size;
 
 	for (u64 at = 0; at + size <= code.size; at += size) {
-		struct relocation key = {
-			.slot = jump_slot(cursor_over(code.data + at, size, HOST_IS_BIG_ENDIAN),
-					  section.header.sh_addr + at)
-		};
+		struct relocation key = { .slot = jump_slot(cursor_over(code.data + at, size,
+									HOST_IS_BIG_ENDIAN),
+							    section.header.sh_addr + at) };
 		const struct relocation *found = NULL;
 
 		if (relocations.list.count)

@@ -26,8 +26,8 @@ PRINTF(3) static int open_path(struct search *search, const char *root, const ch
 	int fd = open_in_root(root, path, search->found);
 
 	if (fd < 0 && errno != ENOENT && errno != ENOTDIR && !search->problem)
-		search->problem = errno == EINVAL ? "empty, or not a regular file" :
-						    "cannot be opened";
+		search->problem =
+			errno == EINVAL ? "empty, or not a regular file" : "cannot be opened";
 	return fd;
 }
 
@@ -133,7 +133,8 @@ bool search_vmlinux(struct search *search, struct elf_file *file)
 					 paths[i].after),
 			   file))
 			return true;
-	return search->build_id.size && accept(search, open_recorded(search, "/boot/vmlinux"), file);
+	return search->build_id.size &&
+	       accept(search, open_recorded(search, "/boot/vmlinux"), file);
 }
 
 static int open_in_kcore_dir(struct search *search, const char *name)

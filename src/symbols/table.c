@@ -27,8 +27,8 @@ static void merge(struct table_entry *run, size_t left, size_t right, struct tab
 		return;
 	memcpy(spare, run + left, right * sizeof(*run));
 	for (size_t out = left + right; right;)
-		run[--out] = left && run[left - 1].start > spare[right - 1].start ? run[--left] :
-										    spare[--right];
+		run[--out] = left && run[left - 1].start > spare[right - 1].start ? run[--left]
+										  : spare[--right];
 }
 
 /* Unlike qsort(), this is stable, and takes one pass over kallsyms, which is nearly sorted. */
@@ -103,8 +103,8 @@ void table_settle(struct table *table)
 
 		/* Of several aliases without a size, only the last gains one, and so it wins. */
 		if (entry.end == entry.start)
-			entry.end = i + 1 < count ? entries[i + 1].start :
-						    align_up(entry.start, PAGE) + PAGE;
+			entry.end = i + 1 < count ? entries[i + 1].start
+						  : align_up(entry.start, PAGE) + PAGE;
 		if (!kept || entries[kept - 1].start != entry.start) {
 			entries[kept++] = entry;
 			continue;

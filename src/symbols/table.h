@@ -13,7 +13,11 @@
 #include "symbols/symbol.h"
 
 /* Among aliases, a later one of these is preferred. */
-enum binding { BINDING_WEAK, BINDING_LOCAL, BINDING_GLOBAL };
+enum binding {
+	BINDING_WEAK,
+	BINDING_LOCAL,
+	BINDING_GLOBAL
+};
 
 struct table_entry {
 	u64 start;

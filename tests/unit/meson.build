@@ -3,6 +3,7 @@ cmocka = dependency('cmocka')
 # tests/test_units.py runs one program for each NAME_test.c.
 foreach name : [
   'base',
+  'symbols',
   'probe_set',
 ]
   executable(name + '_test', name + '_test.c', dependencies: [internal, cmocka])
