@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "base/cursor.h"
 #include "base/file.h"
 
 #define PAGE 4096

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/table.h"
 
+#include "base/digits.h"
 #include "symbols/demangle.h"
 
 #define NO_ENTRY UINT32_MAX
