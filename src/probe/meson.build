@@ -1,6 +1,7 @@
 library_sources += files(
   'argument.c',
   'definition.c',
+  'fetch.c',
   'format.c',
   'loader.c',
   'probe_set.c',

@@ -4,6 +4,7 @@ cmocka = dependency('cmocka')
 foreach name : [
   'base',
   'symbols',
+  'fetch',
   'probe_set',
 ]
   executable(name + '_test', name + '_test.c', dependencies: [internal, cmocka])
