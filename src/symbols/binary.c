@@ -181,7 +181,7 @@ static const char *load_symbols(struct load *load, struct loaded_symbols *symbol
 {
 	const struct binary *binary = load->binary;
 
-	switch ((enum binary_kind)binary->key.kind) {
+	switch (binary->key.kind) {
 	case BINARY_FILE:
 	case BINARY_VDSO:
 		return load_user_symbols(load, &symbols->own);
@@ -248,7 +248,7 @@ static const char *load_code(struct load *load, struct loaded_code *code)
 	struct binaries *set = load->binary->set;
 	struct elf_file file;
 
-	switch ((enum binary_kind)load->binary->key.kind) {
+	switch (load->binary->key.kind) {
 	case BINARY_FILE:
 	case BINARY_VDSO:
 		return open_user_file(load, &file) ? keep_code(load, &file, NULL, &code->own)

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The inside of a binary and of its set, for binaries.c, which describes, and binary.c, which
- * loads. */
+/* The insides of a binary and its set, which binaries.c describes and binary.c loads. */
 #ifndef PTD_SYMBOLS_BINARY_H
 #define PTD_SYMBOLS_BINARY_H
 
@@ -13,7 +12,7 @@
 #include "symbols/listing.h"
 #include "symbols/search.h"
 
-enum binary_kind {
+enum __attribute__((packed)) binary_kind {
 	BINARY_FILE,
 	BINARY_VDSO,
 	BINARY_JIT,  /* anonymous code */
@@ -40,7 +39,7 @@ struct binary_key {
 	u64 start; /* of a module or KSYMBOL */
 	u64 size;
 	struct build_id build_id; /* from the mapping */
-	u8 kind;
+	enum binary_kind kind;
 	u16 zero;
 };
 

@@ -13,7 +13,7 @@
 #include "symbols/symbol.h"
 
 /* Among aliases, a later one of these is preferred. */
-enum binding {
+enum __attribute__((packed)) binding {
 	BINDING_WEAK,
 	BINDING_LOCAL,
 	BINDING_GLOBAL
@@ -23,7 +23,7 @@ struct table_entry {
 	u64 start;
 	u64 end;  /* equal to `start` while the size is unknown */
 	u32 name; /* an offset into the table's names */
-	u8 binding;
+	enum binding binding;
 	bool is_ifunc; /* it or one of its aliases */
 	bool is_plt;   /* "@plt" follows the name */
 	_Atomic(struct symbol *) found;

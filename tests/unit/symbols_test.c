@@ -14,6 +14,7 @@
 #include "symbols/demangle.h"
 
 #define RECORDED "testdata/recorded"
+#define PIE RECORDED "/x86_64/demo-pie"
 #define PIE_ID "\x66\xcc\xd1\x3a\xa9\xd6\x14\x8b\xbd\x74\xcf\x60\xcb\x3c\xef\x68\xc1\xad\x65\xe5"
 #define PIE_LEAF 0x1920
 
@@ -46,12 +47,12 @@ static const char *write_text(const char *name, const char *text)
 	return write_file(name, text, strlen(text));
 }
 
-static void copy_pie(const char *name, size_t size)
+static void copy_file(const char *from, const char *name, size_t size)
 {
 	struct buf bytes = { 0 };
 	struct error err;
 
-	assert_int_equal(read_whole_file(RECORDED "/x86_64/demo-pie", MIB, &bytes, &err), 0);
+	assert_int_equal(read_whole_file(from, MIB, &bytes, &err), 0);
 	write_file(name, bytes.data, MIN(size, bytes.size));
 	buf_free(&bytes);
 }
@@ -166,7 +167,7 @@ TEST(the_cache_has_what_is_gone)
 {
 	struct mapped_file file = { .build_id = build_id_from_bytes(PIE_ID, 20) };
 
-	copy_pie("cached/.debug/opt/a/id/elf", MIB);
+	copy_file(PIE, "cached/.debug/opt/a/id/elf", MIB);
 	assert_int_equal(
 		symlink("../../opt/a/id", in_scratch("cached/.debug/.build-id/66/"
 						     "ccd13aa9d6148bbd74cf60cb3cef68c1ad65e5")),
@@ -178,10 +179,32 @@ TEST(the_cache_has_what_is_gone)
 	finish(set, "");
 }
 
+TEST(symbols_of_stripped_files)
+{
+	struct binaries *set = under("testdata/symbols");
+
+	assert_string_equal(name_at(get(set, "/linked"), PIE_LEAF), "leaf+0");
+	assert_string_equal(name_at(get(set, "/linked"), 0x1030), "unshare@plt+0");
+	assert_string_equal(name_at(get(set, "/linked-without-id"), PIE_LEAF), "leaf+0");
+	assert_string_equal(name_at(get(set, "/debugdata"), PIE_LEAF), "leaf+0");
+	finish(set, "");
+
+	copy_file("testdata/symbols/linked", "split/a", MIB);
+	copy_file("testdata/symbols/linked-without-id", "split/b", MIB);
+	copy_file(RECORDED "/x86_64/demo", "split/full.debug", MIB);
+	copy_file("testdata/symbols/full.debug",
+		  "split/usr/lib/debug/.build-id/66/ccd13aa9d6148bbd74cf60cb3cef68c1ad65e5.debug",
+		  MIB);
+	set = under(in_scratch("split"));
+	assert_string_equal(name_at(get(set, "/a"), PIE_LEAF), "leaf+0");
+	assert_string_equal(name_at(get(set, "/b"), PIE_LEAF), "?");
+	finish(set, "");
+}
+
 TEST(paths_stay_in_symfs)
 {
-	copy_pie("outside", MIB);
-	copy_pie("root/bin/inside", MIB);
+	copy_file(PIE, "outside", MIB);
+	copy_file(PIE, "root/bin/inside", MIB);
 	assert_int_equal(symlink("../outside", in_scratch("root/up")), 0);
 	assert_int_equal(symlink(scratch, in_scratch("root/host")), 0);
 	assert_int_equal(symlink("/bin", in_scratch("root/usr/bin")), 0);
@@ -266,7 +289,7 @@ TEST(vmlinux_moved_by_kaslr)
 	struct binaries *set = under(in_scratch("kernel"));
 	u8 code[4];
 
-	copy_pie("kernel/boot/vmlinux-1.0", MIB);
+	copy_file(PIE, "kernel/boot/vmlinux-1.0", MIB);
 	assert_true(binaries_set_system(set, "1.0", NULL));
 
 	struct binary *kernel = map(set, "[kernel.kallsyms]_init",
@@ -277,6 +300,22 @@ TEST(vmlinux_moved_by_kaslr)
 	assert_memory_equal(code, "\177ELF", 4);
 	assert_int_equal(binary_read_code(kernel, 0x701ae0, code, sizeof(code)), 1);
 	assert_int_equal(binary_read_code(kernel, 0x701ae1, code, sizeof(code)), 0);
+	finish(set, "");
+}
+
+TEST(kcore_dir_has_symbols_and_code)
+{
+	u8 code[2];
+
+	copy_file(PIE, "kcore_dir/kcore", MIB);
+	write_text("kcore_dir/kallsyms", kallsyms);
+
+	struct binaries *set =
+		binaries_new(&(struct binaries_options){ .kcore_dir = in_scratch("kcore_dir") });
+
+	assert_string_equal(name_at(get_module(set), 0x9001), "first+1");
+	/* The last segment is at address 0x3dd0 and offset 0x2dd0, with 0x330 bytes. */
+	assert_int_equal(binary_read_code(get_module(set), 0x40ff, code, sizeof(code)), 1);
 	finish(set, "");
 }
 
@@ -302,7 +341,7 @@ TEST(code_of_more_files_than_stay_open)
 	struct binaries *set = under(in_scratch("code"));
 	char name[512] = "", code[8];
 
-	copy_pie("code/a", MIB);
+	copy_file(PIE, "code/a", MIB);
 	write_text("code/[stubs]", "raw");
 	assert_int_equal(binary_read_code(get(set, "[stubs]"), 1, code, sizeof(code)), 2);
 	assert_memory_equal(code, "aw", 2);
@@ -325,7 +364,7 @@ TEST(files_cut_short)
 	for (size_t size = 1; size < 16 * KIB; size += 509) {
 		struct binaries *set = under(scratch);
 
-		copy_pie("cut", size);
+		copy_file(PIE, "cut", size);
 		assert_string_equal(name_at(get(set, "/cut"), PIE_LEAF), "?");
 		binaries_free(set);
 	}
@@ -374,11 +413,13 @@ int main(void)
 		cmocka_unit_test(other_builds_are_refused_and_listed_once),
 		cmocka_unit_test(padded_build_ids_match),
 		cmocka_unit_test(the_cache_has_what_is_gone),
+		cmocka_unit_test(symbols_of_stripped_files),
 		cmocka_unit_test(paths_stay_in_symfs),
 		cmocka_unit_test(kernel_and_modules),
 		cmocka_unit_test(kallsyms_of_another_boot),
 		cmocka_unit_test(unusable_kernels),
 		cmocka_unit_test(vmlinux_moved_by_kaslr),
+		cmocka_unit_test(kcore_dir_has_symbols_and_code),
 		cmocka_unit_test(jit_maps),
 		cmocka_unit_test(code_of_more_files_than_stay_open),
 		cmocka_unit_test(files_cut_short),
