@@ -13,6 +13,7 @@ enum expr_kind {
 	/* Numbers. */
 	EXPR_CONSTANT, /* value */
 	EXPR_LOAD,     /* a scalar or an element of `field`, at offset `value` */
+	EXPR_MASK,     /* a & value, where a is a load: the commonest test */
 	EXPR_ELEMENT,  /* field[a] */
 	EXPR_LENGTH,   /* of `field`, in bytes */
 	EXPR_CAST,
@@ -42,10 +43,11 @@ enum expr_kind {
 	EXPR_BYTES,  /* those of `field`, or of its string number `value` */
 	EXPR_TEXT,   /* text */
 	EXPR_TEXT_CHOICE,
-	EXPR_FLAGS,    /* the labels of the bits of a, with `text` between them */
-	EXPR_SYMBOLIC, /* the label of a */
-	EXPR_HEX,      /* b bytes of a, with `text` between them */
-	EXPR_ARRAY,    /* b elements of a, each of c bytes */
+	EXPR_FLAGS,	/* the labels of the bits of a, with `text` between them */
+	EXPR_SYMBOLIC,	/* the label of a */
+	EXPR_HEX,	/* b bytes of a, with `text` between them */
+	EXPR_ARRAY,	/* b elements of a, each of c bytes */
+	EXPR_HEX_ARRAY, /* the same, as {0x1,0x2} */
 	EXPR_BITMASK,
 	EXPR_CPU_LIST,
 };
@@ -102,6 +104,8 @@ static inline u64 expr_value(const struct expr *e, struct span payload)
 {
 	if (e->kind == EXPR_LOAD)
 		return field_load(e->field, payload.data + e->value);
+	if (e->kind == EXPR_MASK)
+		return field_load(e->a->field, payload.data + e->a->value) & e->value;
 	return e->kind == EXPR_CONSTANT ? e->value : expr_compute(e, payload);
 }
 
@@ -110,6 +114,8 @@ static inline struct span expr_bytes(const struct expr *e, struct span payload)
 {
 	struct span bytes;
 
+	if (e->field->shape == SHAPE_ARRAY)
+		return (struct span){ payload.data + e->field->offset, e->field->size };
 	field_locate(e->field, payload, e->value, &bytes);
 	return bytes;
 }

@@ -93,6 +93,12 @@ const struct expr *expr_binary(struct expr_parser *p, enum expr_kind kind, const
 
 	struct c_type type = expr_common_type(a->type, b->type);
 
+	/* A mask that is not negative leaves a result that needs no conversion. */
+	if (kind == EXPR_AND && a->kind == EXPR_LOAD && b->kind == EXPR_CONSTANT &&
+	    (s64)b->value >= 0)
+		return expr_new(
+			p, (struct expr){
+				   .kind = EXPR_MASK, .type = type, .a = a, .value = b->value });
 	if (kind == EXPR_SHIFT_LEFT || kind == EXPR_SHIFT_RIGHT)
 		type = expr_common_type(a->type, a->type);
 	else if (kind == EXPR_LOGICAL_OR || kind == EXPR_LOGICAL_AND || kind >= EXPR_EQUAL)

@@ -330,7 +330,7 @@ static const struct helper {
 	{ "__print_hex", parse_hex, EXPR_HEX, .separator = " " },
 	{ "__print_hex_str", parse_hex, .kind = EXPR_HEX },
 	{ "__print_array", parse_array, .kind = EXPR_ARRAY },
-	{ "__print_dynamic_array", parse_dynamic_array, .kind = EXPR_ARRAY },
+	{ "__print_dynamic_array", parse_dynamic_array, .kind = EXPR_HEX_ARRAY },
 	{ "__fswab16", parse_operand, EXPR_BYTE_SWAP, .result_size = 2 },
 	{ "__fswab32", parse_operand, EXPR_BYTE_SWAP, .result_size = 4 },
 	{ "__fswab64", parse_operand, EXPR_BYTE_SWAP, .result_size = 8 },
@@ -375,12 +375,19 @@ static const struct expr *parse_primary(struct expr_parser *p)
 	return take(p, "(") ? parse_call(p, name) : parse_name(p, name);
 }
 
+static struct span take_member(struct expr_parser *p)
+{
+	static const char pid[] = "common_pid";
+
+	return take(p, "ent.pid") ? span_of_string(pid, sizeof(pid)) : take_word(&p->next);
+}
+
 static const struct expr *parse_postfix(struct expr_parser *p)
 {
 	const struct expr *e = parse_primary(p);
 
 	if (if_kind(e, EXPR_RECORD) && take(p, "->"))
-		e = expr_field(p, field_named(p->tp, take_word(&p->next)));
+		e = expr_field(p, field_named(p->tp, take_member(p)));
 	while (e && take(p, "["))
 		e = expr_index(p, e, parse_until(p, "]"));
 	return e;

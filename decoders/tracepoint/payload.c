@@ -49,8 +49,8 @@ bool tracepoint_read(const struct tracepoint_field *field, struct span payload, 
 	return true;
 }
 
-static struct ptd_field number_at(const struct tracepoint_field *field, const char *name,
-				  const u8 *element)
+static ALWAYS_INLINE struct ptd_field number_at(const struct tracepoint_field *field,
+						const char *name, const u8 *element)
 {
 	u64 value = load_uint(element, field->element.size, field->swap);
 

@@ -16,9 +16,28 @@ static void print_span(struct buf *out, struct span text)
 	buf_append(out, text.data, text.size);
 }
 
+/* Up to the first NUL. Most strings are short and plain, and are copied a word at a time. */
 static void print_string(struct buf *out, struct span bytes)
 {
-	buf_escape_text(out, bytes.data, span_of_string(bytes.data, bytes.size).size);
+	size_t done = 0;
+
+	for (; done + sizeof(u64) <= bytes.size; done += sizeof(u64)) {
+		u64 word = load_le64(bytes.data + done);
+		/* Exact for the first byte that is not printable ASCII. */
+		u64 odd = ((word - EVERY_BYTE(' ')) | (word + EVERY_BYTE(1))) & EVERY_BYTE(0x80);
+		size_t plain = odd ? lowest_bit(odd) / 8 : sizeof(word);
+		char *next = buf_reserve(out, sizeof(word));
+
+		store_le64(next, word);
+		buf_commit(out, next + plain);
+		if (odd) {
+			done += plain;
+			break;
+		}
+	}
+	if (done < bytes.size && bytes.data[done])
+		buf_escape_text(out, bytes.data + done,
+				span_of_string(bytes.data + done, bytes.size - done).size);
 }
 
 static u64 unsigned_value(const struct printer *p, const struct expr *e)
@@ -75,17 +94,25 @@ static struct span leading_elements(const struct printer *p, const struct expr *
 
 static void print_array(const struct printer *p, const struct expr *e)
 {
+	bool is_hex = e->kind == EXPR_HEX_ARRAY;
 	u64 size = expr_value(e->c, p->payload);
 
 	size = is_integer_size(size) ? size : 1;
 
 	struct span bytes = leading_elements(p, e, size);
 
+	buf_append(p->out, "{", is_hex);
 	for (size_t at = 0; at < bytes.size; at += size) {
+		u64 value = load_uint(bytes.data + at, size, p->tp->origin.swap);
+
 		if (at)
-			buf_putc(p->out, ' ');
-		buf_unsigned(p->out, load_uint(bytes.data + at, size, p->tp->origin.swap));
+			buf_putc(p->out, is_hex ? ',' : ' ');
+		if (is_hex)
+			buf_0x(p->out, value);
+		else
+			buf_unsigned(p->out, value);
 	}
+	buf_append(p->out, "}", is_hex);
 }
 
 /* %s of a pointer, which can only be followed to one of the kernel's constant strings. */
@@ -138,6 +165,7 @@ static void print_text(const struct printer *p, const struct expr *e, size_t lim
 		print_hex_bytes(p->out, leading_elements(p, e, 1), e->text.size ? ' ' : '\0');
 		break;
 	case EXPR_ARRAY:
+	case EXPR_HEX_ARRAY:
 		print_array(p, e);
 		break;
 	case EXPR_BITMASK:
@@ -292,28 +320,47 @@ static ALWAYS_INLINE char *start_step(struct buf *out, struct span literal)
 	return next + literal.size;
 }
 
+/* The bits of the argument that count, at the top of a word. */
+static ALWAYS_INLINE u64 top_aligned(const struct step *step, struct span payload)
+{
+	if (likely(step->word.is_set))
+		return load_u64(payload.data + step->word.offset, step->word.swap)
+		       << step->word.shift;
+	return expr_value(step->argument, payload) << (64 - step->bits);
+}
+
+static ALWAYS_INLINE char *put_padded_hex(char *out, u64 value, unsigned int width)
+{
+	unsigned int count = MAX(hex_width(value), width);
+
+	if (count > 8)
+		return put_hex_digits(out, value, count);
+	store_le64(out, spread_hex((u32)value << (32 - 4 * count)));
+	return out + count;
+}
+
 static void print_steps(const struct printer *p)
 {
+	const struct span payload = p->payload;
 	struct buf *out = p->out;
 
 	for (const struct step *step = p->tp->steps;; step++) {
 		char *next = start_step(out, step->literal);
-		u64 value;
 
 		switch (step->kind) {
 		case STEP_SIGNED:
-			value = expr_value(step->argument, p->payload);
-			buf_commit(out, put_signed(next, sign_extend(value, step->bits)));
+			buf_commit(out, put_signed(next, (s64)top_aligned(step, payload) >>
+								 (64 - step->bits)));
 			break;
 		case STEP_UNSIGNED:
-			value = expr_value(step->argument, p->payload);
-			buf_commit(out, put_unsigned(next, zero_extend(value, step->bits)));
+			buf_commit(out, put_unsigned(next, top_aligned(step, payload) >>
+								   (64 - step->bits)));
 			break;
 		case STEP_HEX:
-			value = zero_extend(expr_value(step->argument, p->payload), step->bits);
-			buf_commit(out, put_hex_digits(next, value,
-						       MAX(hex_width(value),
-							   (unsigned int)step->conversion.width)));
+			buf_commit(out,
+				   put_padded_hex(next,
+						  top_aligned(step, payload) >> (64 - step->bits),
+						  step->conversion.width));
 			break;
 		case STEP_STRING:
 			buf_commit(out, next);

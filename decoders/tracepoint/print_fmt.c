@@ -170,9 +170,12 @@ static enum ptd_field_type printed_type(const struct tracepoint_field *field, ch
 /* A declaration does not tell hexadecimal from decimal, or text from bytes. Its first use does. */
 static void refine_field(const struct expr *e, char letter)
 {
-	bool is_binary = e->kind == EXPR_HEX || e->kind == EXPR_ARRAY || letter == 'p';
+	bool is_dump = e->kind == EXPR_HEX || e->kind == EXPR_ARRAY || e->kind == EXPR_HEX_ARRAY;
+	bool is_binary = is_dump || letter == 'p';
 
-	while (e->kind == EXPR_CAST || e->kind == EXPR_HEX || e->kind == EXPR_ARRAY)
+	if (is_dump)
+		e = e->a;
+	while (e->kind == EXPR_CAST)
 		e = e->a;
 
 	struct tracepoint_field *field = e->field;
@@ -190,6 +193,23 @@ static void refine_field(const struct expr *e, char letter)
 	field->is_printed = true;
 }
 
+static void find_word(struct step *step)
+{
+	const struct expr *e = step->argument;
+	unsigned int field_bits = 8U * e->type.size;
+
+	if (e->kind != EXPR_LOAD || e->value + e->type.size < sizeof(u64) ||
+	    step->bits > field_bits)
+		return;
+
+	bool big_endian = e->field->swap != HOST_IS_BIG_ENDIAN;
+
+	step->word.is_set = true;
+	step->word.swap = e->field->swap;
+	step->word.shift = (u8)((big_endian ? 64 : field_bits) - step->bits);
+	step->word.offset = (u32)(e->value + e->type.size - sizeof(u64));
+}
+
 static bool compile_conversion(struct compiler *c, struct step *step)
 {
 	const struct tracepoint *tp = c->parser.tp;
@@ -201,8 +221,9 @@ static bool compile_conversion(struct compiler *c, struct step *step)
 	/* As in perf, "%x" of a negative short has four digits. */
 	if (expr_is_number(step->argument) && step->conversion.letter != 'd')
 		step->bits = MIN(step->bits, 8U * step->argument->type.size);
-	/* These formats print everything in hexadecimal, whatever it is. */
-	if (strcmp(tp->system, "syscalls") != 0)
+	find_word(step);
+	/* These formats print every number in hexadecimal, whatever it is. */
+	if (!expr_is_number(step->argument) || strcmp(tp->system, "syscalls") != 0)
 		refine_field(step->argument, step->conversion.letter);
 	if (tp->is_probe && step->kind == STEP_STRING && step->argument->kind == EXPR_BYTES &&
 	    step->literal.size && step->literal.data[step->literal.size - 1] == '"' &&

@@ -33,6 +33,13 @@ struct step {
 	enum step_kind kind;
 	unsigned int bits; /* how many of the argument's count */
 	struct span literal;
+	/* For a plain field, the 64-bit word that ends with it: one load serves every size. */
+	struct {
+		bool is_set;
+		bool swap;
+		u8 shift; /* brings the bits that count to the top */
+		u32 offset;
+	} word;
 	const struct expr *argument;
 	const struct expr *width, *precision; /* for a `*` */
 	struct conversion conversion;

@@ -6,6 +6,7 @@ foreach name : [
   'symbols',
   'fetch',
   'probe_set',
+  'tracepoint',
 ]
   executable(name + '_test', name + '_test.c', dependencies: [internal, cmocka])
 endforeach
