@@ -40,6 +40,9 @@ static bool restate_declaration(const char *text, const char *end, struct buf *o
 
 		if (span_equals(word, "__attribute__"))
 			continue;
+		/* libtraceevent expands a few such names as macros, and leaks them. */
+		if (memmem(word.data, word.size, "_PR_FMT", 7))
+			return false;
 		if (word.size) {
 			buf_putc(out, ' ');
 			buf_append(out, word.data, word.size);

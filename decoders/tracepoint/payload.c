@@ -49,14 +49,18 @@ bool tracepoint_read(const struct tracepoint_field *field, struct span payload, 
 	return true;
 }
 
-static ALWAYS_INLINE struct ptd_field number_at(const struct tracepoint_field *field,
-						const char *name, const u8 *element)
+/* Built in place: copying a field just after setting its members one by one stalls the CPU. */
+static ALWAYS_INLINE void add_number(const struct tracepoint_field *field, const char *name,
+				     const u8 *element, struct field_list *out)
 {
 	u64 value = load_uint(element, field->element.size, field->swap);
 
 	if (field->shown_as == PTD_FIELD_SIGNED)
 		value = sign_extend(value, 8U * field->element.size);
-	return field_number(name, field->shown_as, value);
+	if (vec_reserve(&out->fields, 1))
+		out->fields.items[out->fields.count++] = field_number(name, field->shown_as, value);
+	else
+		out->failed = true;
 }
 
 static struct ptd_field string_at(const struct tracepoint *tp, const struct tracepoint_field *field,
@@ -80,7 +84,7 @@ static void add_elements(const struct tracepoint *tp, const struct tracepoint_fi
 		return;
 	}
 	for (size_t at = 0; at + field->element.size <= bytes.size; at += field->element.size)
-		field_list_add(out, number_at(field, NULL, bytes.data + at));
+		add_number(field, NULL, bytes.data + at, out);
 }
 
 static void add_field(const struct tracepoint *tp, const struct tracepoint_field *field,
@@ -91,7 +95,7 @@ static void add_field(const struct tracepoint *tp, const struct tracepoint_field
 	struct span bytes;
 
 	if (is_present && field->shape == SHAPE_SCALAR) {
-		field_list_add(out, number_at(field, field->name, payload.data + field->offset));
+		add_number(field, field->name, payload.data + field->offset, out);
 	} else if (is_present && field->shape == SHAPE_STRINGS) {
 		for (size_t i = 0; i < field->size / LOCATOR_SIZE; i++)
 			field_list_add(out, string_at(tp, field, NULL, payload, i));

@@ -11,9 +11,17 @@ struct printer {
 	struct buf *out;
 };
 
+/* `text` is empty, or from expr_keep_text(). */
 static void print_span(struct buf *out, struct span text)
 {
-	buf_append(out, text.data, text.size);
+	if (text.size > TEXT_SLACK) {
+		buf_append(out, text.data, text.size);
+	} else if (text.size) {
+		char *next = buf_reserve(out, TEXT_SLACK);
+
+		memcpy(next, text.data, TEXT_SLACK);
+		buf_commit(out, next + text.size);
+	}
 }
 
 /* Up to the first NUL. Most strings are short and plain, and are copied a word at a time. */
@@ -306,20 +314,6 @@ static void print_probe_string(const struct printer *p, const struct expr *e)
 	buf_putc(p->out, '"');
 }
 
-/* Writes a step's literal, and returns room for a number after it. */
-static ALWAYS_INLINE char *start_step(struct buf *out, struct span literal)
-{
-	if (unlikely(literal.size > TEXT_SLACK)) {
-		print_span(out, literal);
-		return buf_reserve(out, 1 + DIGITS_MAX);
-	}
-
-	char *next = buf_reserve(out, TEXT_SLACK + 1 + DIGITS_MAX);
-
-	memcpy(next, literal.data, TEXT_SLACK);
-	return next + literal.size;
-}
-
 /* The bits of the argument that count, at the top of a word. */
 static ALWAYS_INLINE u64 top_aligned(const struct step *step, struct span payload)
 {
@@ -339,45 +333,54 @@ static ALWAYS_INLINE char *put_padded_hex(char *out, u64 value, unsigned int wid
 	return out + count;
 }
 
+static ALWAYS_INLINE char *put_number(char *out, const struct step *step, struct span payload)
+{
+	u64 top = top_aligned(step, payload);
+	unsigned int unused = 64 - step->bits;
+
+	if (step->kind == STEP_HEX)
+		return put_padded_hex(out, top >> unused, step->conversion.width);
+	if (step->kind == STEP_SIGNED)
+		return put_signed(out, (s64)top >> unused);
+	return put_unsigned(out, top >> unused);
+}
+
+/*
+ * Writes numbers for as long as they come and there is room, and then the literal of the step
+ * that it returns. This keeps the position in a register for most of a line.
+ */
+static ALWAYS_INLINE const struct step *print_run(struct buf *out, const struct step *step,
+						  struct span payload)
+{
+	char *next = buf_reserve(out, BUF_RESERVE_MAX);
+	const char *limit = next + BUF_RESERVE_MAX - (TEXT_SLACK + 1 + DIGITS_MAX);
+
+	for (; likely(step->literal.size <= TEXT_SLACK && next < limit); step++) {
+		memcpy(next, step->literal.data, TEXT_SLACK);
+		next += step->literal.size;
+		if (step->kind > STEP_HEX) {
+			buf_commit(out, next);
+			return step;
+		}
+		next = put_number(next, step, payload);
+	}
+	buf_commit(out, next);
+	print_span(out, step->literal);
+	return step;
+}
+
 static void print_steps(const struct printer *p)
 {
-	const struct span payload = p->payload;
-	struct buf *out = p->out;
-
 	for (const struct step *step = p->tp->steps;; step++) {
-		char *next = start_step(out, step->literal);
-
-		switch (step->kind) {
-		case STEP_SIGNED:
-			buf_commit(out, put_signed(next, (s64)top_aligned(step, payload) >>
-								 (64 - step->bits)));
-			break;
-		case STEP_UNSIGNED:
-			buf_commit(out, put_unsigned(next, top_aligned(step, payload) >>
-								   (64 - step->bits)));
-			break;
-		case STEP_HEX:
-			buf_commit(out,
-				   put_padded_hex(next,
-						  top_aligned(step, payload) >> (64 - step->bits),
-						  step->conversion.width));
-			break;
-		case STEP_STRING:
-			buf_commit(out, next);
-			print_text(p, step->argument, SIZE_MAX);
-			break;
-		case STEP_PROBE_STRING:
-			buf_commit(out, next);
-			print_probe_string(p, step->argument);
-			break;
-		case STEP_GENERAL:
-			buf_commit(out, next);
-			print_general(p, step);
-			break;
-		case STEP_END:
-			buf_commit(out, next);
+		step = print_run(p->out, step, p->payload);
+		if (step->kind == STEP_END)
 			return;
-		}
+		if (step->kind == STEP_STRING)
+			print_text(p, step->argument, SIZE_MAX);
+		else if (step->kind == STEP_PROBE_STRING)
+			print_probe_string(p, step->argument);
+		else
+			print_general(p, step);
 	}
 }
 

@@ -246,10 +246,12 @@ static void put_caller_first(struct step *steps)
 	if (!prints_field(&steps[0], "__probe_func") || !prints_field(&steps[1], "__probe_ret_ip"))
 		return;
 
-	const struct expr *function = steps[0].argument;
+	struct step function = steps[0], caller = steps[1];
 
-	steps[0].argument = steps[1].argument;
-	steps[1].argument = function;
+	steps[0] = caller;
+	steps[0].literal = function.literal;
+	steps[1] = function;
+	steps[1].literal = caller.literal;
 }
 
 static int compile_steps(struct compiler *c)

@@ -8,16 +8,16 @@
 #define WIDTH_MAX 256 /* a larger width, or precision of a number, is cut to this */
 
 enum step_kind {
-	STEP_END, /* has no argument */
-
-	/* The commonest conversions, with no padding but zeros before hexadecimal digits. */
+	/* The commonest conversions: no padding but zeros before hexadecimal digits. Numbers first.
+	 */
 	STEP_SIGNED,
 	STEP_UNSIGNED,
 	STEP_HEX,
 	STEP_STRING,
 
 	STEP_PROBE_STRING, /* in quotes, or "(fault)" */
-	STEP_GENERAL,
+	STEP_GENERAL,	   /* any conversion */
+	STEP_END,	   /* has no argument */
 };
 
 /* What stands between a `%` and the end of its conversion. */

@@ -2,6 +2,7 @@
 #include "tracepoint/tracing_data.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/cursor.h"
 #include "tracepoint/format.h"
@@ -399,6 +400,25 @@ static void write_formats(const struct writer *w, const struct tracing_data *dat
 	}
 }
 
+/* perf refuses an empty one. */
+static void write_header_page(const struct writer *w, const struct tracing_data *data)
+{
+	unsigned int data_offset = 8 + data->origin.long_size;
+	struct span text = data->header_page;
+	char made_up[256];
+
+	if (!text.size) {
+		snprintf(made_up, sizeof(made_up),
+			 "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+			 "\tfield: local_t commit;\toffset:8;\tsize:%u;\tsigned:1;\n"
+			 "\tfield: char data;\toffset:%u;\tsize:%u;\tsigned:0;\n",
+			 data->origin.long_size, data_offset, data->page_size - data_offset);
+		text = span_of_string(made_up, sizeof(made_up));
+	}
+	write_string(w, "header_page");
+	write_section(w, sizeof(u64), text);
+}
+
 void tracing_data_write(const struct tracing_data *data, bool big_endian, struct buf *out)
 {
 	const struct writer w = { out, big_endian != HOST_IS_BIG_ENDIAN };
@@ -408,8 +428,7 @@ void tracing_data_write(const struct tracing_data *data, bool big_endian, struct
 	buf_putc(out, big_endian);
 	buf_putc(out, (char)data->recorder_long_size);
 	write_uint(&w, data->page_size, sizeof(u32));
-	write_string(&w, "header_page");
-	write_section(&w, sizeof(u64), data->header_page);
+	write_header_page(&w, data);
 	write_string(&w, "header_event");
 	write_section(&w, sizeof(u64), data->header_event);
 	write_formats(&w, data, true);
