@@ -22,7 +22,7 @@ enum field_shape {
 	SHAPE_ARRAY,
 	SHAPE_TRAILING, /* an array that takes the rest of the payload */
 	SHAPE_LOCATED,	/* a locator, which points to an array */
-	SHAPE_STRINGS,	/* several locators, each of which points to a string */
+	SHAPE_STRINGS,	/* an array of locators, each of which points to a string */
 };
 
 struct tracepoint_field {

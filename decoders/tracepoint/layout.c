@@ -55,9 +55,11 @@ static bool restate_declaration(const char *text, const char *end, struct buf *o
 		} else if (*text == '[' || *text == '(') {
 			const char *inside = text + 1;
 
-			/* A count that is an expression, or has two dimensions, is no help. */
+			/* Of several dimensions, only a probe's `char[][N]` gives a count. */
+			bool may_count = !is_array || !memcmp(text - 2, "[]", 2);
+
 			if (*text == '[' &&
-			    (is_array || !take_decimal(&inside, &count) || *inside != ']'))
+			    (!may_count || !take_decimal(&inside, &count) || *inside != ']'))
 				count = 0;
 			is_array |= *text == '[';
 			if (!skip_group(&text, end))
@@ -109,7 +111,7 @@ static bool restate_format(const char **text, struct buf *out, size_t *count)
 static enum field_shape shape_of(const struct tep_format_field *from)
 {
 	if (from->flags & TEP_FIELD_IS_DYNAMIC) {
-		if (from->size == LOCATOR_SIZE)
+		if (from->size == LOCATOR_SIZE && from->arraylen != 1)
 			return SHAPE_LOCATED;
 		if (from->size && from->size % LOCATOR_SIZE == 0)
 			return SHAPE_STRINGS;

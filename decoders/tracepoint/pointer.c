@@ -224,7 +224,10 @@ static void print_address(struct buf *out, const char *extension, struct span by
 		end = put_mac(start, bytes, extension);
 	else
 		end = put_ip(start, bytes, extension, origin->swap != HOST_IS_BIG_ENDIAN);
-	buf_commit(out, end ? end : put_literal(start, "(null)"));
+	if (end)
+		buf_commit(out, end);
+	else
+		buf_puts(out, "(null)");
 }
 
 void pointer_print(struct buf *out, const char *extension, struct span bytes, size_t width,

@@ -291,6 +291,19 @@ TEST(return_probe_names_its_caller_first)
 	tracing_data_free(data);
 }
 
+/* Its one locator has the size of a plain string's. */
+TEST(array_of_one_string)
+{
+	struct tracing_data *data = tracing_data_new(false, 8);
+
+	expect_text(
+		define(data, FIELD("__data_loc char[][1] s", 8, 4, 1), "\"{%s}\", __get_str(s[0])"),
+		BYTES(HEAD "\x0c\0\5\0beta\0"), "{beta}");
+	expect_text(define(data, FIELD("__data_loc char[][1] s", 8, 4, 1), ""),
+		    BYTES(HEAD "\x0c\0\5\0beta\0"), "s={beta}");
+	tracing_data_free(data);
+}
+
 TEST(print_fmt_follows_c)
 {
 	static const char fields[] = FIELD("short n", 8, 2, 1) FIELD("unsigned short u", 10, 2, 0)
@@ -422,6 +435,7 @@ int main(void)
 		cmocka_unit_test(blob_from_nothing),
 		cmocka_unit_test(function_graph),
 		cmocka_unit_test(return_probe_names_its_caller_first),
+		cmocka_unit_test(array_of_one_string),
 		cmocka_unit_test(print_fmt_follows_c),
 		cmocka_unit_test(long_is_the_kernels),
 		cmocka_unit_test(deep_nesting_is_refused),
