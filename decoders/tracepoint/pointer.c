@@ -87,68 +87,58 @@ static char *put_ipv6(char *out, const u8 *address, const char *extension)
 	return out;
 }
 
-/* The put_ functions that take a span return NULL if it is too short. */
-static char *put_sockaddr(char *out, struct span bytes, const char *extension)
+/* In either order, because a format calls a sockaddr an array of bytes and nothing swaps it. */
+static unsigned int family_of(const u8 *sockaddr)
 {
-	if (bytes.size < SOCKADDR_IPV4 + IPV4_SIZE)
-		return NULL;
+	return sockaddr[0] && sockaddr[1] ? 0 : sockaddr[0] | sockaddr[1];
+}
 
-	/* In either order, because a format calls this an array of bytes and none swaps it. */
-	unsigned int family = bytes.data[0] && bytes.data[1] ? 0 : bytes.data[0] | bytes.data[1];
+static char *put_sockaddr(char *out, const u8 *sockaddr, const char *extension)
+{
 	bool has_port = has(extension, 'p');
 
-	if (family == FAMILY_INET) {
-		out = put_ipv4(out, bytes.data + SOCKADDR_IPV4, extension[0] == 'i', false);
-	} else if (family != FAMILY_INET6) {
-		return out;
-	} else if (bytes.size < SOCKADDR_IPV6 + IPV6_SIZE) {
-		return NULL;
-	} else {
-		out = put_ipv6(put_bytes(out, "[", has_port), bytes.data + SOCKADDR_IPV6,
-			       extension);
+	if (family_of(sockaddr) == FAMILY_INET) {
+		out = put_ipv4(out, sockaddr + SOCKADDR_IPV4, extension[0] == 'i', false);
+	} else if (family_of(sockaddr) == FAMILY_INET6) {
+		out = put_ipv6(put_bytes(out, "[", has_port), sockaddr + SOCKADDR_IPV6, extension);
 		out = put_bytes(out, "]", has_port);
+	} else {
+		return out;
 	}
 	if (has_port)
-		out = put_unsigned(put_literal(out, ":"), load_be16(bytes.data + SOCKADDR_PORT));
+		out = put_unsigned(put_literal(out, ":"), load_be16(sockaddr + SOCKADDR_PORT));
 	return out;
 }
 
-static char *put_ip(char *out, struct span bytes, const char *extension, bool big_endian)
+static char *put_ip(char *out, const u8 *address, const char *extension, bool big_endian)
 {
 	if (extension[1] == 'S')
-		return put_sockaddr(out, bytes, extension);
+		return put_sockaddr(out, address, extension);
 	if (extension[1] == '6')
-		return bytes.size < IPV6_SIZE ? NULL : put_ipv6(out, bytes.data, extension);
-	if (bytes.size < IPV4_SIZE)
-		return NULL;
-	return put_ipv4(out, bytes.data, extension[0] == 'i',
+		return put_ipv6(out, address, extension);
+	return put_ipv4(out, address, extension[0] == 'i',
 			has(extension, 'l') || (has(extension, 'h') && !big_endian));
 }
 
-static char *put_mac(char *out, struct span bytes, const char *extension)
+static char *put_mac(char *out, const u8 *bytes, const char *extension)
 {
-	if (bytes.size < MAC_SIZE)
-		return NULL;
 	for (size_t i = 0; i < MAC_SIZE; i++) {
 		if (i && extension[0] == 'M')
 			*out++ = extension[1] == 'F' ? '-' : ':';
-		out = put_hex_digits(out, bytes.data[extension[1] == 'R' ? MAC_SIZE - 1 - i : i],
-				     2);
+		out = put_hex_digits(out, bytes[extension[1] == 'R' ? MAC_SIZE - 1 - i : i], 2);
 	}
 	return out;
 }
 
-static char *put_uuid(char *out, struct span bytes, char style)
+static char *put_uuid(char *out, const u8 *bytes, char style)
 {
 	static const u8 little_endian_order[] = { 3, 2, 1, 0, 5, 4, 7, 6 };
 	const char *digits = style == 'B' || style == 'L' ? "0123456789ABCDEF" : "0123456789abcdef";
 
-	if (bytes.size < UUID_SIZE)
-		return NULL;
 	for (size_t i = 0; i < UUID_SIZE; i++) {
 		bool is_reordered =
 			(style == 'l' || style == 'L') && i < sizeof(little_endian_order);
-		u8 byte = bytes.data[is_reordered ? little_endian_order[i] : i];
+		u8 byte = bytes[is_reordered ? little_endian_order[i] : i];
 
 		if (i >= 4 && i <= 10 && i % 2 == 0)
 			*out++ = '-';
@@ -213,21 +203,33 @@ static char hex_separator(char style)
 	return (char)(style == 'C' ? ':' : style == 'D' ? '-' : style == 'N' ? '\0' : ' ');
 }
 
+static size_t address_size(const char *extension, struct span bytes)
+{
+	if (extension[0] == 'U')
+		return UUID_SIZE;
+	if (extension[0] == 'M' || extension[0] == 'm')
+		return MAC_SIZE;
+	if (extension[1] != 'S')
+		return extension[1] == '6' ? IPV6_SIZE : IPV4_SIZE;
+	if (bytes.size >= SOCKADDR_PORT && family_of(bytes.data) == FAMILY_INET6)
+		return SOCKADDR_IPV6 + IPV6_SIZE;
+	return SOCKADDR_IPV4 + IPV4_SIZE;
+}
+
 static void print_address(struct buf *out, const char *extension, struct span bytes,
 			  const struct origin *origin)
 {
-	char *start = buf_reserve(out, 4 * DIGITS_MAX), *end;
+	char *next = buf_reserve(out, 4 * DIGITS_MAX);
 
-	if (extension[0] == 'U')
-		end = put_uuid(start, bytes, extension[1]);
+	if (bytes.size < address_size(extension, bytes))
+		next = put_literal(next, "(null)");
+	else if (extension[0] == 'U')
+		next = put_uuid(next, bytes.data, extension[1]);
 	else if (extension[0] == 'M' || extension[0] == 'm')
-		end = put_mac(start, bytes, extension);
+		next = put_mac(next, bytes.data, extension);
 	else
-		end = put_ip(start, bytes, extension, origin->swap != HOST_IS_BIG_ENDIAN);
-	if (end)
-		buf_commit(out, end);
-	else
-		buf_puts(out, "(null)");
+		next = put_ip(next, bytes.data, extension, origin->swap != HOST_IS_BIG_ENDIAN);
+	buf_commit(out, next);
 }
 
 void pointer_print(struct buf *out, const char *extension, struct span bytes, size_t width,
