@@ -12,6 +12,8 @@ static const struct kind {
 	{ "probes", write_probes, "hits of six ptwrite probes, and the program's own PTWRITEs" },
 	{ "pebs", write_pebs, "PEBS records of four events, through Intel PT" },
 	{ "samples", write_samples, "ordinary samples with call chains" },
+	{ "flow", write_flow,
+	  "the branches of one run of PROGRAM, replayed as --threads processes" },
 };
 
 /* Each has one of `text`, `number`, `rate` and `flag`. */
@@ -26,7 +28,7 @@ static const struct setting {
 	{ "--notes", "the folder for tracefs/ and the truth", .text = &options.notes },
 	{ "--truth", "write truth.jsonl and words.txt there", .flag = &options.truth },
 	{ "--pipe", "pipe format, as standard output always is", .flag = &options.pipe },
-	{ "--size", "stop after this many bytes; K, M or G (1M)", .number = &options.size },
+	{ "--size", "bytes, with K, M or G (1M); not for flow", .number = &options.size },
 	{ "--seed", "of the random values (1)", .number = &options.seed },
 	{ "--cpus", "(3)", .number = &options.cpus },
 	{ "--threads", "(5)", .number = &options.threads },
@@ -41,6 +43,12 @@ static const struct setting {
 	{ "--signal", "probes: share with a handler's hit inside", .rate = &options.signal },
 	{ "--overflow", "probes: share that meet an overflow", .rate = &options.overflow },
 	{ "--truncate", "probes: share that meet a full buffer", .rate = &options.truncate },
+	{ "--steps", "flow: stop after this many instructions", .number = &options.steps },
+	{ "--skip", "flow: microseconds to run unseen per 10,000 steps", .number = &options.skip },
+	{ "--interrupt", "flow: share of branches that one precedes", .rate = &options.interrupt },
+	{ "--long-tnt", "flow: up to 47 outcomes in a packet", .flag = &options.long_tnt },
+	{ "--deferred-tips", "flow: a TIP waits for its TNT", .flag = &options.deferred_tips },
+	{ "--no-retcomp", "flow: a TIP for every return", .flag = &options.no_retcomp },
 };
 
 static _Noreturn void usage(int status)

@@ -10,7 +10,7 @@
 /* The usage text in main.c describes each. */
 struct options {
 	const char *output, *notes;
-	u64 size, seed, cpus, threads, mappings, steps;
+	u64 size, seed, cpus, threads, mappings, steps, skip;
 	double preempt, migrate, signal, overflow, truncate, interrupt;
 	bool pipe, per_thread, truth, no_fup, no_cyc, no_mtc, no_rounds;
 	bool long_tnt, deferred_tips, no_retcomp;
@@ -22,6 +22,7 @@ extern struct options options;
 void write_probes(void);
 void write_pebs(void);
 void write_samples(void);
+void write_flow(void);
 
 PRINTF(1) _Noreturn void die(const char *format, ...);
 

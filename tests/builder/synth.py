@@ -1,10 +1,15 @@
 """Runs `synth`, and reads the truth that it writes."""
 
 import json
+import platform
+
+import pytest
 
 from support import BUILD, run
 
 SYNTH = BUILD / "tests/builder/synth"
+
+needs_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="steps an x86-64 program")
 
 
 def synth(folder, kind, *args):
