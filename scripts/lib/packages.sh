@@ -16,6 +16,7 @@
 		libcmocka-dev:header:cmocka.h python3-pytest:module:pytest linux-perf:command:perf
 		zstd:command:zstd
 	)
+	bench_packages=(linux-perf:command:perf time:command:/usr/bin/time)
 	lint_packages=(
 		clang-format:command:clang-format clang-tidy:command:clang-tidy git:command:git
 		shellcheck:command:shellcheck flake8:module:flake8 mypy:module:mypy

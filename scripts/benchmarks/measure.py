@@ -1,0 +1,53 @@
+"""Runs commands for their wall time and peak memory, with their output discarded."""
+
+import shlex
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Optional, Sequence
+
+Command = Sequence[object]
+
+# A command is not repeated once it has had this many seconds.
+PATIENCE = 20
+
+
+class Failed(Exception):
+    """A command did not exit with status 0."""
+
+
+def words(command: Command) -> list[str]:
+    return [str(word) for word in command]
+
+
+def wall_time(command: Command, stdin: int = subprocess.DEVNULL) -> float:
+    start = time.perf_counter()
+    result = subprocess.run(words(command), stdin=stdin, stdout=subprocess.DEVNULL,
+                            stderr=subprocess.PIPE, text=True, errors="replace")
+    elapsed = time.perf_counter() - start
+    if result.returncode:
+        message = result.stderr.strip().partition("\n")[0]
+        raise Failed(f"status {result.returncode} from {shlex.join(words(command))}: {message}")
+    return elapsed
+
+
+def best_times(commands: Sequence[Command], runs: int) -> list[float]:
+    """The commands take turns, so that a busy spell on the machine hits them alike."""
+    times: list[list[float]] = [[] for _ in commands]
+    for _ in range(runs):
+        for command, taken in zip(commands, times):
+            if sum(taken) < PATIENCE:
+                taken.append(wall_time(command))
+    return [min(taken) for taken in times]
+
+
+def time_and_megabytes(command: Command, piped: Optional[Path]) -> tuple[float, float]:
+    """The peak resident size includes mapped pages. `piped` is sent to standard input."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        # A child of this process would count the interpreter's memory as its own.
+        timed = ["/usr/bin/time", "-f", "%M", "-o", report.name, *command]
+        with subprocess.Popen(["cat", piped or "/dev/null"], stdout=subprocess.PIPE) as source:
+            assert source.stdout
+            seconds = wall_time(timed, source.stdout.fileno())
+        return seconds, int(report.read()) / 1024
