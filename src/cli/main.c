@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/message.h"
+#include "cli/probe.h"
 
 int main(int argc, char **argv)
 {
@@ -10,6 +11,8 @@ int main(int argc, char **argv)
 		puts("ptdump " PTD_VERSION);
 		return EXIT_OK;
 	}
+	if (argc >= 2 && !strcmp(argv[1], "probe"))
+		return cmd_probe(argc - 1, argv + 1);
 	message("unknown command");
 	return EXIT_USAGE;
 }

@@ -1,4 +1,5 @@
 cli_sources = files(
   'main.c',
   'message.c',
+  'probe.c',
 )

@@ -39,17 +39,28 @@ static int keep_name(struct probe_parser *p, struct span name, const char *what,
 	return keep(p, name, copy);
 }
 
-int probe_def_parse_name(struct probe_parser *p, struct span text, struct probe_def *def)
+int probe_parse_group(struct probe_parser *p, struct span text, const char **group)
+{
+	return keep_name(p, text, "group", "-", group);
+}
+
+int probe_parse_event(struct probe_parser *p, struct span text, const char **event)
+{
+	return keep_name(p, text, "event", "", event);
+}
+
+/* [GROUP/][EVENT] */
+static int parse_names(struct probe_parser *p, struct span text, struct probe_def *def)
 {
 	struct span group = text, event = text;
 
 	if (span_split(&group, '/', &event) || span_split(&group, '.', &event)) {
-		int result = keep_name(p, group, "group", "-", &def->group);
+		int result = probe_parse_group(p, group, &def->group);
 
 		if (result || !event.size)
 			return result;
 	}
-	return keep_name(p, event, "event", "", &def->event);
+	return probe_parse_event(p, event, &def->event);
 }
 
 /* p and r are taken for kprobes until the target shows a path. */
@@ -79,7 +90,7 @@ static int parse_head(struct probe_parser *p, struct span word, struct probe_def
 	def->max_active = (u32)max_active;
 	if (def->is_removal && !has_name)
 		return parser_fail(p, word, "a removal is -:[GROUP/]EVENT");
-	return has_name ? probe_def_parse_name(p, name, def) : 0;
+	return has_name ? parse_names(p, name, def) : 0;
 }
 
 static bool parse_ptwrite_option(struct span word, struct probe_def *def)
@@ -212,6 +223,12 @@ static int check_target(struct probe_parser *p, struct span head, struct span ta
 	if (def->multinop && def->offset % MULTINOP_ALIGNMENT)
 		return parser_fail(p, target, "a %%multinop site must be aligned to %d bytes",
 				   MULTINOP_ALIGNMENT);
+	if (def->kind == PROBE_PTWRITE &&
+	    def->offset % PTW_PAGE_SIZE > PTW_PAGE_SIZE - PTW_JUMP_SIZE)
+		return parser_fail(
+			p, target,
+			"the %d-byte jump at this site would cross a page: probe a nearby instruction",
+			PTW_JUMP_SIZE);
 	if (def->kind == PROBE_PTWRITE && p->arch != ARCH_X86 && p->arch != ARCH_UNKNOWN)
 		return parser_fail(p, head, "ptwrite probes exist only on x86-64: use a p: probe");
 	return 0;
@@ -401,4 +418,18 @@ void probe_def_print(struct buf *out, const struct probe_def *def)
 	}
 	if (def->filter)
 		buf_printf(out, " if %s", def->filter);
+}
+
+bool probe_def_same_event(const struct probe_def *a, const struct probe_def *b)
+{
+	if (a->kind != b->kind || a->is_return != b->is_return || a->arg_count != b->arg_count)
+		return false;
+	for (unsigned int i = 0; i < a->arg_count; i++) {
+		const struct probe_arg *x = &a->args[i], *y = &b->args[i];
+
+		if (strcmp(x->name, y->name) != 0 || x->type.field != y->type.field ||
+		    x->type.size != y->type.size)
+			return false;
+	}
+	return true;
 }

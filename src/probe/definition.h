@@ -8,6 +8,8 @@
 
 #define PROBE_ARGS_MAX 128
 #define PTW_ARGS_MAX 8
+#define PTW_JUMP_SIZE 5 /* at the site, and back to it */
+#define PTW_PAGE_SIZE 4096
 #define PROBE_NAME_MAX 63
 
 struct probe_def {
@@ -33,8 +35,12 @@ struct probe_def {
 /* Fills in default names. PTD_E_ARGUMENT sets parser->fault to a part of `line`. */
 int probe_def_parse(struct probe_parser *parser, struct span line, struct probe_def *def);
 
-/* Parses [GROUP/][EVENT] into `def`, and leaves out what is not given. */
-int probe_def_parse_name(struct probe_parser *parser, struct span text, struct probe_def *def);
+/* These check a name, and copy it. */
+int probe_parse_group(struct probe_parser *parser, struct span text, const char **group);
+int probe_parse_event(struct probe_parser *parser, struct span text, const char **event);
+
+/* True if they can be sites of one event: the kernel compares kinds, names and types. */
+bool probe_def_same_event(const struct probe_def *a, const struct probe_def *b);
 
 /* Appends the line, as perf probe spells it, without a newline. */
 void probe_def_print(struct buf *out, const struct probe_def *def);

@@ -81,21 +81,6 @@ struct draft *loader_add(struct loader *l, struct span group, struct span name)
 	return draft;
 }
 
-/* The kernel compares names and types; the sites may keep a value in different places. */
-static bool same_event(const struct probe_def *a, const struct probe_def *b)
-{
-	if (a->kind != b->kind || a->is_return != b->is_return || a->arg_count != b->arg_count)
-		return false;
-	for (unsigned int i = 0; i < a->arg_count; i++) {
-		const struct probe_arg *x = &a->args[i], *y = &b->args[i];
-
-		if (strcmp(x->name, y->name) != 0 || x->type.field != y->type.field ||
-		    x->type.size != y->type.size)
-			return false;
-	}
-	return true;
-}
-
 static int add_site(struct loader *l, struct span line, struct probe_site *site)
 {
 	const struct probe_def *def = &site->def;
@@ -106,7 +91,7 @@ static int add_site(struct loader *l, struct span line, struct probe_site *site)
 		return error_nomem(l->parser.err);
 	if (draft->order < l->known_before)
 		return 0;
-	if (draft->last_site && !same_event(&draft->last_site->def, def))
+	if (draft->last_site && !probe_def_same_event(&draft->last_site->def, def))
 		return parser_fail(&l->parser, line,
 				   "%s was defined before, as another kind or with other arguments",
 				   draft->probe.full_name);
@@ -133,9 +118,18 @@ int loader_add_line(struct loader *l, struct span line)
 
 	int result = probe_def_parse(&l->parser, line, &site->def);
 
-	if (result || site->def.is_removal || !*site->def.event)
+	if (result || !site->def.group || !*site->def.event)
 		return result;
-	return add_site(l, line, site);
+	if (!site->def.is_removal)
+		return add_site(l, line, site);
+
+	struct draft *removed = loader_find(l, span_of(site->def.group), span_of(site->def.event));
+
+	if (removed) {
+		removed->probe.sites = removed->last_site = NULL;
+		removed->probe.kind = PROBE_UNKNOWN;
+	}
+	return 0;
 }
 
 static int set_id(struct loader *l, struct draft *draft, u32 id, struct span where)

@@ -10,7 +10,6 @@
 #include "probe/definition.h"
 
 #define PTW_DISPLACED_SIZE 16 /* the instruction, padded with NOPs */
-#define PTW_JUMP_SIZE 5	      /* at the site, and back to it */
 
 /* Of the kernel patches. Nothing in a recording says which one made it. */
 enum ptw_version {

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/program.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "probe/scan.h"
+#include "symbols/elf_symbols.h"
+#include "symbols/search.h"
+
+#define VERSION_HIDDEN 0x8000
+
+static void open_debug_information(struct program *program)
+{
+	struct search search = { .path = program->path };
+	struct elf_section section;
+	const struct elf_file *file = &program->image;
+
+	snprintf(search.found, sizeof(search.found), "%s", program->path);
+	if (!elf_section_named(file, ".debug_info", &section) &&
+	    !elf_section_named(file, ".zdebug_info", &section)) {
+		if (!search_debug_file(&search, &program->image, &program->debug)) {
+			program->debug.elf = NULL;
+			return;
+		}
+		file = &program->debug;
+	}
+	program->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	program->eh_frame = dwarf_getcfi_elf(program->image.elf);
+}
+
+int program_open(struct program *program, const char *path, bool is_kernel, struct error *err)
+{
+	*program = (struct program){ .is_kernel = is_kernel };
+
+	int fd = realpath(path, program->path) ? open_regular(program->path) : -1;
+
+	if (fd < 0 && errno == EINVAL)
+		return error_fail(err, PTD_E_IO, "%s is not a regular file", path);
+	if (fd < 0)
+		return error_errno(err, "cannot open %s", path);
+	elf_version(EV_CURRENT);
+	elf_file_open(&program->image, fd);
+	if (!program->image.elf || !program->image.segments.count) {
+		bool is_elf = program->image.elf;
+
+		elf_file_close(&program->image);
+		return error_fail(err, PTD_E_FORMAT, "%s is not %s", path,
+				  is_elf ? "a linked program or library" : "an ELF file");
+	}
+	program->arch = arch_from_elf_machine(program->image.header.e_machine);
+	open_debug_information(program);
+	return 0;
+}
+
+void program_close(struct program *program)
+{
+	if (program->eh_frame)
+		dwarf_cfi_end(program->eh_frame);
+	dwarf_end(program->dwarf);
+	if (program->debug.elf)
+		elf_file_close(&program->debug);
+	elf_file_close(&program->image);
+}
+
+void symbol_walk_start(const struct program *program, struct symbol_walk *walk)
+{
+	struct elf_section versions;
+
+	*walk = (struct symbol_walk){ 0 };
+	if (elf_symtab_named(&program->image, ".symtab", &walk->table) ||
+	    (program->debug.elf && elf_symtab_named(&program->debug, ".symtab", &walk->table)))
+		return;
+	if (!elf_symtab_named(&program->image, ".dynsym", &walk->table))
+		walk->table.symbols = NULL;
+	else if (elf_section_named(&program->image, ".gnu.version", &versions))
+		walk->versions = elf_getdata(versions.scn, NULL);
+}
+
+bool symbol_walk_next(struct symbol_walk *walk, struct program_symbol *symbol)
+{
+	struct span name, version;
+	GElf_Sym entry;
+
+	while (walk->table.symbols && elf_symtab_get(&walk->table, ++walk->index, &entry, &name)) {
+		int type = GELF_ST_TYPE(entry.st_info);
+		GElf_Versym flags = 0;
+
+		if (entry.st_shndx == SHN_UNDEF ||
+		    (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_OBJECT))
+			continue;
+		gelf_getversym(walk->versions, (int)walk->index, &flags);
+
+		/* .symtab spells the default version name@@VERSION, and others name@VERSION. */
+		bool is_old = span_split(&name, '@', &version) && !scan_prefix(&version, "@");
+
+		*symbol = (struct program_symbol){
+			.name = name,
+			.address = entry.st_value,
+			.size = entry.st_size,
+			.is_function = type != STT_OBJECT,
+			.is_indirect = type == STT_GNU_IFUNC,
+			.is_old_version = is_old || (flags & VERSION_HIDDEN),
+		};
+		return true;
+	}
+	return false;
+}
+
+bool program_symbol_at(const struct program *program, u64 address, struct program_symbol *symbol)
+{
+	struct symbol_walk walk;
+
+	for (symbol_walk_start(program, &walk); symbol_walk_next(&walk, symbol);)
+		if (address - symbol->address < MAX(symbol->size, 1))
+			return true;
+	return false;
+}
+
+bool program_symbol_address(const struct program *program, const char *name, u64 *address)
+{
+	return elf_symbol_address(&program->image, name, address) ||
+	       (program->debug.elf && elf_symbol_address(&program->debug, name, address));
+}
+
+bool program_has_code_at(const struct program *program, u64 address)
+{
+	GElf_Phdr header;
+
+	for (int i = 0; address && gelf_getphdr(program->image.elf, i, &header); i++)
+		if (header.p_type == PT_LOAD && (header.p_flags & PF_X) &&
+		    address - header.p_vaddr < header.p_memsz)
+			return true;
+	return false;
+}
+
+bool program_address_of(const struct program *program, u64 offset, u64 *address)
+{
+	vec_for_each(segment, &program->image.segments) {
+		*address = segment->address + (offset - segment->offset);
+		if (offset - segment->offset < segment->file_size)
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,448 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/resolve.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "probe/die.h"
+#include "probe/scope.h"
+#include "probe/site_check.h"
+#include "probe/variable.h"
+
+/* perf's mark for a variable that some of an event's sites lack. */
+#define ABSENT_NUMBER "\\0xdeade12d"
+#define ABSENT_STRING "\\\"(optimized-out)\""
+
+/* The sites that share a name, and so must have the same arguments. */
+struct event {
+	struct resolver *resolver;
+	const struct request *request;
+	struct point *points;
+	size_t count;
+	struct buf *lines;		/* one for each point */
+	struct variable_fetch *fetches; /* of the current variable, one for each point */
+};
+
+static bool has_wildcard(const struct request *request)
+{
+	return request->function && strpbrk(request->function, "*?[");
+}
+
+static void print_group(const struct resolver *r, const struct request *request, struct buf *out)
+{
+	if (request->group) {
+		buf_puts(out, request->group);
+		return;
+	}
+	buf_puts(out, "probe");
+	if (!r->program || r->program->is_kernel)
+		return;
+	buf_putc(out, '_');
+	for (const char *c = strrchr(r->program->path, '/') + 1;
+	     span_is_name(span_of((char[]){ '_', *c, 0 }), "") && *c; c++)
+		buf_putc(out, *c);
+}
+
+static int print_head(struct resolver *r, const struct request *request, const char *function,
+		      struct buf *out)
+{
+	buf_puts(out, r->ptwrite ? "ptw:" : request->is_return ? "r:" : "p:");
+	print_group(r, request, out);
+	buf_putc(out, '/');
+	if (request->event) {
+		buf_puts(out, request->event);
+	} else if (!request->function && !request->file) {
+		buf_printf(out, "abs_%" PRIx64, request->offset);
+	} else {
+		struct span name =
+			span_of(request->function && !has_wildcard(request) ? request->function
+				: function				    ? function
+									    : "anonymous");
+		const char *event = identifier_from(r->parser.arena, scan_until(&name, ".@"));
+
+		if (!event)
+			return error_nomem(r->parser.err);
+		buf_printf(out, "%.*s", (int)(PROBE_NAME_MAX - strlen("__return")), event);
+		if (request->function && request->line)
+			buf_printf(out, "_L%d", request->line);
+	}
+	buf_puts(out, request->is_return ? "__return " : " ");
+	return 0;
+}
+
+/* Counting from _text survives KASLR, and tells static functions of one name apart. */
+static int print_kernel_site(struct resolver *r, const struct point *point, struct buf *out)
+{
+	struct program_symbol symbol;
+	u64 text;
+
+	if (program_symbol_address(r->program, "_text", &text) && text <= point->address)
+		buf_printf(out, "_text+%" PRIu64, point->address - text);
+	else if (program_symbol_at(r->program, point->address, &symbol))
+		buf_printf(out, "%.*s+%" PRIu64, SPAN_ARG(symbol.name),
+			   point->address - symbol.address);
+	else
+		return error_fail(r->parser.err, PTD_E_FORMAT, "%s has no symbol table",
+				  r->program->path);
+	return 0;
+}
+
+static int check_boundary(struct resolver *r, const struct request *request,
+			  const struct point *point)
+{
+	u64 start;
+
+	if (!request->offset ||
+	    is_instruction_start(r->program, point->entry, point->address, &start))
+		return 0;
+
+	int result = parser_fail(&r->parser, request->point,
+				 "%.*s is inside an instruction, where a probe would corrupt the "
+				 "program; it starts %" PRIu64 " bytes earlier",
+				 SPAN_ARG(request->point), point->address - start);
+
+	if (r->installing || r->ptwrite)
+		return result;
+	notify(&r->notifier, PTD_NOTICE_INFO, "%s", r->parser.err->message);
+	return 0;
+}
+
+static int print_site(struct resolver *r, const struct request *request, const struct point *point,
+		      struct buf *out)
+{
+	int result = check_boundary(r, request, point);
+	u64 offset;
+
+	if (!result)
+		result = print_head(r, request, point->name, out);
+	if (result)
+		return result;
+	if (r->program->is_kernel)
+		return print_kernel_site(r, point, out);
+	if (!elf_file_offset(&r->program->image, point->address, &offset))
+		return error_fail(r->parser.err, PTD_E_FORMAT, "%s holds no code",
+				  r->program->path);
+	buf_printf(out, "%s:0x%" PRIx64, r->program->path, offset);
+	return 0;
+}
+
+/* Fills e->fetches, and points `*found` at one that has a value. PTD_E_ABSENT if none has. */
+static int fetch_everywhere(struct event *e, const struct request_arg *arg,
+			    const struct variable_fetch **found)
+{
+	struct resolver *r = e->resolver;
+
+	*found = NULL;
+	for (size_t i = e->count; i--;) {
+		e->fetches[i] = (struct variable_fetch){ 0 };
+
+		int result = variable_fetch(r->program, &e->points[i], e->request->is_return, arg,
+					    &r->parser, &e->fetches[i]);
+
+		if (!result)
+			*found = &e->fetches[i];
+		else if (result != PTD_E_ABSENT)
+			return result;
+	}
+	return *found ? 0 : PTD_E_ABSENT;
+}
+
+static int add_variable(struct event *e, const struct request_arg *arg)
+{
+	const struct notifier *notifier = &e->resolver->notifier;
+	const struct variable_fetch *found;
+	int result = fetch_everywhere(e, arg, &found);
+	size_t missing = 0;
+
+	if (result)
+		return result;
+
+	bool is_string = strstr(found->type, "string");
+	struct variable_fetch absent = { is_string ? ABSENT_STRING : ABSENT_NUMBER,
+					 is_string ? "string" : found->type, false };
+
+	for (size_t i = 0; i < e->count; i++) {
+		const struct variable_fetch *own = e->fetches[i].fetch ? &e->fetches[i] : &absent;
+
+		missing += own == &absent;
+		buf_printf(&e->lines[i], " %s=%s%s%s", arg->name, own->fetch, *own->type ? ":" : "",
+			   own->type);
+	}
+	if (missing && strchr(found->type, '['))
+		return PTD_E_ABSENT;
+	if (missing)
+		notify(notifier, PTD_NOTICE_INFO,
+		       "%s is optimized out at %zu of the %zu sites, which send %s in its place",
+		       arg->variable, missing, e->count, absent.fetch + 1);
+	if (found->loses_sign)
+		notify(notifier, PTD_NOTICE_INFO,
+		       "%s is signed, but the kernel reads bits as unsigned", arg->name);
+	return 0;
+}
+
+static bool is_listed_before(const struct variables *variables, Dwarf_Die *variable)
+{
+	for (Dwarf_Die *other = variables->list.items; other < variable; other++)
+		if (die_is_called(other, span_of(dwarf_diename(variable))))
+			return true;
+	return false;
+}
+
+/* $params and $vars take what can be had, and say what they leave out. */
+static int add_all_variables(struct event *e, const struct request_arg *all)
+{
+	struct resolver *r = e->resolver;
+	struct variables variables = { 0 };
+	int result = 0;
+
+	for (size_t i = 0; !result && i < e->count; i++)
+		if (e->points[i].has_dwarf && !scope_list_locals(&e->points[i], &variables))
+			result = error_nomem(r->parser.err);
+	for (size_t i = 0; !result && i < variables.list.count; i++) {
+		Dwarf_Die *variable = &variables.list.items[i];
+		struct request_arg arg = { .word = all->word, .variable = dwarf_diename(variable) };
+
+		if (is_listed_before(&variables, variable) ||
+		    (all->kind == REQUEST_PARAMETERS &&
+		     dwarf_tag(variable) != DW_TAG_formal_parameter))
+			continue;
+		arg.name = arg.variable;
+		result = add_variable(e, &arg);
+		if (result == PTD_E_ABSENT) {
+			notify(&r->notifier, PTD_NOTICE_INFO, "%.*s leaves one out: %s",
+			       SPAN_ARG(all->word), r->parser.err->message);
+			result = 0;
+		}
+	}
+	vec_free(&variables.list);
+	return result;
+}
+
+static int add_argument(struct event *e, const struct request_arg *arg)
+{
+	if (arg->kind == REQUEST_VARIABLE) {
+		int result = add_variable(e, arg);
+
+		return result == PTD_E_ABSENT ? PTD_E_ARGUMENT : result;
+	}
+	if (arg->kind != REQUEST_FETCH)
+		return add_all_variables(e, arg);
+	for (size_t i = 0; i < e->count; i++) {
+		buf_putc(&e->lines[i], ' ');
+		buf_append(&e->lines[i], arg->word.data, arg->word.size);
+	}
+	return 0;
+}
+
+/* Overloads, and static functions of one name, can differ in type and so need an event each. */
+static int make_name_unique(struct resolver *r, struct probe_def *def)
+{
+	const char *base = def->event;
+	unsigned int suffix = 0;
+
+	for (size_t i = 0; i < r->defs.count;) {
+		const struct probe_def *other = &r->defs.items[i++];
+		char name[PROBE_NAME_MAX + 1];
+
+		if (other->is_removal || strcmp(other->event, def->event) != 0 ||
+		    strcmp(other->group, def->group) != 0 || probe_def_same_event(other, def))
+			continue;
+		snprintf(name, sizeof(name), "%.52s_%u", base, ++suffix);
+		def->event = span_copy(r->parser.arena, span_of(name));
+		if (!def->event)
+			return error_nomem(r->parser.err);
+		i = 0;
+	}
+	return 0;
+}
+
+/* Generated lines go through the one parser, so that they meet the same rules as any other. */
+static int accept_line(struct resolver *r, const struct request *request, struct buf *line)
+{
+	struct probe_def def;
+	int result = line->failed ? error_nomem(r->parser.err)
+				  : probe_def_parse(&r->parser, span_of_buf(line), &def);
+
+	r->parser.fault = (struct span){ 0 };
+	if (!result && r->ptwrite) {
+		r->parser.fault = request->point;
+		result = check_ptwrite_site(r->program, &def, &r->notifier, r->parser.err);
+	}
+	if (!result)
+		result = make_name_unique(r, &def);
+	if (!result && !vec_push(&r->defs, def))
+		result = error_nomem(r->parser.err);
+	return result;
+}
+
+static int resolve_event(struct resolver *r, const struct request *request, struct point *points,
+			 size_t count)
+{
+	struct event e = { r,
+			   request,
+			   points,
+			   count,
+			   calloc(count, sizeof(*e.lines)),
+			   calloc(count, sizeof(*e.fetches)) };
+	int result = e.lines && e.fetches ? 0 : error_nomem(r->parser.err);
+
+	for (size_t i = 0; !result && i < count; i++)
+		result = print_site(r, request, &points[i], &e.lines[i]);
+	for (unsigned int i = 0; !result && i < request->arg_count; i++)
+		result = add_argument(&e, &request->args[i]);
+	for (size_t i = 0; !result && i < count; i++)
+		result = accept_line(r, request, &e.lines[i]);
+	for (size_t i = 0; e.lines && i < count; i++)
+		buf_free(&e.lines[i]);
+	free(e.lines);
+	free(e.fetches);
+	return result;
+}
+
+static bool same_name(const struct point *a, const struct point *b)
+{
+	return a->name && b->name && !strcmp(a->name, b->name);
+}
+
+/* Moves the points that share the first one's name to the front, in order, and counts them. */
+static size_t gather_namesakes(struct point *points, size_t count)
+{
+	size_t gathered = 1;
+
+	for (size_t i = 1; i < count; i++) {
+		struct point point = points[i];
+
+		if (!same_name(&point, &points[0]))
+			continue;
+		memmove(&points[gathered + 1], &points[gathered], (i - gathered) * sizeof(point));
+		points[gathered++] = point;
+	}
+	return gathered;
+}
+
+static int check_program(struct resolver *r, const struct request *request)
+{
+	const struct program *program = r->program;
+	struct probe_parser *p = &r->parser;
+
+	if (!program->is_kernel && strpbrk(program->path, " \t\n#"))
+		return error_fail(p->err, PTD_E_ARGUMENT,
+				  "tracefs cannot take a path with a space or "
+				  "'#', as in %s: probe a hard link to it",
+				  program->path);
+	for (unsigned int i = 0; i < request->arg_count; i++) {
+		struct span word = request->args[i].word;
+
+		if (request->args[i].kind == REQUEST_FETCH)
+			continue;
+		if (!program->dwarf)
+			return parser_fail(p, word,
+					   "%s has no debug information, which %.*s needs: build "
+					   "it with -g, or name a register",
+					   program->path, SPAN_ARG(word));
+		if (!arch_has_probe_registers(program->arch) ||
+		    program->image.header.e_ident[EI_CLASS] != ELFCLASS64)
+			return parser_fail(p, word,
+					   "variables can be found only in x86-64, arm64 and "
+					   "s390x code: name a register");
+	}
+	return 0;
+}
+
+static int resolve_in_program(struct resolver *r, const struct request *request)
+{
+	struct points points = { 0 };
+	int result = check_program(r, request);
+
+	if (!result)
+		result = points_find(r->program, request, &r->parser, &r->notifier, &points);
+	for (size_t done = 0, count; !result && done < points.list.count; done += count) {
+		struct point *first = &points.list.items[done];
+
+		count = points.list.count - done;
+		if (has_wildcard(request) && !request->event)
+			count = gather_namesakes(first, count);
+		result = resolve_event(r, request, first, count);
+	}
+	vec_free(&points.list);
+	return result;
+}
+
+/* The kernel finds the symbol, and with BTF also the parameters. */
+static int resolve_by_name(struct resolver *r, const struct request *request)
+{
+	struct buf line = { 0 };
+
+	if (request->file || request->line || has_wildcard(request))
+		return parser_fail(&r->parser, request->point,
+				   "files, lines and wildcards need -x FILE or -k VMLINUX");
+
+	int result = print_head(r, request, NULL, &line);
+
+	if (request->function)
+		buf_printf(&line, "%s+%" PRIu64, request->function, request->offset);
+	else
+		buf_0x(&line, request->offset);
+	for (unsigned int i = 0; i < request->arg_count; i++) {
+		const struct request_arg *arg = &request->args[i];
+		struct span word = arg->kind == REQUEST_PARAMETERS ? span_of("$arg*") : arg->word;
+
+		buf_putc(&line, ' ');
+		buf_append(&line, word.data, word.size);
+	}
+	if (!result)
+		result = accept_line(r, request, &line);
+	buf_free(&line);
+	return result;
+}
+
+int resolve_request(struct resolver *r, struct span text)
+{
+	struct request request;
+
+	r->parser.fault = (struct span){ 0 };
+
+	int result = request_parse(&r->parser, text, &request);
+
+	if (result)
+		return result;
+	if (r->ptwrite && (!r->program || r->program->is_kernel))
+		return error_fail(r->parser.err, PTD_E_ARGUMENT,
+				  "--ptwrite requires -x: these probes are for user programs");
+	if (r->ptwrite && request.is_return)
+		return parser_fail(&r->parser, request.point,
+				   "ptwrite probes are entry-only (no %%return)");
+	return r->program ? resolve_in_program(r, &request) : resolve_by_name(r, &request);
+}
+
+/* The line may be meant for another machine, so a file that is not here is no error. */
+static int check_file_of(struct resolver *r, struct span text, const struct probe_def *def)
+{
+	struct program program;
+	struct error cause;
+
+	if (program_open(&program, def->target, false, &cause)) {
+		notify(&r->notifier, PTD_NOTICE_INFO, "the instruction is not checked: %s",
+		       cause.message);
+		return 0;
+	}
+
+	int result = check_ptwrite_site(&program, def, &r->notifier, r->parser.err);
+
+	scan_word(&text, &r->parser.fault);
+	scan_word(&text, &r->parser.fault);
+	program_close(&program);
+	return result;
+}
+
+int resolve_line(struct resolver *r, struct span text)
+{
+	struct probe_def def;
+	int result = probe_def_parse(&r->parser, text, &def);
+
+	if (!result && def.kind == PROBE_PTWRITE)
+		result = check_file_of(r, text, &def);
+	if (!result && !vec_push(&r->defs, def))
+		result = error_nomem(r->parser.err);
+	return result;
+}

@@ -1,0 +1,474 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "probe/variable.h"
+
+#include <inttypes.h>
+
+#include "probe/die.h"
+#include "probe/location.h"
+#include "probe/scope.h"
+
+#define POINTER_SIZE 8
+
+/* The object that the expression names so far. */
+struct access {
+	const struct program *program;
+	struct point *point;
+	const struct request_arg *arg;
+	struct probe_parser *parser;
+	struct span name; /* of the last variable or member, for messages */
+
+	Dwarf_Die variable;
+	Dwarf_Die type;
+	unsigned int dimension; /* how many indexes of an array type are used up */
+
+	/*
+	 * An optimizer scatters a structure, so the variable is located only when it is known which
+	 * part is wanted. Until then `offset` counts from its start; afterwards, from `location`.
+	 */
+	bool located;
+	struct location location;
+	u64 offset;
+	u64 bit_offset; /* from `offset`, in the order of the target's bits */
+	u64 bit_width;	/* zero unless it is a bitfield */
+};
+
+#define access_fail(a, ...) parser_fail((a)->parser, (a)->arg->word, __VA_ARGS__)
+
+static int unavailable(struct access *a, const char *problem)
+{
+	a->parser->fault = a->arg->word;
+	return error_fail(a->parser->err, PTD_E_ABSENT, "%s %s", a->arg->variable, problem);
+}
+
+static int set_type(struct access *a, Dwarf_Die *owner)
+{
+	a->dimension = 0;
+	if (!die_type(owner, &a->type))
+		return access_fail(a, "%.*s leads to void or to a type that is not described",
+				   SPAN_ARG(a->name));
+	return 0;
+}
+
+static bool is_reference(Dwarf_Die *type)
+{
+	return dwarf_tag(type) == DW_TAG_reference_type ||
+	       dwarf_tag(type) == DW_TAG_rvalue_reference_type;
+}
+
+static bool is_pointer(Dwarf_Die *type)
+{
+	return dwarf_tag(type) == DW_TAG_pointer_type || is_reference(type);
+}
+
+/* Zero if it is not known. */
+static u64 size_of(Dwarf_Die *type)
+{
+	Dwarf_Word size;
+
+	return dwarf_aggregate_size(type, &size) ? 0 : size;
+}
+
+/* Makes a->location that of the object itself. */
+static int locate(struct access *a, u64 size)
+{
+	const char *problem = NULL;
+
+	if (a->located)
+		a->location.term.addend += a->offset;
+	else
+		problem = locate_variable(a->program, a->point, &a->variable, a->offset, size,
+					  &a->location);
+	a->located = true;
+	a->offset = 0;
+	return problem ? unavailable(a, problem) : 0;
+}
+
+/* Moves from a pointer to the memory that it points to, but leaves the type. */
+static int follow_pointer(struct access *a)
+{
+	int result = locate(a, POINTER_SIZE);
+
+	if (result)
+		return result;
+	if (a->location.in_memory && !term_load(&a->location.term))
+		return access_fail(a, "memory reads nest at most %d deep", FETCH_DEPTH_MAX);
+	a->location.in_memory = true;
+	return 0;
+}
+
+static int dereference(struct access *a)
+{
+	int result = follow_pointer(a);
+
+	return result ? result : set_type(a, &a->type);
+}
+
+static bool member_offset(Dwarf_Die *member, u64 *offset)
+{
+	Dwarf_Attribute location;
+	Dwarf_Op *ops;
+	size_t count;
+
+	*offset = 0;
+	if (!dwarf_attr(member, DW_AT_data_member_location, &location))
+		return !dwarf_hasattr(member, DW_AT_declaration);
+	if (dwarf_getlocation(&location, &ops, &count) || count != 1 ||
+	    ops[0].atom != DW_OP_plus_uconst)
+		return !dwarf_formudata(&location, offset);
+	*offset = ops[0].number;
+	return true;
+}
+
+/* Also looks in base classes and in members without a name. Adds to `*offset`. */
+static bool find_member(Dwarf_Die *type, struct span name, int depth, Dwarf_Die *member,
+			u64 *offset)
+{
+	u64 own;
+
+	die_for_each_child(child, type) {
+		if (dwarf_tag(&child) == DW_TAG_member && die_is_called(&child, name) &&
+		    member_offset(&child, &own)) {
+			*member = child;
+			*offset += own;
+			return true;
+		}
+	}
+	die_for_each_child(child, type) {
+		Dwarf_Die inner;
+
+		if ((dwarf_tag(&child) == DW_TAG_inheritance ||
+		     (dwarf_tag(&child) == DW_TAG_member && !dwarf_diename(&child))) &&
+		    depth < FETCH_DEPTH_MAX && member_offset(&child, &own) &&
+		    die_type(&child, &inner) &&
+		    find_member(&inner, name, depth + 1, member, offset)) {
+			*offset += own;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Before DWARF 5, compilers count from the most significant bit of a storage unit. */
+static void read_bitfield(struct access *a, Dwarf_Die *member)
+{
+	u64 from_top, unit_size;
+
+	a->bit_offset = a->bit_width = 0;
+	if (!die_number(member, DW_AT_bit_size, &a->bit_width) ||
+	    die_number(member, DW_AT_data_bit_offset, &a->bit_offset) ||
+	    !die_number(member, DW_AT_bit_offset, &from_top))
+		return;
+	if (!die_number(member, DW_AT_byte_size, &unit_size))
+		unit_size = size_of(&a->type);
+	a->bit_offset = program_is_big_endian(a->program) ? from_top
+							  : 8 * unit_size - from_top - a->bit_width;
+}
+
+static int select_member(struct access *a, struct span name, bool through_pointer)
+{
+	int result = is_reference(&a->type) ? dereference(a) : 0;
+	Dwarf_Die member;
+
+	if (!result && through_pointer != is_pointer(&a->type))
+		return access_fail(a, "%.*s is %sa pointer: write %.*s%s%.*s", SPAN_ARG(a->name),
+				   through_pointer ? "not " : "", SPAN_ARG(a->name),
+				   through_pointer ? "." : "->", SPAN_ARG(name));
+	if (!result && through_pointer)
+		result = dereference(a);
+	if (result)
+		return result;
+	if (dwarf_hasattr(&a->type, DW_AT_declaration))
+		return access_fail(a,
+				   "the members of %.*s are not described in this source file: "
+				   "write +OFF(%%REG)",
+				   SPAN_ARG(a->name));
+	if (!find_member(&a->type, name, 0, &member, &a->offset))
+		return access_fail(a, "%.*s has no member '%.*s'", SPAN_ARG(a->name),
+				   SPAN_ARG(name));
+	a->name = name;
+	result = set_type(a, &member);
+	if (!result)
+		read_bitfield(a, &member);
+	return result;
+}
+
+/* How many elements one step of the current index passes. Zero if the bounds are not constant. */
+static u64 elements_per_step(struct access *a, bool *is_last_index)
+{
+	unsigned int dimension = 0;
+	u64 elements = 1, count;
+
+	*is_last_index = true;
+	die_for_each_child(range, &a->type) {
+		if (dwarf_tag(&range) != DW_TAG_subrange_type || dimension++ <= a->dimension)
+			continue;
+		*is_last_index = false;
+		if (die_number(&range, DW_AT_count, &count))
+			elements *= count;
+		else
+			elements *= die_number(&range, DW_AT_upper_bound, &count) ? count + 1 : 0;
+	}
+	return elements;
+}
+
+static int select_element(struct access *a, s64 index)
+{
+	int result = is_reference(&a->type) ? dereference(a) : 0;
+	bool is_last_index = true;
+	u64 elements = 1;
+	Dwarf_Die element;
+
+	if (result)
+		return result;
+	if (dwarf_tag(&a->type) == DW_TAG_array_type)
+		elements = elements_per_step(a, &is_last_index);
+	else if (is_pointer(&a->type))
+		result = follow_pointer(a);
+	else
+		return access_fail(a, "%.*s is neither an array nor a pointer", SPAN_ARG(a->name));
+	if (result)
+		return result;
+	if (!die_type(&a->type, &element) || !elements || !size_of(&element))
+		return access_fail(a, "the elements of %.*s have no fixed size", SPAN_ARG(a->name));
+	a->offset += (u64)index * elements * size_of(&element);
+	a->dimension++;
+	return is_last_index ? set_type(a, &a->type) : 0;
+}
+
+static int follow_path(struct access *a)
+{
+	struct span path = a->arg->path, number;
+	int result = set_type(a, &a->variable);
+	s64 index;
+
+	while (!result && path.size) {
+		bool through_pointer = scan_prefix(&path, "->");
+
+		if (through_pointer || scan_prefix(&path, "."))
+			result = select_member(a, scan_until(&path, "-.["), through_pointer);
+		else if (scan_prefix(&path, "[") &&
+			 (number = path, span_split(&number, ']', &path)) &&
+			 span_to_s64(number, &index))
+			result = select_element(a, index);
+		else
+			result = access_fail(
+				a, "only ->MEMBER, .MEMBER and [NUMBER] can follow a variable");
+	}
+	return result;
+}
+
+static bool is_signed(Dwarf_Die *type)
+{
+	Dwarf_Die underlying;
+	u64 encoding;
+
+	if (dwarf_tag(type) == DW_TAG_enumeration_type && die_type(type, &underlying))
+		type = &underlying;
+	return die_number(type, DW_AT_encoding, &encoding) &&
+	       (encoding == DW_ATE_signed || encoding == DW_ATE_signed_char ||
+		encoding == DW_ATE_signed_fixed);
+}
+
+/* The container is the member's own type, unless packing makes the bits straddle two of them. */
+static int choose_bitfield(struct access *a, struct buf *type)
+{
+	u64 size = size_of(&a->type), start = 8 * a->offset + a->bit_offset;
+
+	if (!size || size > sizeof(u64) || count_bits(size) != 1)
+		size = 1;
+
+	u64 shift = a->bit_offset % (8 * size);
+
+	if (shift + a->bit_width > 8 * size)
+		shift %= 8;
+	while (shift + a->bit_width > 8 * size && size <= sizeof(u64))
+		size *= 2;
+	if (size > sizeof(u64))
+		return access_fail(a, "the bits of %.*s span more than 8 bytes", SPAN_ARG(a->name));
+	a->offset = (u64)((s64)(start - shift) / 8);
+	if (program_is_big_endian(a->program))
+		shift = 8 * size - shift - a->bit_width;
+
+	int result = locate(a, 0);
+
+	if (a->location.byte_offset) {
+		shift += 8 * (u64)a->location.byte_offset;
+		size = sizeof(u64);
+	}
+	buf_printf(type, "b%" PRIu64 "@%" PRIu64 "/%" PRIu64, a->bit_width, shift, 8 * size);
+	return result;
+}
+
+static int choose_string(struct access *a)
+{
+	if (is_pointer(&a->type))
+		return follow_pointer(a);
+	if (dwarf_tag(&a->type) != DW_TAG_array_type)
+		return access_fail(a, "%.*s is neither a pointer nor an array, so it is no string",
+				   SPAN_ARG(a->name));
+	return locate(a, 0);
+}
+
+/* Locates the value, and writes the type that reads it. */
+static int choose_type(struct access *a, struct buf *type)
+{
+	struct span cast = a->arg->cast;
+	bool keeps_size = !cast.size || (cast.size == 1 && strchr("sux", cast.data[0]));
+
+	if (a->bit_width && keeps_size)
+		return choose_bitfield(a, type);
+	a->offset += a->bit_offset / 8;
+	if (!keeps_size)
+		buf_append(type, cast.data, cast.size);
+	if (span_equals(cast, "string") || span_equals(cast, "ustring"))
+		return choose_string(a);
+	if (span_has(cast, '[') && is_pointer(&a->type))
+		return follow_pointer(a);
+
+	/* Like perf, read the start of what is too large, and give a whole array no type. */
+	u64 size =
+		dwarf_tag(&a->type) == DW_TAG_array_type ? 0 : MIN(size_of(&a->type), sizeof(u64));
+
+	while (count_bits(size) > 1)
+		size &= size - 1;
+
+	int result = locate(a, size);
+
+	if (a->location.byte_offset) {
+		type->size = 0;
+		buf_printf(type, "b%" PRIu64 "@%u/64", 8 * size, 8 * a->location.byte_offset);
+	} else if (keeps_size && size) {
+		buf_printf(type, "%c%" PRIu64,
+			   cast.size		 ? cast.data[0]
+			   : is_signed(&a->type) ? 's'
+						 : 'x',
+			   8 * size);
+	}
+	return result;
+}
+
+/*
+ * The kernel adds @+OFFSET to where file offset 0 would be if the whole file were mapped like the
+ * probed code. Data is mapped otherwise, so this is seldom the variable's place in the file.
+ */
+static int print_global(struct access *a, u64 address, struct buf *out)
+{
+	struct program_symbol symbol;
+	u64 site = 0;
+
+	if (!a->program->is_kernel) {
+		elf_file_offset(&a->program->image, a->point->address, &site);
+
+		s64 offset = (s64)(address - a->point->address + site);
+
+		buf_printf(out, "@+%s0x%" PRIx64, offset < 0 ? "-" : "",
+			   offset < 0 ? -(u64)offset : (u64)offset);
+	} else if (program_symbol_at(a->program, address, &symbol)) {
+		buf_printf(out, "@%.*s+%" PRIu64, SPAN_ARG(symbol.name), address - symbol.address);
+	} else {
+		return unavailable(a, "has no symbol by which the kernel could find it");
+	}
+	return 0;
+}
+
+static int print_fetch(struct access *a, struct buf *out)
+{
+	struct term term = a->location.term;
+	int result = 0;
+
+	if (a->location.in_memory && !term_load(&term))
+		return access_fail(a, "memory reads nest at most %d deep", FETCH_DEPTH_MAX);
+	if (term.base == TERM_CONSTANT && !term.depth) {
+		buf_printf(out, "\\%" PRId64, (s64)term.addend);
+		return 0;
+	}
+	if (term.addend || (term.base == TERM_ADDRESS && !term.depth))
+		return unavailable(a, location_computed);
+
+	/* @ADDRESS is itself the first load. */
+	unsigned int first = term.base != TERM_REGISTER;
+
+	for (unsigned int i = term.depth; i-- > first;) {
+		s64 offset = (s64)term.loads[i];
+
+		buf_printf(out, "%c%s%" PRIu64 "(", offset < 0 ? '-' : '+',
+			   a->arg->user_memory && i == term.depth - 1 ? "u" : "",
+			   offset < 0 ? -(u64)offset : (u64)offset);
+	}
+	if (term.base == TERM_REGISTER)
+		buf_printf(out, "%%%s", term.reg->name);
+	else if (term.base == TERM_ADDRESS)
+		result = print_global(a, term.loads[0], out);
+	else
+		buf_printf(out, "@0x%" PRIx64, term.loads[0]);
+	buf_fill(out, ')', term.depth - first);
+	return result;
+}
+
+static int fail_unknown(struct access *a, struct variables *locals)
+{
+	struct buf names = { 0 };
+
+	vec_for_each(local, &locals->list)
+		buf_printf(&names, "%s %s", names.size ? "," : "; there is", dwarf_diename(local));
+	a->parser->fault = a->arg->word;
+	error_set(a->parser->err, "there is no variable %s here%s", a->arg->variable,
+		  buf_string(&names));
+	buf_free(&names);
+	return PTD_E_ABSENT;
+}
+
+static int find_variable(struct access *a, bool is_return)
+{
+	struct variables locals = { 0 };
+	int result = scope_list_locals(a->point, &locals) ? 0 : error_nomem(a->parser->err);
+	bool is_local = false;
+
+	vec_for_each(local, &locals.list) {
+		if (die_is_called(local, a->name)) {
+			a->variable = *local;
+			is_local = true;
+		}
+	}
+	if (!result && is_local && is_return)
+		result = access_fail(a,
+				     "%s is gone when the function returns: a return probe can "
+				     "fetch $retval and globals",
+				     a->arg->variable);
+	if (!result && !is_local &&
+	    !scope_find_global(a->program, a->point, a->arg->variable, &a->variable))
+		result = fail_unknown(a, &locals);
+	vec_free(&locals.list);
+	return result;
+}
+
+int variable_fetch(const struct program *program, struct point *point, bool is_return,
+		   const struct request_arg *arg, struct probe_parser *parser,
+		   struct variable_fetch *out)
+{
+	struct access a = { .program = program,
+			    .point = point,
+			    .arg = arg,
+			    .parser = parser,
+			    .name = span_of(arg->variable) };
+	struct buf fetch = { 0 }, type = { 0 };
+	int result = point->has_dwarf ? find_variable(&a, is_return)
+				      : unavailable(&a, "is not in this code's debug information");
+
+	if (!result)
+		result = follow_path(&a);
+	if (!result)
+		result = choose_type(&a, &type);
+	if (!result)
+		result = print_fetch(&a, &fetch);
+	if (!result) {
+		out->fetch = span_copy(parser->arena, span_of_buf(&fetch));
+		out->type = span_copy(parser->arena, span_of_buf(&type));
+		out->loses_sign = (a.bit_width || a.location.byte_offset) && is_signed(&a.type);
+		if (!out->fetch || !out->type || fetch.failed || type.failed)
+			result = error_nomem(parser->err);
+	}
+	buf_free(&fetch);
+	buf_free(&type);
+	return result;
+}
