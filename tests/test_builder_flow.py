@@ -37,8 +37,8 @@ def test_whole_run_through_the_vdso(tmp_path):
 
 
 def test_stretches_of_a_long_run(tmp_path):
-    path = synth(tmp_path, "flow", "--steps", 50000, "--skip", 3000, "--threads", 2, "--",
-                 sys.executable, "-c", "while True: pass")
+    path = synth(tmp_path, "flow", "--steps", 50000, "--skip", 3000, "--threads", 30, "--",
+                 sys.executable, "-c", "while True: str(1.5).encode()")
     assert perf_branches(path) == true_branches(tmp_path)
     truth = [row for row in read_truth(tmp_path) if row["tid"] == 4100]
     assert any(a["type"] == "interrupt" and a["from"] != b["to"] for a, b in zip(truth, truth[1:]))
@@ -69,7 +69,9 @@ def libipt_instructions(trace, mappings):
     """The address of each instruction."""
     ipt, u64 = ctypes.CDLL("libipt.so"), ctypes.c_uint64
     ipt.pt_insn_alloc_decoder.restype = ipt.pt_insn_get_image.restype = ctypes.c_void_p
-    data, result = ctypes.create_string_buffer(trace), ctypes.create_string_buffer(64)
+    data = ctypes.create_string_buffer(trace)
+    # Just the first field: given more room than its structure needs, libipt 2.0 writes outside it.
+    result = ctypes.create_string_buffer(8)
     start = ctypes.addressof(data)
     decoder = ctypes.c_void_p(
         ipt.pt_insn_alloc_decoder(struct.pack("NPP", 24, start, start + len(trace))))

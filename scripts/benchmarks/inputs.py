@@ -73,9 +73,9 @@ class Inputs:
         record = ["perf", "record", "-q", "--no-buildid-cache", "-o", path, *events]
         program = [self._workload(), mode, self._scaled(count)]
         # A large buffer avoids lost samples, but takes privilege.
-        for buffer in (["-m", "64M"], []):
+        for buffer in ("-m 64M", ""):
             try:
-                wall_time([*record, *buffer, *program])
+                wall_time([*record, *buffer.split(), *program])
                 return
             except Failed as failure:
                 reason = failure
@@ -99,7 +99,7 @@ class Inputs:
     def small_flow(self) -> Path:
         """A few kilobytes of code. The skips soon pass the dynamic loader."""
         return self._cached("flow-small.data", lambda path: self._step(
-            path, 400_000, 200, "--skip", 1000, "--", self._workload(), "branches", 10**12))
+            path, 400_000, 120, "--skip", 1000, "--", self._workload(), "branches", 10**12))
 
     def _step_compiler(self, path: Path) -> None:
         compiler = subprocess.getoutput("gcc -print-prog-name=cc1")
@@ -111,7 +111,7 @@ class Inputs:
         compile_it: Command = [compiler, "-quiet", "-O2", "-fpreprocessed", source, "-o", "-"]
         # The steps come in 200 stretches, spread over all the compiler's passes.
         skip = best_times([compile_it], 3)[0] / 200 / self.scale
-        self._step(path, 2_000_000, 40, "--skip", round(skip * 1e6), "--", *compile_it)
+        self._step(path, 2_000_000, 60, "--skip", round(skip * 1e6), "--", *compile_it)
 
     def large_flow(self) -> Path:
         return self._cached("flow-large.data", self._step_compiler)

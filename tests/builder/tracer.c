@@ -100,7 +100,8 @@ void tracer_advance(struct tracer *t, u64 ticks)
 
 void tracer_ip(struct tracer *t, enum pt_packet_type type, u64 ip)
 {
-	u64 changed = ip ^ t->last_ip;
+	/* The first address after a PSB is whole: perf would complete it from an earlier one. */
+	u64 changed = t->last_ip ? ip ^ t->last_ip : UINT64_MAX;
 	enum pt_ip_compression compression = pt_ipc_suppressed;
 
 	if (ip) {
