@@ -33,9 +33,14 @@ includes = include_directories('include', 'src', 'decoders')
 # Lowest layer first: each may use only those above it in this list.
 library_sources = []
 subdir('src/base')
+subdir('src/data')
+subdir('src/session')
 subdir('src/symbols')
 subdir('src/probe')
 subdir('decoders/tracepoint')
+subdir('decoders/intel-pt')
+subdir('src/events')
+subdir('src/output')
 
 # The command and the unit tests link the library's objects directly, internals included.
 internal = declare_dependency(

@@ -25,13 +25,14 @@ enum ptd_field_type {
 	PTD_FIELD_BYTES,
 	PTD_FIELD_ARRAY,  /* its elements have no names */
 	PTD_FIELD_STRUCT, /* its elements have names */
+	PTD_FIELD_BOOL,
 };
 
 /* NULL for an element of an array. */
 const char *ptd_field_name(const struct ptd_field *field);
 enum ptd_field_type ptd_field_type(const struct ptd_field *field);
 
-/* The value of an integer or a char, extended to 64 bits by its sign. Zero for other types. */
+/* An integer, char or bool, extended to 64 bits by its sign. Zero for other types. */
 uint64_t ptd_field_u64(const struct ptd_field *field);
 int64_t ptd_field_s64(const struct ptd_field *field);
 

@@ -13,6 +13,13 @@ enum arch {
 	ARCH_RISCV,
 };
 
+/* Bits of the word that precedes the registers in a sample. */
+enum {
+	REGS_ABI_32 = 1,
+	REGS_ABI_64 = 2,
+	REGS_ABI_SIMD = 4, /* on x86, bits 24 and up are r16..r31 and SSP, not XMM halves */
+};
+
 /* From a name as `uname -m` or Debian gives it. */
 enum arch arch_from_name(const char *name);
 enum arch arch_from_elf_machine(unsigned int machine);

@@ -81,6 +81,11 @@ static inline void buf_0x(struct buf *b, u64 value)
 	buf_commit(b, put_0x(buf_reserve(b, DIGITS_MAX), value));
 }
 
+static inline struct span buf_span(const struct buf *b)
+{
+	return (struct span){ (const u8 *)b->data, b->size };
+}
+
 /* Appends `count` copies of `c`. */
 void buf_fill(struct buf *b, char c, size_t count);
 

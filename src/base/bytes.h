@@ -50,6 +50,18 @@ static inline u64 load_uint(const void *from, size_t size, bool swap)
 	}
 }
 
+static inline void store_uint(void *to, size_t size, u64 value, bool swap)
+{
+	if (size == 1)
+		*(u8 *)to = (u8)value;
+	else if (size == 2)
+		store_u16(to, (u16)value, swap);
+	else if (size == 4)
+		store_u32(to, (u32)value, swap);
+	else
+		store_u64(to, value, swap);
+}
+
 /* Bytes that belong to someone else. */
 struct span {
 	const u8 *data;

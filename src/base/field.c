@@ -19,12 +19,20 @@ void field_list_group(struct field_list *list, size_t first, const char *name,
 	field_list_add(list, field_group(name, type, elements, count));
 }
 
+const struct ptd_field *field_member(const struct ptd_field *group, const char *name)
+{
+	for (size_t i = 0; i < group->count; i++)
+		if (group->elements[i].name && !strcmp(group->elements[i].name, name))
+			return &group->elements[i];
+	return NULL;
+}
+
 const struct ptd_field *field_list_find(const struct field_list *list, const char *name)
 {
-	vec_for_each(field, &list->fields)
-		if (field->name && !strcmp(field->name, name))
-			return field;
-	return NULL;
+	struct ptd_field all =
+		field_group(NULL, PTD_FIELD_STRUCT, list->fields.items, list->fields.count);
+
+	return field_member(&all, name);
 }
 
 void field_list_free(struct field_list *list)
@@ -45,8 +53,7 @@ enum ptd_field_type ptd_field_type(const struct ptd_field *field)
 
 uint64_t ptd_field_u64(const struct ptd_field *field)
 {
-	return field->type >= PTD_FIELD_UNSIGNED && field->type <= PTD_FIELD_CHAR ? field->value
-										  : 0;
+	return field_is_number(field) ? field->value : 0;
 }
 
 int64_t ptd_field_s64(const struct ptd_field *field)

@@ -9,6 +9,7 @@
 #include <ptdump/field.h>
 
 #include "base/arena.h"
+#include "base/bytes.h"
 #include "base/vec.h"
 
 struct ptd_field {
@@ -39,6 +40,17 @@ static inline struct ptd_field field_null(const char *name)
 	return field_number(name, PTD_FIELD_NULL, 0);
 }
 
+static inline struct ptd_field field_flag(const char *name, bool value)
+{
+	return field_number(name, PTD_FIELD_BOOL, value);
+}
+
+static inline bool field_is_number(const struct ptd_field *field)
+{
+	return (field->type >= PTD_FIELD_UNSIGNED && field->type <= PTD_FIELD_CHAR) ||
+	       field->type == PTD_FIELD_BOOL;
+}
+
 /* `type` is PTD_FIELD_STRING or PTD_FIELD_BYTES. */
 static inline struct ptd_field field_bytes(const char *name, enum ptd_field_type type,
 					   const void *bytes, size_t size)
@@ -54,6 +66,15 @@ static inline struct ptd_field field_group(const char *name, enum ptd_field_type
 		.name = name, .type = type, .count = (u32)count, .elements = elements
 	};
 }
+
+/* The bytes of a string or byte field. */
+static inline struct span field_span(const struct ptd_field *field)
+{
+	return (struct span){ (const u8 *)field->bytes, field->count };
+}
+
+/* The first member of a struct that is called `name`, or NULL. */
+const struct ptd_field *field_member(const struct ptd_field *group, const char *name);
 
 static inline void field_list_add(struct field_list *list, struct ptd_field field)
 {

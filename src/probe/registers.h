@@ -12,13 +12,6 @@
 #define SAMPLE_REG_BITS 64
 #define STACK_SLOT_UNKNOWN UINT8_MAX
 
-/* Bits of the word that precedes the registers in a sample. */
-enum {
-	REGS_ABI_32 = 1,
-	REGS_ABI_64 = 2,
-	REGS_ABI_SIMD = 4, /* on x86, bits 24 and up are r16..r31 and SSP, not XMM halves */
-};
-
 /* Any number may be REG_NONE. Probes can name only those with a pt_regs offset. */
 struct ptd_register {
 	const char *name;      /* in probes and JSON: "di", "xmm0_lo" */

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "intel-pt/config.h"
+
+/* Bits of attr.config that AUXTRACE_INFO does not name. They are those of IA32_RTIT_CTL. */
+#define CONFIG_PASS_THROUGH BIT(0) /* without it, the kernel always traces branches */
+#define CONFIG_FUP_ON_PTW BIT(5)
+#define CONFIG_PTW BIT(12)
+#define CONFIG_BRANCH BIT(13)
+
+u32 trace_type(const struct recording *recording)
+{
+	if (recording->container == CONTAINER_RAW)
+		return AUXTRACE_TYPE_INTEL_PT;
+	if (!recording->auxtrace_info.data)
+		return 0;
+	return wire_load(recording->auxtrace_info.data, recording->swap, auxtrace_info, type);
+}
+
+static void find_events(struct trace_config *config, const struct recording *recording,
+			u64 pmu_type)
+{
+	vec_for_each(attr, &recording->attrs) {
+		if (!config->event && (*attr)->wire.type == pmu_type)
+			config->event = *attr;
+		config->in_samples |= attr_samples(*attr, PERF_SAMPLE_AUX);
+	}
+}
+
+static void read_event_bits(struct trace_config *config, const u64 words[PT_INFO_WORDS])
+{
+	u64 bits = config->event->wire.config, period_bits = words[PT_INFO_MTC_PERIOD_BITS];
+
+	config->branches = !(bits & CONFIG_PASS_THROUGH) || bits & CONFIG_BRANCH;
+	config->return_compression = !(bits & words[PT_INFO_NORETCOMP_BIT]);
+	config->ptwrite = bits & CONFIG_PTW;
+	config->fup_on_ptw = bits & CONFIG_FUP_ON_PTW;
+	config->tsc = bits & words[PT_INFO_TSC_BIT];
+	config->mtc = bits & words[PT_INFO_MTC_BIT];
+	config->cyc = bits & words[PT_INFO_CYC_BIT];
+	if (period_bits)
+		config->mtc_shift = (bits & period_bits) >> lowest_bit(period_bits) & 0xf;
+}
+
+bool trace_config_read(struct trace_config *config, const struct recording *recording)
+{
+	struct span info = recording->auxtrace_info;
+	struct cursor in = cursor_over(info.data, info.size, recording->swap);
+	u64 words[PT_INFO_WORDS];
+
+	*config = (struct trace_config){ .branches = true,
+					 .return_compression = true,
+					 .ptwrite = true };
+	if (trace_type(recording) != AUXTRACE_TYPE_INTEL_PT)
+		return false;
+	cursor_take(&in, sizeof(struct wire_auxtrace_info));
+	for (size_t i = 0; i < PT_INFO_WORDS; i++)
+		words[i] = cursor_u64(&in);
+	config->filter = cursor_span(&in, words[PT_INFO_FILTER_LENGTH]);
+	config->per_cpu = words[PT_INFO_PER_CPU];
+	config->snapshot = words[PT_INFO_SNAPSHOT];
+	config->time_shift = words[PT_INFO_TIME_SHIFT];
+	config->time_mult = (u32)words[PT_INFO_TIME_MULT];
+	config->time_zero = words[PT_INFO_TIME_ZERO];
+	config->tsc_ctc_numerator = (u32)words[PT_INFO_TSC_CTC_NUMERATOR];
+	config->tsc_ctc_denominator = (u32)words[PT_INFO_TSC_CTC_DENOMINATOR];
+	config->nonturbo_ratio = (u8)words[PT_INFO_NONTURBO_RATIO];
+	find_events(config, recording, words[PT_INFO_PMU_TYPE]);
+	if (config->event)
+		read_event_bits(config, words);
+	config->timed = config->tsc && words[PT_INFO_CAP_TIME_ZERO] && config->time_mult &&
+			config->time_shift < 64;
+	return true;
+}
+
+u64 tsc_from_time(const struct trace_config *config, u64 time)
+{
+	u64 since_zero = time - config->time_zero;
+
+	return (since_zero / config->time_mult << config->time_shift) +
+	       (since_zero % config->time_mult << config->time_shift) / config->time_mult;
+}

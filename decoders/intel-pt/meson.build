@@ -1,0 +1,4 @@
+library_sources += files(
+  'config.c',
+  'packet.c',
+)

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The commands, one to a file. */
+#ifndef PTD_CLI_COMMANDS_H
+#define PTD_CLI_COMMANDS_H
+
+#include "cli/options.h"
+
+#endif

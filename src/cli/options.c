@@ -1,0 +1,296 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/buf.h"
+#include "cli/message.h"
+#include "cli/suggest.h"
+
+#define FOR_EVENTS (FOR_PTWRITE | FOR_SCRIPT | FOR_CALLS | FOR_EXPORT)
+#define FOR_ALL (FOR_DUMP | FOR_INFO | FOR_EVENTS | FOR_INJECT)
+#define FOR_FILTERS (FOR_EVENTS | FOR_INJECT | FOR_DUMP)
+
+enum option_kind {
+	FLAG,
+	TEXT,
+	OPTIONAL_TEXT,
+	LIST,
+	NUMBER,
+	FORMAT,
+	IGNORED,
+	HELP
+};
+
+struct option_spec {
+	const char *name;
+	char letter;
+	enum option_kind kind;
+	size_t member;
+	unsigned int commands;
+	const char *value_name;
+	const char *help; /* NULL for another spelling, which --help leaves out */
+};
+
+#define AT(member) offsetof(struct options, member)
+
+/* clang-format off */
+static const struct option_spec specs[] = {
+	{ "input", 'i', TEXT, AT(input), FOR_ALL, "FILE", "the recording (perf.data); - is standard input" },
+	{ "output", 'o', TEXT, AT(output), FOR_ALL, "FILE", "where the result goes (standard output)" },
+	{ "format", 0, FORMAT, AT(format), FOR_ALL & ~(FOR_EXPORT | FOR_INJECT), "NAME", "text, jsonl or csv" },
+	{ "jobs", 'j', NUMBER, AT(jobs), FOR_ALL, "N", "worker threads (the CPUs available)" },
+	{ "raw", 0, FLAG, AT(raw), FOR_DUMP | FOR_PTWRITE, NULL, "FILE is bare Intel PT data" },
+	{ "force", 'f', FLAG, AT(force), FOR_ALL, NULL, "accepted as in perf; ptdump never checks who owns FILE" },
+
+	{ "pid", 0, LIST, AT(pids), FOR_FILTERS, "LIST", "only these processes" },
+	{ "tid", 0, LIST, AT(tids), FOR_FILTERS, "LIST", "only these threads" },
+	{ "cpu", 'C', LIST, AT(cpus), FOR_FILTERS, "LIST", "only these CPUs, such as 0,2-3" },
+	{ "comm", 'c', LIST, AT(comms), FOR_FILTERS & ~FOR_DUMP, "LIST", "only threads with these names" },
+	{ "comms", 0, LIST, AT(comms), FOR_FILTERS & ~FOR_DUMP, "LIST", NULL },
+	{ "event", 'e', LIST, AT(events), FOR_FILTERS, "LIST", "only these events; * matches anything" },
+	{ "time", 0, TEXT, AT(time), FOR_FILTERS, "A,B", "seconds, either end optional; or 25%/2, 0%-10%" },
+	{ "slice", 0, TEXT, AT(slice), FOR_EVENTS, "I/N", "part I of N, by time" },
+
+	{ "probes", 0, TEXT, AT(probes), FOR_EVENTS | FOR_INJECT, "PATH", "probe definitions: tracefs, a copy of it, or a saved file" },
+	{ "itrace", 0, OPTIONAL_TEXT, AT(itrace), (FOR_EVENTS | FOR_INJECT) & ~FOR_PTWRITE, "LETTERS", "what to make of a trace, in perf's letters" },
+	{ "engine", 0, TEXT, AT(engine), (FOR_EVENTS | FOR_INJECT) & ~FOR_PTWRITE, "NAME", "the branch flow engine: fast or libipt" },
+	{ "symfs", 0, TEXT, AT(symfs), FOR_EVENTS | FOR_INJECT, "DIR", "look for binaries under DIR" },
+	{ "kallsyms", 0, TEXT, AT(kallsyms), FOR_EVENTS | FOR_INJECT, "FILE", "the kernel's symbols" },
+	{ "fetch", 0, LIST, AT(fetches), FOR_EVENTS & ~FOR_PTWRITE, "ARG", "add a field, [NAME=]FETCH[:TYPE], from registers and stack" },
+
+	{ "hex", 0, FLAG, AT(hex), FOR_DUMP, NULL, "add each record's bytes" },
+	{ "type", 0, LIST, AT(types), FOR_DUMP, "LIST", "only these types of record, by name or number" },
+	{ "check", 0, FLAG, AT(check), FOR_INFO, NULL, "exit with status 3 if anything was lost" },
+
+	{ "ns", 0, FLAG, AT(ns), FOR_EVENTS, NULL, "show times to the nanosecond" },
+	{ "words", 0, FLAG, AT(words), FOR_PTWRITE | FOR_SCRIPT, NULL, "a line for each PTWRITE word, as in perf" },
+	{ "fields", 'F', LIST, AT(fields), FOR_SCRIPT, "LIST", "the fields to show; +NAME adds and -NAME removes" },
+	{ "hide-call-graph", 'G', FLAG, AT(hide_call_graph), FOR_SCRIPT, NULL, "leave out call chains" },
+	{ "max-stack", 0, TEXT, AT(max_stack), FOR_SCRIPT | FOR_EXPORT, "N", "frames to show of a call chain" },
+	{ "no-inline", 0, IGNORED, 0, FOR_SCRIPT, NULL, NULL },
+	{ "show-task-events", 0, FLAG, AT(show_task), FOR_SCRIPT, NULL, "show COMM, FORK and EXIT records" },
+	{ "show-mmap-events", 0, FLAG, AT(show_mmap), FOR_SCRIPT, NULL, "show MMAP records" },
+	{ "show-switch-events", 0, FLAG, AT(show_switch), FOR_SCRIPT, NULL, "show SWITCH records" },
+	{ "show-namespace-events", 0, FLAG, AT(show_namespace), FOR_SCRIPT, NULL, "show NAMESPACES records" },
+	{ "show-cgroup-events", 0, FLAG, AT(show_cgroup), FOR_SCRIPT, NULL, "show CGROUP records" },
+	{ "show-lost-events", 0, FLAG, AT(show_lost), FOR_SCRIPT, NULL, "show LOST records" },
+	{ "show-round-events", 0, FLAG, AT(show_round), FOR_SCRIPT, NULL, "show FINISHED_ROUND records" },
+	{ "show-bpf-events", 0, FLAG, AT(show_bpf), FOR_SCRIPT, NULL, "show KSYMBOL and BPF_EVENT records" },
+	{ "show-text-poke-events", 0, FLAG, AT(show_text_poke), FOR_SCRIPT, NULL, "show TEXT_POKE records" },
+
+	{ "help", 'h', HELP, 0, FOR_ALL, NULL, "show this text" },
+};
+/* clang-format on */
+
+#define SPEC_COUNT ARRAY_SIZE(specs)
+
+/* What getopt returns for specs[i], clear of any letter. */
+#define SPEC_CODE(i) (256 + (int)(i))
+
+/* Not an exit status: parsing goes on. */
+#define CARRY_ON (-1)
+
+static void print_help(const struct command *command)
+{
+	printf("usage: ptdump %s [OPTIONS] [FILE]\n\n%s.\n\nOptions:\n", command->name,
+	       command->summary);
+	for (const struct option_spec *spec = specs; spec < specs + SPEC_COUNT; spec++) {
+		if (!(spec->commands & command->bit) || !spec->help)
+			continue;
+
+		int width = spec->letter ? printf("  -%c, --%s", spec->letter, spec->name)
+					 : printf("      --%s", spec->name);
+
+		if (spec->value_name)
+			width += printf("%c%s", spec->kind == OPTIONAL_TEXT ? '=' : ' ',
+					spec->value_name);
+		printf("%*s %s\n", MAX(30 - width, 0), "", spec->help);
+	}
+	printf("\nExamples:\n%s", command->examples);
+}
+
+static int set_format(enum output_format *format, const char *name)
+{
+	static const char *const names[] = { "text", "jsonl", "csv" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(name, names[i])) {
+			*format = (enum output_format)i;
+			return CARRY_ON;
+		}
+	}
+	message("--format is text, jsonl or csv, not '%s'", name);
+	return EXIT_USAGE;
+}
+
+static int set_number(unsigned int *number, const struct option_spec *spec, const char *text)
+{
+	char *end;
+	long value = strtol(text, &end, 10);
+
+	if (end == text || *end || value < 1 || value > INT32_MAX) {
+		message("--%s needs a number from 1 up, not '%s'", spec->name, text);
+		return EXIT_USAGE;
+	}
+	*number = (unsigned int)value;
+	return CARRY_ON;
+}
+
+static int add_to_list(struct option_list *list, const char *value)
+{
+	char *joined;
+
+	if (!vec_push(&list->values, value) ||
+	    asprintf(&joined, "%s%s%s", list->joined ? list->joined : "", list->joined ? "," : "",
+		     value) < 0) {
+		message("%s", strerror(ENOMEM));
+		return EXIT_FAILED;
+	}
+	free(list->joined);
+	list->joined = joined;
+	return CARRY_ON;
+}
+
+static int apply(const struct command *command, const struct option_spec *spec, const char *value,
+		 struct options *options)
+{
+	void *member = (char *)options + spec->member;
+
+	switch (spec->kind) {
+	case FLAG:
+		*(bool *)member = true;
+		break;
+	case TEXT:
+	case OPTIONAL_TEXT:
+		*(const char **)member = value;
+		break;
+	case LIST:
+		return add_to_list(member, value);
+	case NUMBER:
+		return set_number(member, spec, value);
+	case FORMAT:
+		return set_format(member, value);
+	case IGNORED:
+		break;
+	case HELP:
+		print_help(command);
+		return EXIT_OK;
+	}
+	return CARRY_ON;
+}
+
+static int refuse_option(const struct command *command, const char *word)
+{
+	struct suggestion suggestion = suggestion_for(word + strspn(word, "-"));
+
+	if (optopt > 0 && optopt < SPEC_CODE(0)) {
+		message("%s has no option -%c; see ptdump %s --help", command->name, optopt,
+			command->name);
+		return EXIT_USAGE;
+	}
+	for (const struct option_spec *spec = specs; spec < specs + SPEC_COUNT; spec++)
+		if (spec->commands & command->bit)
+			suggestion_consider(&suggestion, spec->name);
+	if (optopt)
+		message("%s: that option takes no value", word);
+	else if (suggestion.best)
+		message("%s has no option %s; did you mean --%s?", command->name, word,
+			suggestion.best);
+	else
+		message("%s has no option %s; see ptdump %s --help", command->name, word,
+			command->name);
+	return EXIT_USAGE;
+}
+
+/* Fills in getopt's two tables with the options of one command. */
+static void list_options(const struct command *command, struct option *longs, char *letters)
+{
+	/* Files come back in place, as code 1; a missing value as ':'. */
+	letters = put_literal(letters, "-:");
+	for (size_t i = 0; i < SPEC_COUNT; i++) {
+		const struct option_spec *spec = &specs[i];
+		int argument = spec->value_name ? required_argument : no_argument;
+
+		if (!(spec->commands & command->bit))
+			continue;
+		if (spec->kind == OPTIONAL_TEXT)
+			argument = optional_argument;
+		*longs++ = (struct option){ spec->name, argument, NULL, SPEC_CODE(i) };
+		if (spec->letter)
+			*letters++ = spec->letter;
+		if (spec->letter && argument)
+			*letters++ = ':';
+	}
+}
+
+static const struct option_spec *spec_for(const struct command *command, int code)
+{
+	for (size_t i = 0; i < SPEC_COUNT; i++)
+		if (code == SPEC_CODE(i) ||
+		    (code == specs[i].letter && specs[i].commands & command->bit))
+			return &specs[i];
+	return NULL;
+}
+
+static int set_input(struct options *options, const char *path)
+{
+	if (options->input) {
+		message("give one recording, not both '%s' and '%s'", options->input, path);
+		return EXIT_USAGE;
+	}
+	options->input = path;
+	return CARRY_ON;
+}
+
+static int parse(const struct command *command, int argc, char **argv, struct options *options)
+{
+	struct option longs[SPEC_COUNT + 1] = { 0 };
+	char letters[2 * SPEC_COUNT + 3] = "";
+	int status = CARRY_ON;
+
+	list_options(command, longs, letters);
+	for (int code;
+	     status == CARRY_ON && (code = getopt_long(argc, argv, letters, longs, NULL)) >= 0;) {
+		const struct option_spec *spec = spec_for(command, code);
+		const char *value = optarg ? optarg : "";
+
+		if (code == 1 || (spec && spec->letter == 'i')) {
+			status = set_input(options, value);
+		} else if (spec) {
+			status = apply(command, spec, value, options);
+		} else if (code == ':') {
+			message("%s needs a value", argv[optind - 1]);
+			status = EXIT_USAGE;
+		} else {
+			status = refuse_option(command, argv[optind - 1]);
+		}
+	}
+	while (status == CARRY_ON && optind < argc)
+		status = set_input(options, argv[optind++]);
+	return status;
+}
+
+int options_run(const struct command *command, int argc, char **argv)
+{
+	struct options options = { 0 };
+	int status = parse(command, argc, argv, &options);
+
+	if (!options.input)
+		options.input = "perf.data";
+	if (status == CARRY_ON)
+		status = command->run(&options);
+	for (const struct option_spec *spec = specs; spec < specs + SPEC_COUNT; spec++) {
+		struct option_list *list = (void *)((char *)&options + spec->member);
+
+		if (spec->kind != LIST)
+			continue;
+		vec_free(&list->values);
+		free(list->joined);
+		list->joined = NULL;
+	}
+	return status;
+}

@@ -1,0 +1,572 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "data/reader.h"
+
+#include <inttypes.h>
+
+#include "data/identify.h"
+#include "data/limits.h"
+
+/* No writer has numbered a record this high. */
+#define TYPE_LIMIT 0x10000
+
+/* Enough to judge a place after damage by: the largest record and what follows it. */
+#define SEARCH_VIEW (RECORD_SIZE_MAX + 8 * KIB)
+
+/* What the steps of reading return, besides a failure. */
+enum {
+	EXHAUSTED,
+	FOUND,
+	TRY_AGAIN
+};
+
+static struct recording_file *current_file(const struct reader *reader)
+{
+	return &reader->recording->files.items[reader->file];
+}
+
+/* Whether no earlier pass has been here. */
+static bool is_first_pass(const struct reader *reader)
+{
+	return reader->count >= reader->recording->records_read && !reader->recording->read_to_end;
+}
+
+#define report(reader, offset, ...)                                                              \
+	(is_first_pass(reader)                                                                   \
+		 ? damage_report(&(reader)->recording->damage, current_file(reader)->input.name, \
+				 offset, __VA_ARGS__)                                            \
+		 : (void)0)
+
+static long fetch_from_file(void *source, u8 *data, size_t size, u64 offset)
+{
+	struct reader *reader = source;
+	struct recording_file *file = current_file(reader);
+
+	if (offset >= file->data_end)
+		return 0;
+	if (reader->idle && input_would_wait(&file->input, offset)) {
+		int result = reader->idle(reader->idle_ctx);
+
+		if (result)
+			return result;
+	}
+	return input_read(&file->input, data, MIN(size, file->data_end - offset), offset,
+			  reader->err);
+}
+
+static long fetch_from_zstd(void *source, u8 *data, size_t size, u64 offset UNUSED)
+{
+	struct reader *reader = source;
+	struct error cause;
+	long got = unpacker_expand(&reader->unpacker, data, size, &cause);
+
+	if (got >= 0)
+		return got;
+	if (got != PTD_E_DAMAGED)
+		return error_fail(reader->err, got, "%s: offset %#" PRIx64 ": %s",
+				  current_file(reader)->input.name, reader->unpacker.offset,
+				  cause.message);
+	report(reader, reader->unpacker.offset,
+	       "cannot decompress (%s); compressed records are skipped until a new zstd frame starts",
+	       cause.message);
+	return 0;
+}
+
+static void start_file(struct reader *reader)
+{
+	reader->outer.next = reader->outer.filled;
+	reader->outer.offset = reader->search_from = current_file(reader)->data_start;
+	reader->inner.next = reader->inner.filled;
+	reader->inner_lost = false;
+	unpacker_free(&reader->unpacker);
+}
+
+static int open_keeping(struct reader *reader, struct recording *recording, bool keep,
+			struct error *err)
+{
+	struct input *input = &recording->files.items[0].input;
+
+	*reader = (struct reader){
+		.recording = recording,
+		.err = err,
+		.outer = { .blocks = &reader->blocks, .fetch = fetch_from_file, .source = reader },
+		.inner = { .blocks = &reader->blocks, .fetch = fetch_from_zstd, .source = reader },
+	};
+	if (!input_can_rewind(input))
+		return error_fail(err, PTD_E_ARGUMENT, "%s is a stream, and has been read already",
+				  input->name);
+	input->keeping = keep;
+	start_file(reader);
+	return 0;
+}
+
+int reader_open(struct reader *reader, struct recording *recording, struct error *err)
+{
+	return open_keeping(reader, recording, false, err);
+}
+
+void reader_close(struct reader *reader)
+{
+	window_close(&reader->outer);
+	window_close(&reader->inner);
+	unpacker_free(&reader->unpacker);
+	block_pool_free(&reader->blocks);
+	buf_free(&reader->trailer);
+}
+
+/*
+ * Moves to the next place where records plausibly start. Returns FOUND, EXHAUSTED or a failure.
+ * If the source is not `final`, it may yet give more.
+ */
+static int search(struct reader *reader, struct window *window, bool final)
+{
+	for (;;) {
+		int result = window_fill(window, SEARCH_VIEW + 8 * KIB, reader->err);
+
+		if (result)
+			return result;
+
+		bool at_end = window_size(window) < SEARCH_VIEW + 8 * KIB;
+		size_t keep = at_end ? RECORD_HEADER_SIZE - 1 : SEARCH_VIEW;
+
+		for (; window_size(window) > keep; window_advance(window, 1)) {
+			struct span view = { window_bytes(window),
+					     MIN(window_size(window), SEARCH_VIEW) };
+
+			if (record_layout(
+				    wire_load(view.data, reader->recording->swap, header, type)) &&
+			    records_plausible(reader->recording, view,
+					      final && at_end && view.size == window_size(window)))
+				return FOUND;
+		}
+		if (at_end) {
+			window_advance(window, window_size(window));
+			return EXHAUSTED;
+		}
+	}
+}
+
+/* Skips from a header that cannot be right to the next record. */
+static int skip_damage(struct reader *reader, const struct ptd_record *bad, const char *problem)
+{
+	struct window *window = &reader->outer;
+	u64 start = window->offset;
+
+	/* If it was the size of the record before that was wrong, others are hidden inside it. */
+	if (current_file(reader)->input.seekable && reader->search_from < start)
+		window_seek(window, reader->search_from);
+	else
+		window_advance(window, 1);
+
+	int result = search(reader, window, true);
+
+	if (result < 0)
+		return result;
+	if (window->offset < start)
+		report(reader, reader->search_from - RECORD_HEADER_SIZE,
+		       "a record's size takes in the records after it; resuming at %#" PRIx64,
+		       window->offset);
+	else
+		report(reader, start,
+		       "%s (type %u, size %u); %" PRIu64 " bytes are skipped, up to %s", problem,
+		       bad->type, bad->size, window->offset - start,
+		       result == FOUND ? "the next record" : "the end");
+	reader->search_from = UINT64_MAX;
+	return TRY_AGAIN;
+}
+
+static int end_of_file(struct reader *reader)
+{
+	const struct recording_file *file = current_file(reader);
+	u64 offset = reader->outer.offset, left = window_size(&reader->outer);
+	u64 expected = file->data_end;
+
+	if (expected == UINT64_MAX)
+		expected = file->input.seekable ? file->input.size : 0;
+	if (left)
+		report(reader, offset,
+		       "the recording is cut off inside a record; its last %" PRIu64
+		       " bytes are skipped",
+		       left);
+	else if (offset < expected)
+		report(reader, offset,
+		       "the recording is cut off %" PRIu64 " bytes before the end of its data",
+		       expected - offset);
+	if (window_size(&reader->inner))
+		report(reader, reader->unpacker.offset,
+		       "the compressed data ends inside a record; its last %zu bytes are skipped",
+		       window_size(&reader->inner));
+	if (!reader->file && reader->recording->unfinished)
+		report(reader, offset + left,
+		       "the recording is unfinished (perf was killed, or is still writing): its data size is 0 and it has no header features");
+	return EXHAUSTED;
+}
+
+/* A record that runs past the end is where the recording was cut, unless records follow in it. */
+static int overruns_file(struct reader *reader, const struct ptd_record *record)
+{
+	const struct recording_file *file = current_file(reader);
+	struct window *window = &reader->outer;
+
+	if (file->data_end <= file->input.size)
+		return skip_damage(reader, record, "a record runs past the end of the data");
+	for (size_t at = RECORD_HEADER_SIZE; at + 3 * RECORD_HEADER_SIZE < window_size(window);
+	     at += 8) {
+		struct span rest = { window_bytes(window) + at, window_size(window) - at };
+
+		if (record->type != PTD_RECORD_FEATURE &&
+		    records_plausible(reader->recording, rest, true))
+			return skip_damage(reader, record,
+					   "a record runs past the end of the data");
+	}
+	return end_of_file(reader);
+}
+
+/* A type far from any known is believed only if the record after it is in order. */
+static int check_strange_type(struct reader *reader, const struct ptd_record *record)
+{
+	struct window *window = &reader->outer;
+	int result = window_fill(window, record->size + RECORD_HEADER_SIZE, reader->err);
+
+	if (result)
+		return result;
+	if (window_size(window) == record->size)
+		return FOUND;
+	if (window_size(window) >= (size_t)record->size + RECORD_HEADER_SIZE) {
+		struct ptd_record next;
+
+		record_view(&next, window_bytes(window) + record->size, record->swap);
+		if (next.size >= RECORD_HEADER_SIZE &&
+		    (record_layout(next.type) || next.type == record->type))
+			return FOUND;
+	}
+	return skip_damage(reader, record, "not a record header");
+}
+
+/* Brings the whole of the next record into the outer window. */
+static int frame_outer(struct reader *reader)
+{
+	struct window *window = &reader->outer;
+	struct ptd_record header;
+	int result = window_fill(window, RECORD_HEADER_SIZE, reader->err);
+
+	if (result)
+		return result;
+	if (window_size(window) < RECORD_HEADER_SIZE)
+		return end_of_file(reader);
+	record_view(&header, window_bytes(window), reader->recording->swap);
+	if (header.size < RECORD_HEADER_SIZE)
+		return skip_damage(reader, &header, "a record cannot be smaller than its header");
+	result = window_fill(window, header.size, reader->err);
+	if (result)
+		return result;
+	if (window_size(window) < header.size)
+		return overruns_file(reader, &header);
+	return header.type && header.type < TYPE_LIMIT ? FOUND
+						       : check_strange_type(reader, &header);
+}
+
+/* Brings the whole of the next record into the inner window, if it has arrived. */
+static int frame_inner(struct reader *reader)
+{
+	struct window *window = &reader->inner;
+	struct ptd_record header;
+	int result = reader->inner_lost ? search(reader, window, false) : FOUND;
+
+	if (result != FOUND)
+		return result;
+	reader->inner_lost = false;
+	result = window_fill(window, RECORD_HEADER_SIZE, reader->err);
+	if (result || window_size(window) < RECORD_HEADER_SIZE)
+		return result;
+	record_view(&header, window_bytes(window), reader->recording->swap);
+	if (header.size < RECORD_HEADER_SIZE || !header.type || header.type >= TYPE_LIMIT) {
+		report(reader, reader->unpacker.offset,
+		       "bad record header in compressed data (type %u, size %u); skipping to the next record",
+		       header.type, header.size);
+		reader->inner_lost = true;
+		window_advance(window, 1);
+		return TRY_AGAIN;
+	}
+	result = window_fill(window, header.size, reader->err);
+	return result ? result : window_size(window) >= header.size;
+}
+
+static ALWAYS_INLINE void take_record(struct reader *reader, struct window *window,
+				      struct ptd_record *record)
+{
+	record_view(record, window_bytes(window), reader->recording->swap);
+	record->block = window->block;
+	record->file = (u16)reader->file;
+	record->compressed = window == &reader->inner;
+	record->offset = record->compressed ? reader->unpacker.offset : window->offset;
+	if (!record->compressed)
+		reader->search_from = record->offset + RECORD_HEADER_SIZE;
+	window_advance(window, record->size);
+	record_identify(reader->recording, record);
+}
+
+static int next_trailer_piece(struct reader *reader, struct span *piece)
+{
+	struct window *window = &reader->outer;
+	int result = reader->trailer_left ? window_fill(window, 1, reader->err) : 0;
+
+	if (result || !reader->trailer_left)
+		return result;
+	if (!window_size(window)) {
+		report(reader, window->offset,
+		       "the recording is cut off %" PRIu64
+		       " bytes before the end of the data of the record at %#" PRIx64,
+		       reader->trailer_left, reader->trailer_owner);
+		reader->trailer_left = 0;
+		return EXHAUSTED;
+	}
+	*piece = (struct span){ window_bytes(window),
+				MIN(window_size(window), reader->trailer_left) };
+	window_advance(window, piece->size);
+	reader->trailer_left -= piece->size;
+	return FOUND;
+}
+
+int reader_trailer(struct reader *reader, struct span *piece)
+{
+	if (!reader->trailer.size)
+		return next_trailer_piece(reader, piece);
+	*piece = buf_span(&reader->trailer);
+	reader->trailer.size = 0;
+	return FOUND;
+}
+
+static int skip_trailer(struct reader *reader)
+{
+	struct span piece;
+	int result;
+
+	if (current_file(reader)->input.seekable) {
+		window_seek(&reader->outer, reader->outer.offset + reader->trailer_left);
+		reader->trailer_left = 0;
+	}
+	do
+		result = next_trailer_piece(reader, &piece);
+	while (result == FOUND);
+	return result;
+}
+
+/* The trailer of a seekable file is cut to what the file has of it. */
+static int clip_trailer(struct reader *reader, struct ptd_record *record)
+{
+	const struct recording_file *file = current_file(reader);
+	u64 start = reader->outer.offset;
+	u64 room = MIN(file->data_end, file->input.size) - start;
+
+	if (!file->input.seekable || record->trailer_size <= room)
+		return 0;
+
+	/* If the file is whole, it is the size that is wrong, and records follow somewhere. */
+	if (file->data_end <= file->input.size) {
+		int result = search(reader, &reader->outer, true);
+
+		if (result < 0)
+			return result;
+		room = reader->outer.offset - start;
+		window_seek(&reader->outer, start);
+	}
+	report(reader, record->offset,
+	       "this %s record claims %" PRIu64 " bytes of data, but they are cut off at %#" PRIx64
+	       ", after %" PRIu64,
+	       ptd_record_type_name(record->type), record->trailer_size, start + room, room);
+	record->trailer_size = room;
+	return 0;
+}
+
+static int read_trailer_ahead(struct reader *reader, struct ptd_record *record)
+{
+	struct span piece;
+	int result;
+
+	if (record->trailer_size > LIMIT_FEATURE_SIZE)
+		return error_fail(reader->err, PTD_E_LIMIT,
+				  "%s: offset %#" PRIx64 ": tracing data of %" PRIu64
+				  " bytes is past the limit of %zu MB",
+				  current_file(reader)->input.name, record->offset,
+				  record->trailer_size, LIMIT_FEATURE_SIZE / MIB);
+	while ((result = next_trailer_piece(reader, &piece)) == FOUND)
+		buf_append(&reader->trailer, piece.data, piece.size);
+	record->trailer_size = reader->trailer.size;
+	return reader->trailer.failed ? error_nomem(reader->err) : result;
+}
+
+static int start_trailer(struct reader *reader, struct ptd_record *record)
+{
+	record->bytes = memcpy(reader->leader, record->bytes, record->size);
+	record->block = NULL;
+
+	int result = clip_trailer(reader, record);
+
+	reader->trailer_left = record->trailer_size;
+	reader->trailer_owner = record->offset;
+	reader->search_from = reader->outer.offset;
+	if (!result && record->type == PTD_RECORD_TRACING_DATA)
+		result = read_trailer_ahead(reader, record);
+	return result;
+}
+
+static int start_unpacking(struct reader *reader, const struct ptd_record *record)
+{
+	if (reader->unpacker.broken) {
+		reader->inner.next = reader->inner.filled;
+		reader->inner_lost = true;
+	}
+	return unpacker_feed(&reader->unpacker, record, reader->err);
+}
+
+/* What a record that is not the kernel's, or not in order, asks of the reader. */
+static int handle_special(struct reader *reader, struct ptd_record *record)
+{
+	bool is_compressed =
+		record->type == PTD_RECORD_COMPRESSED || record->type == PTD_RECORD_COMPRESSED2;
+	int result = 0;
+
+	record->trailer_size = record_trailer_size(record);
+	if ((record->trailer_size && record->size > sizeof(reader->leader)) ||
+	    (record->compressed && (record->trailer_size || is_compressed))) {
+		record->trailer_size = 0;
+		record->malformed = true;
+	}
+	if (record->malformed) {
+		report(reader, record->offset,
+		       "the contents of a %s record do not agree with its size of %u bytes; it is skipped",
+		       ptd_record_type_name(record->type), record->size);
+		return 0;
+	}
+	if (is_compressed)
+		return start_unpacking(reader, record);
+	if (record->trailer_size)
+		result = start_trailer(reader, record);
+	if (!result && is_first_pass(reader))
+		result = recording_absorb(reader->recording, record, buf_span(&reader->trailer),
+					  reader->err);
+	return result;
+}
+
+/* Bare trace data reads as one AUXTRACE record. */
+static int next_raw(struct reader *reader, struct ptd_record *record)
+{
+	u8 *body = reader->leader + RECORD_HEADER_SIZE;
+
+	if (reader->count)
+		return EXHAUSTED;
+	reader->trailer_left = current_file(reader)->input.size;
+	wire_store(reader->leader, false, header, type, PTD_RECORD_AUXTRACE);
+	wire_store(reader->leader, false, header, size,
+		   RECORD_HEADER_SIZE + sizeof(struct wire_auxtrace));
+	wire_store(body, false, auxtrace, size, reader->trailer_left);
+	wire_store(body, false, auxtrace, tid, UINT32_MAX);
+	wire_store(body, false, auxtrace, cpu, UINT32_MAX);
+	*record = (struct ptd_record){ 0 };
+	record_view(record, reader->leader, false);
+	record->trailer_size = reader->trailer_left;
+	return FOUND;
+}
+
+/* Returns the window that now starts with a whole record, in `*window`. */
+static int frame_next(struct reader *reader, struct window **window)
+{
+	int result = reader->trailer_left ? skip_trailer(reader) : 0;
+
+	reader->trailer.size = 0;
+	while (result >= 0) {
+		bool is_inner = reader->unpacker.has_more;
+
+		*window = is_inner ? &reader->inner : &reader->outer;
+		result = is_inner ? frame_inner(reader) : frame_outer(reader);
+		if (result == FOUND)
+			break;
+		if (result != EXHAUSTED || is_inner)
+			continue;
+		if (reader->file + 1 == reader->recording->files.count)
+			break;
+		reader->file++;
+		start_file(reader);
+	}
+	return result;
+}
+
+static NOINLINE int next_slowly(struct reader *reader, struct ptd_record *record)
+{
+	struct window *window = NULL;
+
+	if (reader->recording->container == CONTAINER_RAW)
+		return next_raw(reader, record);
+
+	int result = frame_next(reader, &window);
+
+	if (result == EXHAUSTED)
+		reader->recording->read_to_end = true;
+	if (result != FOUND)
+		return result;
+	take_record(reader, window, record);
+	if (record_is_from_kernel(record) && !record->malformed)
+		return FOUND;
+	result = handle_special(reader, record);
+	return result ? result : FOUND;
+}
+
+/* Whether a window starts with a whole record of the kernel's, as it nearly always does. */
+static ALWAYS_INLINE bool has_kernel_record(const struct window *window, bool swap)
+{
+	if (window_size(window) < RECORD_HEADER_SIZE)
+		return false;
+
+	u32 type = wire_load(window_bytes(window), swap, header, type);
+	u16 size = wire_load(window_bytes(window), swap, header, size);
+
+	return type && type < PTD_RECORD_ATTR && size >= RECORD_HEADER_SIZE &&
+	       size <= window_size(window);
+}
+
+int reader_next(struct reader *reader, struct ptd_record *record)
+{
+	struct recording *recording = reader->recording;
+	struct window *window = reader->unpacker.has_more ? &reader->inner : &reader->outer;
+	int result = FOUND;
+
+	if (likely(!reader->trailer_left && !reader->trailer.size && !reader->inner_lost &&
+		   has_kernel_record(window, recording->swap))) {
+		take_record(reader, window, record);
+		if (unlikely(record->malformed))
+			handle_special(reader, record);
+	} else {
+		result = next_slowly(reader, record);
+	}
+	if (result == FOUND && ++reader->count > recording->records_read)
+		recording->records_read = reader->count;
+	return result;
+}
+
+static bool ends_prelude(const struct ptd_record *record)
+{
+	/* perf describes the recording before the threads that it found, which can be very many. */
+	const u64 threads_read_max = 4 * MIB;
+
+	switch (record->type) {
+	case PTD_RECORD_SAMPLE:
+	case PTD_RECORD_AUXTRACE:
+	case PTD_RECORD_FINISHED_INIT:
+		return true;
+	default:
+		return record->offset > (record_is_from_kernel(record) ? 1 : 16) * threads_read_max;
+	}
+}
+
+int recording_read_prelude(struct recording *recording, struct error *err)
+{
+	struct reader reader;
+	struct ptd_record record;
+	int result = open_keeping(&reader, recording, true, err);
+
+	while (result >= 0 && (result = reader_next(&reader, &record)) == FOUND &&
+	       !ends_prelude(&record))
+		;
+	reader_close(&reader);
+	return MIN(result, 0);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * One pass over the records of a recording, in file order. A compressed record is followed by
+ * the records inside it. Damage goes to the recording's log, and reading resumes after it.
+ */
+#ifndef PTD_DATA_READER_H
+#define PTD_DATA_READER_H
+
+#include "data/recording.h"
+#include "data/unpack.h"
+#include "data/window.h"
+
+struct reader {
+	struct recording *recording;
+	struct error *err;
+	struct block_pool blocks;
+
+	/* If set, called before waiting for a stream's writer. A failure ends the pass. */
+	int (*idle)(void *ctx);
+	void *idle_ctx;
+
+	size_t file;
+	struct window outer; /* over the file */
+	struct window inner; /* over what its compressed records expand to */
+	struct unpacker unpacker;
+	bool inner_lost; /* the inner window is not at the start of a record */
+	u64 count;	 /* of records so far */
+	u64 search_from; /* after damage, the next record may start as early as this */
+
+	u64 trailer_left;
+	u64 trailer_owner;  /* the offset of the record that it follows */
+	struct buf trailer; /* TRACING_DATA's is read ahead, as the recording needs it */
+	u8 leader[64];	    /* a copy of that record, which outlasts the window's moves */
+};
+
+/* Fails for a stream that has been read before. Close the reader either way. */
+int reader_open(struct reader *reader, struct recording *recording, struct error *err);
+void reader_close(struct reader *reader);
+
+/*
+ * Returns 1 with the next record, 0 at the end, or a failure. The record is valid until the next
+ * call. To keep it longer, hold its block; one with a trailer has none, and must be copied.
+ */
+int reader_next(struct reader *reader, struct ptd_record *record);
+
+/* Returns 1 with the next piece of the last record's trailer, 0 after the last, or a failure. */
+int reader_trailer(struct reader *reader, struct span *piece);
+
+/*
+ * Reads the records that come before any sample or trace, for what they say about the recording.
+ * Even a stream can be read from its start afterwards.
+ */
+int recording_read_prelude(struct recording *recording, struct error *err);
+
+#endif

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "data/window.h"
+
+#include <string.h>
+
+/* Below this much room, a fetch is not worth its system call. */
+#define FETCH_MIN (16 * KIB)
+
+static int move_to_front(struct window *window, struct error *err)
+{
+	struct block *old = window->block;
+	struct block *block =
+		old && old->references == 1 ? block_hold(old) : block_new(window->blocks);
+	size_t size = window_size(window);
+
+	if (!block)
+		return error_nomem(err);
+	if (old)
+		memmove(block->bytes, window_bytes(window), size);
+	block_drop(old);
+	window->block = block;
+	window->next = 0;
+	window->filled = size;
+	return 0;
+}
+
+int window_fill(struct window *window, size_t size, struct error *err)
+{
+	if (window->block && window_size(window) >= size)
+		return 0;
+	if (!window->block || BLOCK_SIZE - window->next < MAX(size, FETCH_MIN)) {
+		int result = move_to_front(window, err);
+
+		if (result)
+			return result;
+	}
+	while (window_size(window) < size) {
+		long got = window->fetch(window->source, window->block->bytes + window->filled,
+					 BLOCK_SIZE - window->filled,
+					 window->offset + window_size(window));
+
+		if (got <= 0)
+			return (int)got;
+		window->filled += (size_t)got;
+	}
+	return 0;
+}
+
+void window_close(struct window *window)
+{
+	block_drop(window->block);
+	window->block = NULL;
+	window->next = window->filled = 0;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A view of the next bytes of a file, or of a zstd stream, that moves forward through blocks. */
+#ifndef PTD_DATA_WINDOW_H
+#define PTD_DATA_WINDOW_H
+
+#include "base/error.h"
+#include "data/block.h"
+
+struct window {
+	struct block_pool *blocks;
+	struct block *block;
+	size_t next;   /* the first unread byte of the block */
+	size_t filled; /* the end of the valid ones */
+	u64 offset;    /* of `next`, in the source */
+
+	/* Fetches up to `size` bytes from `offset` on. Returns how many, 0 for none, or a failure.
+	 */
+	long (*fetch)(void *source, u8 *data, size_t size, u64 offset);
+	void *source;
+};
+
+static inline size_t window_size(const struct window *window)
+{
+	return window->filled - window->next;
+}
+
+static inline const u8 *window_bytes(const struct window *window)
+{
+	return window->block->bytes + window->next;
+}
+
+static inline void window_advance(struct window *window, size_t size)
+{
+	window->next += size;
+	window->offset += size;
+}
+
+/* Goes to any offset that the source can fetch from. */
+static inline void window_seek(struct window *window, u64 offset)
+{
+	if (offset >= window->offset && offset - window->offset <= window_size(window))
+		window->next += offset - window->offset;
+	else
+		window->next = window->filled;
+	window->offset = offset;
+}
+
+/*
+ * Tries to have `size` bytes in view, at most BLOCK_SIZE; the source may have fewer. Bytes that
+ * were in view before stay where they are only in a block that someone else holds.
+ */
+int window_fill(struct window *window, size_t size, struct error *err);
+
+void window_close(struct window *window);
+
+#endif

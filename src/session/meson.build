@@ -1,0 +1,5 @@
+library_sources += files(
+  'dispatch.c',
+  'order.c',
+  'session.c',
+)
