@@ -160,3 +160,19 @@ def test_a_file_that_is_no_program():
 @needs_x86_64
 def test_a_structure_in_a_register():
     assert arguments(target("gcc -O2"), "move to.x to.y") == [["x=%di:s32", "y=%di:b32@32/64"]]
+
+
+@needs_x86_64
+@pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
+def test_cxx_names_bases_references_and_overloads(tmp_path):
+    run("g++", "-g", "-O2", "-xc++", "-", "-o", tmp_path / "app", stdin=b"""
+        namespace ns {
+        struct A { long a; }; struct B { int b; }; struct D : A, B {};
+        __attribute__((noipa)) int f(const D &d, int n) { return d.b + n; }
+        __attribute__((noipa)) long f(const D &d, long n) { return d.b + n; }
+        }
+        int main() { return ns::f(ns::D(), 1) + ns::f(ns::D(), 1L); }""")
+    lines = [line.split() for line in define(tmp_path / "app", "ns::f d.b n").stdout.splitlines()]
+    assert [line[0] for line in lines] == ["p:probe_app/ns__f", "p:probe_app/ns__f_1"]
+    assert sorted(line[2:] for line in lines) == [["b=+8(%di):s32", "n=%si:s32"],
+                                                  ["b=+8(%di):s32", "n=%si:s64"]]

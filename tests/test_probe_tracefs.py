@@ -89,7 +89,9 @@ def test_a_bad_saved_file(tmp_path, old, new, cause):
     assert cause in saved(tmp_path / "saved", status=2)
 
 
-def test_a_missing_path(tmp_path):
+def test_a_missing_or_empty_file(tmp_path):
+    (tmp_path / "empty").touch()
+    assert "is empty" in saved(tmp_path / "empty", status=2)
     assert "No such file" in saved(tmp_path / "absent", status=1)
 
 
@@ -135,12 +137,13 @@ def test_the_kernel_reads_the_right_values(live_probe, tmp_path, build):
     live_probe("-x", elf,
                f"{GROUP}:draw=draw count n=name:string shape->label:string shape->corners[1].y "
                "shape->shade shape->grid[1][2] shape->parent->sides total g=greeting:string",
-               f"{GROUP}:move=move stacked", f"{GROUP}:sum=sum%return r=$retval:s64")
+               f"{GROUP}:scale=scale factor", f"{GROUP}:move=move stacked",
+               f"{GROUP}:sum=sum%return r=$retval:s64")
     run(*with_tracefs(), "perf", "record", "-N", "-o", data, "-e", f"{GROUP}:*", elf, 1)
     output = run("perf", "script", "-i", data, "-F", "trace").stdout
     assert [line.split(") ")[1] for line in output.splitlines()] == [
         'count=1000 n="square" label="hello" y=-4 shade=300 grid=9 sides=0x3 total=5 g="hello"',
-        "stacked=60", "r=24"]
+        "factor=3", "factor=7", "stacked=60", "r=24"]
 
 
 @needs_x86_64

@@ -62,24 +62,45 @@ static bool name_matches(const struct finder *f, const char *name)
 	return name && !fnmatch(f->request->function, name, 0);
 }
 
+static bool linkage_name_matches(const struct finder *f, Dwarf_Die *scope)
+{
+	Dwarf_Attribute attribute;
+	const char *name =
+		dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute));
+
+	if (!name || !strstr(f->request->function, "::"))
+		return name_matches(f, name);
+
+	struct buf qualified = { 0 };
+
+	buf_demangle(&qualified, name);
+
+	bool matches = name_matches(f, buf_string(&qualified));
+
+	buf_free(&qualified);
+	return matches;
+}
+
 static bool is_requested(const struct finder *f, Dwarf_Die *scope)
 {
-	Dwarf_Attribute linkage;
-
 	return f->request->function &&
-	       (name_matches(f, dwarf_diename(scope)) ||
-		name_matches(f, dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name,
-								      &linkage)))) &&
+	       (name_matches(f, dwarf_diename(scope)) || linkage_name_matches(f, scope)) &&
 	       (!f->request->file || same_file(die_file(scope, DW_AT_decl_file), f->request->file));
+}
+
+static bool is_found(const struct finder *f, u64 address)
+{
+	vec_for_each(point, &f->points->list)
+		if (point->address == address)
+			return true;
+	return false;
 }
 
 static void add_point(struct finder *f, struct point point)
 {
-	if (f->result || !program_has_code_at(f->program, point.address))
+	if (f->result || !program_has_code_at(f->program, point.address) ||
+	    is_found(f, point.address))
 		return;
-	vec_for_each(other, &f->points->list)
-		if (other->address == point.address)
-			return;
 	if (f->points->list.count == POINTS_MAX)
 		f->result = parser_fail(f->parser, f->request->point,
 					"%.*s stands for more than %d places",
@@ -338,7 +359,7 @@ static void add_symbol_point(struct finder *f, const struct program_symbol *symb
 		f->result = error_nomem(f->parser->err);
 	else if (symbol->size && f->request->offset >= symbol->size)
 		fail_past_end(f);
-	if (symbol->is_indirect)
+	if (symbol->is_indirect && !is_found(f, point.address))
 		notify(f->notifier, PTD_NOTICE_INFO,
 		       "%s is an indirect function: this code only picks an implementation, once",
 		       name);

@@ -141,6 +141,8 @@ int probe_set_load(struct probe_set *set, const char *path, struct error *err)
 	struct buf text = { 0 };
 	int result = read_whole_file(path, PROBE_FILE_LIMIT, &text, err);
 
+	if (!result && !text.size)
+		result = error_fail(err, PTD_E_ARGUMENT, "%s is empty", path);
 	if (!result)
 		result = probe_set_load_text(set, span_of_buf(&text), path, err);
 	buf_free(&text);

@@ -96,10 +96,10 @@ static int check_boundary(struct resolver *r, const struct request *request,
 	    is_instruction_start(r->program, point->entry, point->address, &start))
 		return 0;
 
-	int result = parser_fail(&r->parser, request->point,
-				 "%.*s is inside an instruction, where a probe would corrupt the "
-				 "program; it starts %" PRIu64 " bytes earlier",
-				 SPAN_ARG(request->point), point->address - start);
+	int result = parser_fail(
+		&r->parser, request->point,
+		"%.*s is inside an instruction, where a probe would corrupt the program: subtract %" PRIu64,
+		SPAN_ARG(request->point), point->address - start);
 
 	if (r->installing || r->ptwrite)
 		return result;
