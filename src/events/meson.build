@@ -1,4 +1,5 @@
 library_sources += files(
+  'embedded_probes.c',
   'filter.c',
   'span.c',
 )
