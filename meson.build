@@ -41,6 +41,7 @@ subdir('decoders/tracepoint')
 subdir('decoders/intel-pt')
 subdir('src/events')
 subdir('src/output')
+subdir('src/dump')
 
 # The command and the unit tests link the library's objects directly, internals included.
 internal = declare_dependency(

@@ -105,6 +105,12 @@ static inline char *put_hex(char *out, u64 value)
 	return put_hex_digits(out, value, hex_width(value));
 }
 
+/* As "%0*lx", for a `width` of 1 to 16. */
+static inline char *put_hex_padded(char *out, u64 value, unsigned int width)
+{
+	return put_hex_digits(out, value, MAX(hex_width(value), width));
+}
+
 /* As "0x%lx". */
 static inline char *put_0x(char *out, u64 value)
 {

@@ -5,4 +5,6 @@
 
 #include "cli/options.h"
 
+extern const struct command dump_command;
+
 #endif

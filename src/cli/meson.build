@@ -1,4 +1,5 @@
 cli_sources = files(
+  'dump.c',
   'io.c',
   'main.c',
   'message.c',

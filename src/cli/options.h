@@ -4,12 +4,7 @@
 #define PTD_CLI_OPTIONS_H
 
 #include "events/filter.h"
-
-enum output_format {
-	FORMAT_TEXT,
-	FORMAT_JSONL,
-	FORMAT_CSV
-};
+#include "output/format.h"
 
 /* Which commands take an option. */
 enum command_bit {

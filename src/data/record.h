@@ -129,6 +129,12 @@ static inline struct sample_id record_sample_id(const struct ptd_record *record)
 	};
 }
 
+/*
+ * The sample id, but with the thread and CPU that the body names, if it does. The two differ for
+ * the records that perf makes up, whose sample id is zero.
+ */
+struct sample_id record_subject(const struct ptd_record *record);
+
 /* The build id of an MMAP2 or BUILD_ID record. Empty if it has none. */
 struct span record_build_id(const struct ptd_record *record);
 

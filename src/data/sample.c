@@ -264,7 +264,8 @@ bool sample_fits(const struct ptd_record *record)
 	F(u8, type, 20, 4)            \
 	F(u8, speculation, 24, 2)     \
 	F(u8, new_type, 26, 4)        \
-	F(u8, privilege, 30, 3)
+	F(u8, privilege, 30, 3)       \
+	F(u32, reserved, 33, 31)
 
 static unsigned int flag_shift(unsigned int position, unsigned int width, bool swap)
 {

@@ -87,6 +87,7 @@ extern const struct sample_part sample_parts[];
 struct branch {
 	u64 from;
 	u64 to;
+	u32 reserved; /* the flag bits that have no meaning yet */
 	u16 cycles;
 	u8 type;
 	u8 speculation;
