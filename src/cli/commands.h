@@ -6,5 +6,6 @@
 #include "cli/options.h"
 
 extern const struct command dump_command;
+extern const struct command info_command;
 
 #endif

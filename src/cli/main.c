@@ -20,6 +20,7 @@ static const struct command probe_command = {
 /* The first is the default. */
 static const struct command *const commands[] = {
 	&dump_command,
+	&info_command,
 	&probe_command,
 	NULL,
 };

@@ -1,5 +1,6 @@
 cli_sources = files(
   'dump.c',
+  'info.c',
   'io.c',
   'main.c',
   'message.c',

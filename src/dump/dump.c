@@ -6,18 +6,16 @@
 #include "data/reader.h"
 #include "dump/listing.h"
 #include "events/span.h"
-#include "intel-pt/packet.h"
 
 /* A batch is full at any of these, which keeps its text within a core's cache, or nearly. */
 #define BATCH_ITEMS 1024
 #define BATCH_RECORD_BYTES (64 * KIB)
-#define BATCH_TRACE_BYTES (8 * KIB)
+#define BATCH_TRACE_BYTES PACKET_RUN_MIN
 
 /* Records that were selected sparsely must not keep much of the file in memory. */
 #define BATCH_BLOCKS 4
 
-/* A run is below 2 * BATCH_TRACE_BYTES + PACKET_RUN_MARGIN, and joins a batch that is not full. */
-#define BATCH_COPIES_SIZE (3 * BATCH_TRACE_BYTES + PACKET_RUN_MARGIN + PACKET_SIZE_MAX)
+#define BATCH_COPIES_SIZE (BATCH_TRACE_BYTES + PACKET_RUN_MAX + PACKET_SIZE_MAX)
 
 struct item {
 	bool is_trace;
@@ -138,47 +136,15 @@ static int add_record(struct dump *dump, const struct ptd_record *record)
 	return submit_if_full(dump);
 }
 
-static int add_run(struct dump *dump, struct packet_run run)
+static int add_run(void *ctx, const struct packet_run *run)
 {
+	struct dump *dump = ctx;
 	struct batch *batch = dump->batch;
+	struct item *item = &batch->items[batch->item_count++];
 
-	if (!run.bytes.size)
-		return 0;
-	run.bytes.data = copy_into(batch, run.bytes.data, run.bytes.size);
-	batch->items[batch->item_count++] = (struct item){ .is_trace = true, .run = run };
+	*item = (struct item){ .is_trace = true, .run = *run };
+	item->run.bytes.data = copy_into(batch, run->bytes.data, run->bytes.size);
 	return submit_if_full(dump);
-}
-
-/* Adds a piece to what is left of the buffer, and passes on all but the last packets. */
-static int add_trace_piece(struct dump *dump, struct packet_run *rest, struct span piece)
-{
-	struct buf *trace = &dump->trace;
-	int result = 0;
-
-	if (rest->bytes.size)
-		memmove(trace->data, rest->bytes.data, rest->bytes.size);
-	trace->size = rest->bytes.size;
-	buf_append(trace, piece.data, piece.size);
-	if (trace->failed)
-		return error_nomem(dump->reader.err);
-	rest->bytes = buf_span(trace);
-	while (!result && rest->bytes.size >= 2 * BATCH_TRACE_BYTES + PACKET_RUN_MARGIN)
-		result = add_run(dump, packet_run_split(rest, BATCH_TRACE_BYTES, dump->style.simd));
-	return result;
-}
-
-static int add_trace(struct dump *dump)
-{
-	struct packet_run rest = { 0 };
-	struct span piece;
-	int result;
-
-	while ((result = reader_trailer(&dump->reader, &piece)) > 0) {
-		result = add_trace_piece(dump, &rest, piece);
-		if (result)
-			return result;
-	}
-	return result ? result : add_run(dump, rest);
 }
 
 static u32 capability(const struct ptd_field *caps, const char *name)
@@ -262,7 +228,8 @@ static int take(struct dump *dump, const struct ptd_record *record)
 	if (!result && dump->recording->container != CONTAINER_RAW)
 		result = add_record(dump, record);
 	if (!result && record->type == PTD_RECORD_AUXTRACE && style_shows_packets(&dump->style))
-		result = add_trace(dump);
+		result = read_packet_runs(&dump->reader, dump->style.simd, &dump->trace, add_run,
+					  dump);
 	return result;
 }
 

@@ -6,6 +6,7 @@
 #include "base/simd.h"
 #include "data/recording.h"
 #include "data/sample.h"
+#include "dump/packet_run.h"
 #include "output/format.h"
 
 /* A copy of what formatting needs to know, since a pipe changes its recording as it is read. */
@@ -28,13 +29,6 @@ struct listing {
 	struct buf scratch;
 };
 
-/* Whole packets of a trace buffer. PACKET_SIZE_MAX bytes after them can be read. */
-struct packet_run {
-	struct span bytes;
-	u64 offset;		/* in the buffer */
-	unsigned int item_size; /* of the PEBS block that is open at its start */
-};
-
 static inline bool style_shows_packets(const struct listing_style *style)
 {
 	return style->intel_pt && style->format != FORMAT_CSV;
@@ -53,12 +47,5 @@ void list_sample_text(struct listing *listing, const struct ptd_record *record,
 		      const struct sample *sample);
 
 void list_packets(struct listing *listing, const struct packet_run *run);
-
-/*
- * Takes a run of `size` to 2 * `size` bytes off the front of `rest`, which has at least
- * PACKET_RUN_MARGIN bytes more than that. The two are listed exactly as the whole would be.
- */
-#define PACKET_RUN_MARGIN 32
-struct packet_run packet_run_split(struct packet_run *rest, size_t size, const struct simd *simd);
 
 #endif

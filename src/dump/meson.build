@@ -1,7 +1,11 @@
 library_sources += files(
   'dump.c',
+  'packet_run.c',
   'packets.c',
   'records.c',
   'samples.c',
   'selection.c',
+  'summary.c',
+  'summary_json.c',
+  'summary_text.c',
 )

@@ -4,9 +4,6 @@
 #include "intel-pt/packet.h"
 #include "output/json.h"
 
-/* perf shows the PADs after a packet as part of it, until that makes this many bytes. */
-#define FOLDED_SIZE_MAX 8
-
 #define PACKET_LINE_MAX 384
 #define VALUES_MAX 4
 
@@ -183,20 +180,6 @@ static ALWAYS_INLINE char *put_json_values(char *p, const struct packet *packet)
 	return p;
 }
 
-/* The packet at `at`, with its padding. One that the end cuts short is a bad packet. */
-static ALWAYS_INLINE struct packet packet_at(const u8 *at, const u8 *end, unsigned int *item_size)
-{
-	struct packet packet = packet_decode(at, *item_size);
-	size_t left = (size_t)(end - at);
-
-	if (unlikely(packet.type == PACKET_BAD || packet.size > left))
-		return (struct packet){ .type = PACKET_BAD, .size = 1 };
-	while (packet.size < MIN(left, FOLDED_SIZE_MAX) && !at[packet.size])
-		packet.size++;
-	*item_size = packet_item_size_after(&packet, *item_size);
-	return packet;
-}
-
 static ALWAYS_INLINE void list_run(struct listing *listing, const struct packet_run *run,
 				   bool as_json)
 {
@@ -236,36 +219,4 @@ void list_packets(struct listing *listing, const struct packet_run *run)
 		list_run(listing, run, true);
 	else
 		list_run(listing, run, false);
-}
-
-/*
- * Even a listing that is out of step falls in at the end of a PSB: no other packet is long enough
- * to cover it, and its bytes alone read as packets of one byte, the last of which closes any
- * block. That fails only if more of the pattern, or padding, follows.
- */
-static const u8 *end_of_next_psb(const u8 *from, const u8 *end, const struct simd *simd)
-{
-	const u8 *psb = simd->find_pair_run(from, end, PSB_FIRST_BYTE, PSB_SECOND_BYTE);
-
-	if (!psb || !psb[PSB_SIZE] ||
-	    (psb[PSB_SIZE] == PSB_FIRST_BYTE && psb[PSB_SIZE + 1] == PSB_SECOND_BYTE))
-		return NULL;
-	return psb + PSB_SIZE;
-}
-
-struct packet_run packet_run_split(struct packet_run *rest, size_t size, const struct simd *simd)
-{
-	const u8 *start = rest->bytes.data, *end = start + rest->bytes.size;
-	const u8 *cut = end_of_next_psb(start + size, start + 2 * size, simd);
-	struct packet_run front = *rest;
-
-	if (cut)
-		rest->item_size = 0;
-	else
-		for (cut = start; cut < start + size;)
-			cut += packet_at(cut, end, &rest->item_size).size;
-	front.bytes.size = (size_t)(cut - start);
-	rest->bytes = (struct span){ cut, (size_t)(end - cut) };
-	rest->offset += front.bytes.size;
-	return front;
 }

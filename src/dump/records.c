@@ -3,7 +3,6 @@
 #include "data/layout.h"
 #include "data/sample_fields.h"
 #include "dump/listing.h"
-#include "intel-pt/packet.h"
 #include "output/json.h"
 #include "output/record_text.h"
 
@@ -193,19 +192,14 @@ static void list_csv(struct listing *listing, const struct ptd_record *record,
 	buf_puts(out, "\r\n");
 }
 
-/* Through a copy, which has the slack that decoding needs. */
 static void list_aux_sample(struct listing *listing, struct span aux)
 {
-	struct buf *copy = &listing->scratch;
+	struct packet_run run = packet_run_copy(&listing->scratch, aux);
 
-	copy->size = 0;
-	buf_append(copy, aux.data, aux.size);
-	buf_fill(copy, 0, PACKET_SIZE_MAX);
-	if (copy->failed)
-		listing->text.failed = true;
+	if (run.bytes.size)
+		list_packets(listing, &run);
 	else
-		list_packets(listing,
-			     &(struct packet_run){ .bytes = { (u8 *)copy->data, aux.size } });
+		listing->text.failed = true;
 }
 
 void list_record(struct listing *listing, const struct ptd_record *record)
