@@ -40,6 +40,7 @@ subdir('src/probe')
 subdir('decoders/tracepoint')
 subdir('decoders/intel-pt')
 subdir('src/events')
+subdir('src/inject')
 subdir('src/output')
 subdir('src/dump')
 

@@ -84,6 +84,9 @@ struct ptd_tool {
 	ptd_record_fn *bpf_metadata;
 	ptd_record_fn *schedstat_cpu;
 	ptd_record_fn *schedstat_domain;
+
+	/* Called before waiting for more of a stream: the moment to flush any output. */
+	int (*idle)(void *ctx);
 };
 
 #ifdef __cplusplus

@@ -7,5 +7,6 @@
 
 extern const struct command dump_command;
 extern const struct command info_command;
+extern const struct command inject_command;
 
 #endif

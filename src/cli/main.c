@@ -21,6 +21,7 @@ static const struct command probe_command = {
 static const struct command *const commands[] = {
 	&dump_command,
 	&info_command,
+	&inject_command,
 	&probe_command,
 	NULL,
 };

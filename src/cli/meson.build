@@ -1,6 +1,7 @@
 cli_sources = files(
   'dump.c',
   'info.c',
+  'inject.c',
   'io.c',
   'main.c',
   'message.c',

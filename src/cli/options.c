@@ -66,6 +66,12 @@ static const struct option_spec specs[] = {
 	{ "type", 0, LIST, AT(types), FOR_DUMP, "LIST", "only these types of record, by name or number" },
 	{ "check", 0, FLAG, AT(check), FOR_INFO, NULL, "exit with status 3 if anything was lost" },
 
+	{ "container", 0, TEXT, AT(container), FOR_INJECT, "NAME", "file or pipe" },
+	{ "byte-order", 0, TEXT, AT(byte_order), FOR_INJECT, "NAME", "little or big" },
+	{ "compress", 'z', FLAG, AT(compress), FOR_INJECT, NULL, "compress with zstd, at level 1" },
+	{ "compression-level", 0, NUMBER, AT(compression_level), FOR_INJECT, "N", "compress at this level, 1 to 22" },
+	{ "decompress", 0, FLAG, AT(decompress), FOR_INJECT, NULL, "expand compressed records" },
+
 	{ "ns", 0, FLAG, AT(ns), FOR_EVENTS, NULL, "show times to the nanosecond" },
 	{ "words", 0, FLAG, AT(words), FOR_PTWRITE | FOR_SCRIPT, NULL, "a line for each PTWRITE word, as in perf" },
 	{ "fields", 'F', LIST, AT(fields), FOR_SCRIPT, "LIST", "the fields to show; +NAME adds and -NAME removes" },

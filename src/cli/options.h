@@ -47,6 +47,11 @@ struct options {
 	struct option_list types;
 	bool check;
 
+	const char *container;
+	const char *byte_order;
+	unsigned int compression_level;
+	bool compress, decompress;
+
 	bool ns;
 	bool words;
 	struct option_list fields;

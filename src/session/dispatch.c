@@ -107,6 +107,8 @@ static int run(const struct ptd_tool *tool, void *ctx, struct order *order)
 	struct delivery delivery = { .fields = &fields };
 	int result = 0;
 
+	order->reader.idle = tool->idle;
+	order->reader.idle_ctx = ctx;
 	while (!result) {
 		result = tool->order == PTD_ORDER_TIME
 				 ? order_next(order, &delivery.record)

@@ -7,6 +7,7 @@ foreach name : [
   'fetch',
   'probe_set',
   'tracepoint',
+  'writer',
 ]
   executable(name + '_test', name + '_test.c', dependencies: [internal, cmocka])
 endforeach

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* ptdump inject: writes a new recording. */
+#include "inject/inject.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/io.h"
+#include "cli/message.h"
+
+static struct destination destination;
+
+static void discard_and_die(int number)
+{
+	unlink(destination.temporary);
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+/* For a file system on which the unfinished output must have a name. */
+static void discard_on_signals(void)
+{
+	static const int numbers[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE };
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
+		if (signal(numbers[i], discard_and_die) == SIG_IGN)
+			signal(numbers[i], SIG_IGN);
+}
+
+/* Sets `*choice` to 1 for the first word or 2 for the second, if the option was given. */
+static bool choose(const char *option, const char *value, const char *first, const char *second,
+		   u32 *choice)
+{
+	if (!value)
+		return true;
+	*choice = !strcmp(value, first) ? 1 : !strcmp(value, second) ? 2 : 0;
+	if (!*choice)
+		message("--%s is %s or %s, not '%s'", option, first, second, value);
+	return *choice;
+}
+
+static bool parse_format(const struct options *options, struct ptd_writer_options *format)
+{
+	unsigned int level = MAX(options->compression_level, (unsigned int)options->compress);
+
+	if (level && options->decompress) {
+		message("--decompress goes with neither -z nor --compression-level");
+		return false;
+	}
+	format->compression = options->decompress ? PTD_COMPRESSION_NONE : (s64)level;
+	return choose("container", options->container, "file", "pipe", &format->container) &&
+	       choose("byte-order", options->byte_order, "little", "big", &format->byte_order);
+}
+
+static int open_output(const char *path, struct error *err)
+{
+	if (!path || !strcmp(path, "-"))
+		return destination_open_fd(&destination, STDOUT_FILENO, "standard output", err);
+
+	int result = destination_open(&destination, path, err);
+
+	if (destination.temporary[0])
+		discard_on_signals();
+	return result;
+}
+
+static int run(const struct options *options)
+{
+	struct inject_options inject = { .probes = options->probes };
+	struct io io;
+
+	if (!parse_format(options, &inject.format))
+		return EXIT_USAGE;
+
+	int result = io_open_input(&io, options);
+
+	if (!result)
+		result = open_output(options->output, io.err);
+	if (!result)
+		result = inject_run(io.session, &inject, &destination);
+	if (!result)
+		result = destination_commit(&destination, io.err);
+	if (!result && io.recording->damage.count)
+		message("%s has all that was whole in %s", destination.path, io.recording->name);
+	destination_close(&destination);
+	return io_finish(&io, result);
+}
+
+const struct command inject_command = {
+	.name = "inject",
+	.bit = FOR_INJECT,
+	.summary = "Write a new recording: repipe, cut, repair, convert or synthesize",
+	.examples = "  ptdump inject killed.data -o repaired.data\n"
+		    "  ptdump inject --time 25%/2 --pid 4242 -z -o part.data\n"
+		    "  ptdump inject --byte-order little --container file s390x.data -o out.data\n"
+		    "  ptdump inject --probes /sys/kernel/tracing -o perf.data\n"
+		    "  ptdump inject --itrace=w --strip -o - | perf script -i -\n",
+	.run = run,
+};

@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "data/writer.h"
+
+#include "base/file.h"
+
+static bool is_spooled(const struct writer *writer)
+{
+	return !writer->is_pipe && !writer->destination->seekable;
+}
+
+static u64 position(const struct writer *writer)
+{
+	return writer->written + writer->buffered;
+}
+
+static int write_failed(struct writer *writer)
+{
+	return error_errno(writer->err, "cannot write to %s", writer->destination->path);
+}
+
+static int write_out(struct writer *writer, const void *data, size_t size)
+{
+	return write_all(writer->destination->fd, data, size) ? 0 : write_failed(writer);
+}
+
+static int drain(struct writer *writer)
+{
+	size_t size = writer->buffered;
+
+	writer->written += size;
+	writer->buffered = 0;
+	return is_spooled(writer) ? spool_append(&writer->spool, writer->buffer, size, writer->err)
+				  : write_out(writer, writer->buffer, size);
+}
+
+/* Fills the buffer to the brim, so that writes start and end on page boundaries. */
+static int put(struct writer *writer, struct span bytes)
+{
+	int result = 0;
+
+	for (size_t done = 0, step; done < bytes.size && !result; done += step) {
+		step = MIN(bytes.size - done, WRITER_BUFFER_SIZE - writer->buffered);
+		memcpy(writer->buffer + writer->buffered, bytes.data + done, step);
+		writer->buffered += step;
+		if (writer->buffered == WRITER_BUFFER_SIZE)
+			result = drain(writer);
+	}
+	return result;
+}
+
+static int put_and_free(struct writer *writer, struct buf *bytes)
+{
+	int result = bytes->failed ? error_nomem(writer->err) : put(writer, buf_span(bytes));
+
+	buf_free(bytes);
+	return result;
+}
+
+static int put_packed(struct writer *writer)
+{
+	struct span record;
+
+	if (!writer->packer || !writer->packer->size)
+		return 0;
+
+	int result = packer_flush(writer->packer, &record, writer->err);
+
+	return result ? result : put(writer, record);
+}
+
+/* Only the very largest records are split between two compressed ones. */
+static int pack(struct writer *writer, const u8 *bytes, size_t size)
+{
+	struct packer *packer = writer->packer;
+
+	for (size_t done = 0, step; done < size; done += step) {
+		int result = size - done > PACK_INPUT_MAX - packer->size ? put_packed(writer) : 0;
+
+		if (result)
+			return result;
+		step = MIN(size - done, PACK_INPUT_MAX);
+		memcpy(packer->input + packer->size, bytes + done, step);
+		packer->size += step;
+	}
+	return 0;
+}
+
+static int describe_compression(struct writer *writer)
+{
+	struct buf content = { 0 };
+
+	if (!writer->packer)
+		return 0;
+	packer_describe(writer->packer, &content);
+	return header_take_feature(&writer->header, FEATURE_COMPRESSED, &content, writer->err);
+}
+
+int writer_open(struct writer *writer, struct destination *destination,
+		const struct writer_format *format, struct error *err)
+{
+	*writer = (struct writer){
+		.header = { .swap = format->swap },
+		.destination = destination,
+		.err = err,
+		.is_pipe = format->is_pipe,
+		.buffer = malloc(WRITER_BUFFER_SIZE),
+	};
+	if (!writer->buffer)
+		return error_nomem(err);
+	if (writer->is_pipe) {
+		wire_store(writer->buffer, format->swap, file_header, magic, FILE_MAGIC);
+		wire_store(writer->buffer, format->swap, file_header, size, PIPE_HEADER_SIZE);
+		writer->buffered = PIPE_HEADER_SIZE;
+	}
+	if (!format->compression_level)
+		return 0;
+
+	int result = packer_new(&writer->packer, format->compression_level, format->swap, err);
+
+	return result ? result : describe_compression(writer);
+}
+
+void writer_close(struct writer *writer)
+{
+	header_free(&writer->header);
+	packer_free(writer->packer);
+	free(writer->buffer);
+	spool_close(&writer->spool);
+	vec_free(&writer->trace_index);
+}
+
+/* Leaves room for the header of a file, and for the events that are known by now. */
+static int reserve_start(struct writer *writer)
+{
+	struct wire_file_header unused;
+	struct buf events = { 0 }, room = { 0 };
+
+	header_encode_events(&writer->header, FILE_HEADER_SIZE, &unused, &events);
+	writer->data_offset = FILE_HEADER_SIZE + events.size;
+	buf_free(&events);
+	buf_fill(&room, 0, writer->data_offset);
+	return put_and_free(writer, &room);
+}
+
+int writer_announce(struct writer *writer)
+{
+	struct buf records = { 0 };
+
+	if (!writer->is_pipe)
+		return writer->data_offset ? 0 : reserve_start(writer);
+
+	int result = put_packed(writer);
+
+	if (!result)
+		result = header_encode_news(&writer->header, &records, writer->err);
+	if (!result)
+		result = put_and_free(writer, &records);
+	buf_free(&records);
+	return result;
+}
+
+int writer_any_record(struct writer *writer, const u8 *bytes, size_t size)
+{
+	u32 type = wire_load(bytes, writer->header.swap, header, type);
+
+	/* As in perf, only what comes from the kernel is compressed. */
+	if (writer->packer && type < PTD_RECORD_ATTR)
+		return pack(writer, bytes, size);
+	return writer_unpacked_record(writer, bytes, size);
+}
+
+int writer_unpacked_record(struct writer *writer, const u8 *bytes, size_t size)
+{
+	u32 type = wire_load(bytes, writer->header.swap, header, type);
+	int result = put_packed(writer);
+
+	writer->has_trace |= type == PTD_RECORD_AUXTRACE || type == PTD_RECORD_AUXTRACE_INFO;
+	if (type == PTD_RECORD_AUXTRACE && !writer->is_pipe &&
+	    !vec_push(&writer->trace_index, (struct wire_section){ position(writer), size }))
+		return error_nomem(writer->err);
+	return result ? result : put(writer, (struct span){ bytes, size });
+}
+
+int writer_trailer(struct writer *writer, struct span piece)
+{
+	return put(writer, piece);
+}
+
+int writer_flush(struct writer *writer)
+{
+	if (!writer->is_pipe)
+		return 0;
+
+	int result = put_packed(writer);
+
+	return result ? result : drain(writer);
+}
+
+static int describe_trace(struct writer *writer)
+{
+	struct buf content = { 0 };
+	const struct encoder e = { &content, writer->header.swap };
+
+	if (!writer->has_trace)
+		return 0;
+	encode_u64(&e, writer->trace_index.count);
+	vec_for_each(entry, &writer->trace_index) {
+		encode_u64(&e, entry->offset);
+		encode_u64(&e, entry->size);
+	}
+	return header_take_feature(&writer->header, FEATURE_AUXTRACE, &content, writer->err);
+}
+
+/* perf finds the word size of a big-endian bitmap by this feature, and else reads none. */
+static int ensure_hostname(struct writer *writer)
+{
+	struct buf content = { 0 };
+	const struct encoder e = { &content, writer->header.swap };
+
+	if (e.swap == HOST_IS_BIG_ENDIAN || writer->header.features[FEATURE_HOSTNAME].data)
+		return 0;
+	encode_string(&e, "");
+	return header_take_feature(&writer->header, FEATURE_HOSTNAME, &content, writer->err);
+}
+
+static int put_features(struct writer *writer)
+{
+	struct buf table = { 0 };
+	int result = describe_compression(writer);
+
+	if (!result)
+		result = describe_trace(writer);
+	if (!result)
+		result = ensure_hostname(writer);
+	if (result)
+		return result;
+	header_encode_feature_table(&writer->header, position(writer), &table);
+	result = put_and_free(writer, &table);
+	for (size_t feature = 0; feature < FEATURE_BITS && !result; feature++)
+		result = put(writer, writer->header.features[feature]);
+	return result;
+}
+
+/* A data size of zero would say that the writer was killed. */
+static int ensure_data(struct writer *writer)
+{
+	u8 round[RECORD_HEADER_SIZE];
+
+	if (position(writer) > writer->data_offset)
+		return 0;
+	encode_record_header(round, PTD_RECORD_FINISHED_ROUND, 0, sizeof(round),
+			     writer->header.swap);
+	return writer_any_record(writer, round, sizeof(round));
+}
+
+/* Encodes the start of a file. Events that came too late for their room go at its end instead. */
+static int place_events(struct writer *writer, struct wire_file_header *file, struct buf *start)
+{
+	struct buf events = { 0 };
+	int result = 0;
+
+	header_encode_events(&writer->header, FILE_HEADER_SIZE, file, &events);
+	if (FILE_HEADER_SIZE + events.size > writer->data_offset) {
+		events.size = 0;
+		header_encode_events(&writer->header, position(writer), file, &events);
+		result = put_and_free(writer, &events);
+	}
+	header_encode_start(&writer->header, file, start);
+	buf_append(start, events.data, events.size);
+	if (events.failed || start->failed)
+		result = error_nomem(writer->err);
+	buf_free(&events);
+	return result;
+}
+
+static int send_spooled(struct writer *writer, struct span start)
+{
+	int result = write_out(writer, start.data, start.size);
+
+	for (u64 at = start.size, step; at < writer->spool.size && !result; at += step) {
+		step = MIN(writer->spool.size - at, WRITER_BUFFER_SIZE);
+		result = spool_read(&writer->spool, writer->buffer, step, at, writer->err);
+		if (!result)
+			result = write_out(writer, writer->buffer, step);
+	}
+	return result;
+}
+
+static int finish_file(struct writer *writer)
+{
+	struct wire_file_header file = {
+		.magic = FILE_MAGIC,
+		.size = FILE_HEADER_SIZE,
+		.data_offset = writer->data_offset,
+		.data_size = position(writer) - writer->data_offset,
+	};
+	struct buf start = { 0 };
+	int result = put_features(writer);
+
+	if (!result)
+		result = place_events(writer, &file, &start);
+	if (!result)
+		result = drain(writer);
+	if (!result && is_spooled(writer))
+		result = send_spooled(writer, buf_span(&start));
+	else if (!result && !write_all_at(writer->destination->fd, start.data, start.size, 0))
+		result = write_failed(writer);
+	buf_free(&start);
+	return result;
+}
+
+int writer_finish(struct writer *writer)
+{
+	if (writer->is_pipe)
+		return writer_flush(writer);
+
+	int result = put_packed(writer);
+
+	if (!result)
+		result = ensure_data(writer);
+	return result ? result : finish_file(writer);
+}

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Writes a recording, as a file or a pipe. It frames, compresses and indexes records, but does not
+ * look inside them: they come in the output's byte order.
+ */
+#ifndef PTD_DATA_WRITER_H
+#define PTD_DATA_WRITER_H
+
+#include "base/spool.h"
+#include "data/destination.h"
+#include "data/header.h"
+#include "data/pack.h"
+
+/* Large enough to make system calls cheap, small enough to stay in a core's cache. */
+#define WRITER_BUFFER_SIZE (256 * KIB)
+
+struct writer_format {
+	bool is_pipe;
+	bool swap;
+	int compression_level; /* zero for none */
+};
+
+struct writer {
+	struct header header; /* for the caller to fill in */
+	struct destination *destination;
+	struct error *err;
+	bool is_pipe;
+	struct packer *packer; /* NULL without compression */
+
+	u8 *buffer;
+	size_t buffered;
+	u64 written;
+	struct spool spool; /* holds a file until its header is known, if the output cannot seek */
+
+	u64 data_offset; /* zero until writer_announce() */
+	VEC(struct wire_section) trace_index;
+	bool has_trace;
+};
+
+/* Close the writer whatever this returns. */
+int writer_open(struct writer *writer, struct destination *destination,
+		const struct writer_format *format, struct error *err);
+void writer_close(struct writer *writer);
+
+/*
+ * Call it before the first record, and again when the header has changed. Only a pipe whose header
+ * is among its records can do without.
+ */
+int writer_announce(struct writer *writer);
+
+/* A whole record, which is followed by `writer_trailer()` calls if its type has a trailer. */
+int writer_any_record(struct writer *writer, const u8 *bytes, size_t size);
+int writer_trailer(struct writer *writer, struct span piece);
+
+/* The same, never compressed. */
+int writer_unpacked_record(struct writer *writer, const u8 *bytes, size_t size);
+
+/* The same for a record of the kernel's, with the commonest case inline. */
+static inline int writer_kernel_record(struct writer *writer, const u8 *bytes, size_t size)
+{
+	if (unlikely(writer->packer || size > WRITER_BUFFER_SIZE - writer->buffered))
+		return writer_any_record(writer, bytes, size);
+	memcpy(writer->buffer + writer->buffered, bytes, size);
+	writer->buffered += size;
+	return 0;
+}
+
+/* Sends on all that a pipe has been given. */
+int writer_flush(struct writer *writer);
+
+/* Completes the recording. The destination is still to be committed. */
+int writer_finish(struct writer *writer);
+
+#endif

@@ -1,0 +1,337 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "inject/copier.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "data/reader.h"
+
+/* What perf reads at once from a trace buffer of the default size. More goes to a spool. */
+#define HELD_IN_MEMORY_MAX (4 * MIB)
+
+/* These say how the input is stored, and the writer says that for itself. */
+#define FEATURES_OF_STORAGE (BIT(FEATURE_DIR_FORMAT) | BIT(FEATURE_COMPRESSED))
+
+static bool is_compressed(const struct recording *recording)
+{
+	return recording->features[FEATURE_COMPRESSED].data;
+}
+
+static int recorded_level(const struct recording *recording)
+{
+	struct field_list fields = { 0 };
+	u64 level = recording_feature_fields(recording, FEATURE_COMPRESSED, &fields)
+			    ? field_list_find(&fields, "level")->value
+			    : 0;
+
+	field_list_free(&fields);
+	return level && level <= (u64)ZSTD_maxCLevel() ? (int)level : 1;
+}
+
+static struct writer_format choose_format(const struct recording *recording,
+					  const struct destination *destination,
+					  const struct ptd_writer_options *wanted)
+{
+	struct writer_format format = {
+		.is_pipe = wanted->container == PTD_CONTAINER_PIPE,
+		.swap = (wanted->byte_order == PTD_BYTE_ORDER_BIG) != HOST_IS_BIG_ENDIAN,
+		.compression_level = (int)MAX(wanted->compression, 0),
+	};
+
+	if (wanted->container == PTD_CONTAINER_SAME)
+		format.is_pipe = recording->container == CONTAINER_PIPE || !destination->seekable;
+	if (wanted->byte_order == PTD_BYTE_ORDER_SAME)
+		format.swap = recording->swap;
+	if (wanted->compression == PTD_COMPRESSION_SAME && is_compressed(recording))
+		format.compression_level = recorded_level(recording);
+	return format;
+}
+
+static bool is_plain_repipe(const struct recording *recording, const struct copier_options *options,
+			    const struct writer_format *format)
+{
+	const struct ptd_writer_options *wanted = &options->format;
+
+	return options->copies_all && !options->probes && !wanted->container &&
+	       !wanted->byte_order && !wanted->compression && recording->files.count == 1 &&
+	       format->is_pipe == (recording->container == CONTAINER_PIPE);
+}
+
+/*
+ * Compressed records can be copied only if all are sound, as each depends on those before. A
+ * stream that goes to a stream cannot wait for that to be known, and is passed on as it is.
+ */
+static int look_for_damage(struct recording *recording, const struct destination *destination,
+			   struct error *err)
+{
+	if (recording_is_streamed(recording) && !destination->replaces)
+		return 0;
+
+	struct reader reader;
+	struct ptd_record record;
+	int result = recording_spool(recording, err);
+
+	if (result)
+		return result;
+	result = reader_open(&reader, recording, err);
+	while (result >= 0 && (result = reader_next(&reader, &record)) > 0)
+		;
+	reader_close(&reader);
+	return result;
+}
+
+static void mention_kcore(const struct recording *recording)
+{
+	char path[PATH_MAX];
+
+	if (!recording->directory)
+		return;
+	snprintf(path, sizeof(path), "%s/kcore_dir", recording->directory);
+	if (!access(path, F_OK))
+		notify(&recording->damage.notifier, PTD_NOTICE_INFO,
+		       "%s is not part of the new recording", path);
+}
+
+static int start_description(struct copier *copier, const struct copier_options *options)
+{
+	struct recording *recording = copier->recording;
+	struct header *header = &copier->writer.header;
+	struct description *description = &copier->description;
+
+	header->notifier = recording->damage.notifier;
+	header->trims_attrs = !copier->is_verbatim;
+	*description = (struct description){
+		.recording = recording,
+		.header = header,
+		.err = copier->err,
+		.probes = options->probes,
+		.left_out = options->features_left_out | FEATURES_OF_STORAGE |
+			    BIT(FEATURE_TRACING_DATA),
+		.is_pipe = copier->writer.is_pipe,
+		.is_verbatim = copier->is_verbatim,
+	};
+	if (copier->keeps_packing)
+		description->left_out &= ~BIT(FEATURE_COMPRESSED);
+	if (copier->writer.is_pipe)
+		description->left_out |= BIT(FEATURE_AUXTRACE);
+	return description_update(description);
+}
+
+int copier_open(struct copier *copier, struct recording *recording, struct destination *destination,
+		const struct copier_options *options, struct error *err)
+{
+	size_t events_in_header = recording->attrs.count;
+
+	*copier = (struct copier){ .recording = recording, .err = err };
+	if (recording->container == CONTAINER_RAW)
+		return error_fail(err, PTD_E_ARGUMENT,
+				  "bare trace data is not a recording to copy");
+
+	int result = recording_read_prelude(recording, err);
+	struct writer_format format = choose_format(recording, destination, &options->format);
+	bool is_plain = is_plain_repipe(recording, options, &format);
+
+	if (!result && is_plain && is_compressed(recording))
+		result = look_for_damage(recording, destination, err);
+	if (result)
+		return result;
+
+	/* A file that has ATTR records as well as attrs would get them twice over. */
+	copier->is_verbatim = is_plain && !recording->damage.count &&
+			      (format.is_pipe || recording->attrs.count == events_in_header);
+	copier->keeps_packing = copier->is_verbatim && is_compressed(recording);
+	if (copier->keeps_packing)
+		format.compression_level = 0;
+	if (format.swap != recording->swap &&
+	    !(copier->swapper = calloc(1, sizeof(struct swapper))))
+		return error_nomem(err);
+	copier->converts = copier->swapper || copier->keeps_packing || format.compression_level;
+	mention_kcore(recording);
+	result = writer_open(&copier->writer, destination, &format, err);
+	return result ? result : start_description(copier, options);
+}
+
+void copier_close(struct copier *copier)
+{
+	writer_close(&copier->writer);
+	description_free(&copier->description);
+	if (copier->swapper)
+		swapper_free(copier->swapper);
+	free(copier->swapper);
+	buf_free(&copier->held.record);
+	buf_free(&copier->held.data);
+	spool_close(&copier->held.more_data);
+}
+
+int copier_start(struct copier *copier)
+{
+	/* The records of a pipe are its header, unless they lack a tracepoint's format. */
+	if (copier->is_verbatim && copier->writer.is_pipe) {
+		copier->is_verbatim = !copier->description.tracing_changed;
+		if (copier->is_verbatim)
+			return 0;
+	}
+
+	int result = description_publish(&copier->description);
+
+	return result ? result : writer_announce(&copier->writer);
+}
+
+static int release_spooled(struct copier *copier)
+{
+	struct held_trace *held = &copier->held;
+	int result = 0;
+
+	for (u64 at = 0, step; at < held->more_data.size && !result; at += step) {
+		step = MIN(held->more_data.size - at, held->data.size);
+		result = spool_read(&held->more_data, held->data.data, step, at, copier->err);
+		if (!result)
+			result = writer_trailer(&copier->writer,
+						(struct span){ (u8 *)held->data.data, step });
+	}
+	spool_close(&held->more_data);
+	return result;
+}
+
+static int release_trace(struct copier *copier)
+{
+	struct held_trace *held = &copier->held;
+	u8 *record = (u8 *)held->record.data;
+
+	wire_store(record + RECORD_HEADER_SIZE, copier->writer.header.swap, auxtrace, size,
+		   held->data.size + held->more_data.size);
+
+	int result = writer_any_record(&copier->writer, record, held->record.size);
+
+	if (!result)
+		result = writer_trailer(&copier->writer, buf_span(&held->data));
+	if (!result)
+		result = release_spooled(copier);
+	held->record.size = held->data.size = copier->trace_left = 0;
+	return result;
+}
+
+/* Finishes what the last record began. */
+static int catch_up(struct copier *copier)
+{
+	int result = copier->held.record.size ? release_trace(copier) : 0;
+
+	if (!result && copier->trace_left)
+		return error_fail(copier->err, PTD_E_IO,
+				  "%s: the last %" PRIu64 " bytes of a trace never came",
+				  copier->recording->name, copier->trace_left);
+	if (!result && copier->has_news)
+		result = description_update(&copier->description);
+	if (!result && copier->has_news)
+		result = copier_start(copier);
+	copier->needs_care = copier->has_news = false;
+	return result;
+}
+
+/* The size in the record may be more than the reader finds. */
+static int start_trace(struct copier *copier, const struct ptd_record *record, const u8 *bytes)
+{
+	buf_append(&copier->held.record, bytes, record->size);
+	if (copier->held.record.failed)
+		return error_nomem(copier->err);
+	copier->trace_left = record->trailer_size;
+	copier->needs_care = true;
+	if (recording_is_streamed(copier->recording))
+		return 0;
+	copier->held.record.size = 0;
+	wire_store(copier->held.record.data + RECORD_HEADER_SIZE, copier->writer.header.swap,
+		   auxtrace, size, record->trailer_size);
+	return writer_any_record(&copier->writer, (u8 *)copier->held.record.data, record->size);
+}
+
+static bool is_header_record(u32 type)
+{
+	return type == PTD_RECORD_ATTR || type == PTD_RECORD_FEATURE ||
+	       type == PTD_RECORD_TRACING_DATA;
+}
+
+static bool is_left_out(const struct copier *copier, const struct ptd_record *record)
+{
+	switch (record->type) {
+	case PTD_RECORD_COMPRESSED:
+	case PTD_RECORD_COMPRESSED2:
+		return !copier->keeps_packing || record->malformed;
+	case PTD_RECORD_FINISHED_ROUND:
+		/* A round in one file of a directory says nothing about the files after it. */
+		if (copier->recording->files.count > 1)
+			return true;
+		FALLTHROUGH;
+	default:
+		return record->malformed || (record->compressed && copier->keeps_packing);
+	}
+}
+
+int copier_any_record(struct copier *copier, const struct ptd_record *record)
+{
+	if (is_left_out(copier, record))
+		return 0;
+	if (is_header_record(record->type) && !copier->is_verbatim) {
+		copier->needs_care = copier->has_news = true;
+		return 0;
+	}
+
+	int result = copier->needs_care ? catch_up(copier) : 0;
+
+	if (result)
+		return result;
+
+	const u8 *bytes = copier->swapper
+				  ? swapper_turn(copier->swapper, &copier->description, record)
+				  : record->bytes;
+
+	if (record->type == PTD_RECORD_AUXTRACE)
+		return start_trace(copier, record, bytes);
+	if (record->type == PTD_RECORD_BUILD_ID && !copier->writer.is_pipe &&
+	    copier->recording->container == CONTAINER_PIPE) {
+		description_add_build_id(&copier->description,
+					 (struct span){ bytes, record->size });
+		return 0;
+	}
+	/* perf looks for the trace of a sample at its place in the file. */
+	if (record->type == PTD_RECORD_SAMPLE && record->attr &&
+	    attr_samples(record->attr, PERF_SAMPLE_AUX))
+		return writer_unpacked_record(&copier->writer, bytes, record->size);
+	return writer_any_record(&copier->writer, bytes, record->size);
+}
+
+static int hold_piece(struct copier *copier, struct span piece)
+{
+	struct held_trace *held = &copier->held;
+	int result = 0;
+
+	if (held->data.size < HELD_IN_MEMORY_MAX)
+		buf_append(&held->data, piece.data, piece.size);
+	else
+		result = spool_append(&held->more_data, piece.data, piece.size, copier->err);
+	if (held->data.failed)
+		return error_nomem(copier->err);
+	return result || copier->trace_left ? result : release_trace(copier);
+}
+
+int copier_trailer(struct copier *copier, const struct ptd_record *record, struct span piece)
+{
+	if (record->type != PTD_RECORD_AUXTRACE)
+		return copier->is_verbatim ? writer_trailer(&copier->writer, piece) : 0;
+	if (piece.size > copier->trace_left)
+		return error_fail(copier->err, PTD_E_ARGUMENT,
+				  "trace data was passed on without its record");
+	copier->trace_left -= piece.size;
+	return copier->held.record.size ? hold_piece(copier, piece)
+					: writer_trailer(&copier->writer, piece);
+}
+
+int copier_finish(struct copier *copier)
+{
+	int result = catch_up(copier);
+
+	if (!result)
+		result = description_publish(&copier->description);
+	copier->writer.header.trims_attrs |= copier->recording->damage.count > 0;
+	return result ? result : writer_finish(&copier->writer);
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Writes the records that it is given from one recording into another, which may differ in
+ * container, byte order and compression. It keeps the copy valid whatever is missing.
+ */
+#ifndef PTD_INJECT_COPIER_H
+#define PTD_INJECT_COPIER_H
+
+#include <ptdump/writer.h>
+
+#include "data/writer.h"
+#include "inject/swapper.h"
+
+struct copier_options {
+	struct ptd_writer_options format;
+	const struct probe_set *probes; /* to embed, or NULL */
+	bool copies_all;		/* every record will be passed on, in order, and no other */
+	u64 features_left_out;		/* a bit for each */
+};
+
+/* An AUXTRACE record of a stream, held back until it is known how much of its data arrives. */
+struct held_trace {
+	struct buf record; /* in the copy's byte order; empty if none is held */
+	struct buf data;
+	struct spool more_data;
+};
+
+struct copier {
+	struct recording *recording;
+	struct error *err;
+	struct writer writer;
+	struct description description;
+	struct swapper *swapper; /* NULL if the byte order stays */
+
+	bool is_verbatim;   /* records that describe the recording are copied like any other */
+	bool keeps_packing; /* and so are compressed ones, rather than those inside them */
+	bool converts;	    /* even the kernel's records need more than copying */
+	bool has_news;	    /* the recording has said more about itself */
+	bool needs_care;    /* `has_news`, or the last record was followed by data */
+	u64 trace_left;	    /* of that data */
+	struct held_trace held;
+};
+
+/* Reads the recording's prelude. Close the copier whatever this returns. */
+int copier_open(struct copier *copier, struct recording *recording, struct destination *destination,
+		const struct copier_options *options, struct error *err);
+void copier_close(struct copier *copier);
+
+/* Writes the header, with what the caller has added to `description`. Records may then follow. */
+int copier_start(struct copier *copier);
+
+int copier_any_record(struct copier *copier, const struct ptd_record *record);
+
+/* The same, with the commonest case inline. */
+static inline int copier_record(struct copier *copier, const struct ptd_record *record)
+{
+	if (unlikely(!record_is_from_kernel(record) || record->malformed || copier->converts ||
+		     copier->needs_care))
+		return copier_any_record(copier, record);
+	return writer_kernel_record(&copier->writer, record->bytes, record->size);
+}
+
+/* The next piece of the data after `record`, which was the last to be copied. */
+int copier_trailer(struct copier *copier, const struct ptd_record *record, struct span piece);
+
+/* Completes the copy. The destination is still to be committed. */
+int copier_finish(struct copier *copier);
+
+#endif

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Makes a new recording from a session's: all of it, a part, or with its trace decoded. */
+#ifndef PTD_INJECT_INJECT_H
+#define PTD_INJECT_INJECT_H
+
+#include <ptdump/writer.h>
+
+#include "data/destination.h"
+
+struct inject_options {
+	struct ptd_writer_options format;
+	const char *probes; /* the path of definitions to embed, or NULL */
+};
+
+/*
+ * Writes the whole of the new recording, but does not commit it. Damage is not a failure: it is in
+ * the session's log.
+ */
+int inject_run(struct ptd_session *session, const struct inject_options *options,
+	       struct destination *destination);
+
+#endif
