@@ -47,10 +47,10 @@ struct options {
 	struct option_list types;
 	bool check;
 
+	bool compress, decompress;
+	unsigned int compression_level;
 	const char *container;
 	const char *byte_order;
-	unsigned int compression_level;
-	bool compress, decompress;
 
 	bool ns;
 	bool words;

@@ -543,6 +543,37 @@ int reader_next(struct reader *reader, struct ptd_record *record)
 	return result;
 }
 
+struct span reader_take_run(struct reader *reader)
+{
+	struct recording *recording = reader->recording;
+	struct window *window = reader->unpacker.has_more ? &reader->inner : &reader->outer;
+	struct window ahead = *window; /* a copy, so that it can stay in registers */
+	struct ptd_record record;
+	u64 count = 0, last = 0;
+
+	if (reader->trailer_left || reader->trailer.size || reader->inner_lost)
+		return (struct span){ 0 };
+	for (; has_kernel_record(&ahead, recording->swap); count++) {
+		record_view(&record, window_bytes(&ahead), recording->swap);
+		record_identify(recording, &record);
+		if (unlikely(record.malformed))
+			break;
+		last = ahead.offset;
+		window_advance(&ahead, record.size);
+	}
+	if (!count)
+		return (struct span){ 0 };
+
+	struct span run = { window_bytes(window), ahead.next - window->next };
+
+	if (window == &reader->outer)
+		reader->search_from = last + RECORD_HEADER_SIZE;
+	window_advance(window, run.size);
+	reader->count += count;
+	recording->records_read = MAX(recording->records_read, reader->count);
+	return run;
+}
+
 static bool ends_prelude(const struct ptd_record *record)
 {
 	/* perf describes the recording before the threads that it found, which can be very many. */

@@ -43,6 +43,12 @@ void reader_close(struct reader *reader);
  */
 int reader_next(struct reader *reader, struct ptd_record *record);
 
+/*
+ * Takes at once the sound records of the kernel's that come next and have been read already, for
+ * a caller that only copies them. They may be none, and are valid as long as the last record.
+ */
+struct span reader_take_run(struct reader *reader);
+
 /* Returns 1 with the next piece of the last record's trailer, 0 after the last, or a failure. */
 int reader_trailer(struct reader *reader, struct span *piece);
 

@@ -3,6 +3,9 @@
 
 #include "base/file.h"
 
+/* Small enough to stay in a core's cache. */
+#define BUFFER_SIZE (256 * KIB)
+
 static bool is_spooled(const struct writer *writer)
 {
 	return !writer->is_pipe && !writer->destination->seekable;
@@ -23,34 +26,39 @@ static int write_out(struct writer *writer, const void *data, size_t size)
 	return write_all(writer->destination->fd, data, size) ? 0 : write_failed(writer);
 }
 
+static int send_on(struct writer *writer, const void *data, size_t size)
+{
+	writer->written += size;
+	return is_spooled(writer) ? spool_append(&writer->spool, data, size, writer->err)
+				  : write_out(writer, data, size);
+}
+
 static int drain(struct writer *writer)
 {
 	size_t size = writer->buffered;
 
-	writer->written += size;
 	writer->buffered = 0;
-	return is_spooled(writer) ? spool_append(&writer->spool, writer->buffer, size, writer->err)
-				  : write_out(writer, writer->buffer, size);
+	return send_on(writer, writer->buffer, size);
 }
 
-/* Fills the buffer to the brim, so that writes start and end on page boundaries. */
-static int put(struct writer *writer, struct span bytes)
+int writer_bytes(struct writer *writer, struct span bytes)
 {
-	int result = 0;
+	bool is_large = bytes.size >= BUFFER_SIZE / 4; /* copying costs more than a system call */
+	int result = is_large || bytes.size > BUFFER_SIZE - writer->buffered ? drain(writer) : 0;
 
-	for (size_t done = 0, step; done < bytes.size && !result; done += step) {
-		step = MIN(bytes.size - done, WRITER_BUFFER_SIZE - writer->buffered);
-		memcpy(writer->buffer + writer->buffered, bytes.data + done, step);
-		writer->buffered += step;
-		if (writer->buffered == WRITER_BUFFER_SIZE)
-			result = drain(writer);
-	}
-	return result;
+	if (result || !bytes.size)
+		return result;
+	if (is_large)
+		return send_on(writer, bytes.data, bytes.size);
+	memcpy(writer->buffer + writer->buffered, bytes.data, bytes.size);
+	writer->buffered += bytes.size;
+	return 0;
 }
 
 static int put_and_free(struct writer *writer, struct buf *bytes)
 {
-	int result = bytes->failed ? error_nomem(writer->err) : put(writer, buf_span(bytes));
+	int result =
+		bytes->failed ? error_nomem(writer->err) : writer_bytes(writer, buf_span(bytes));
 
 	buf_free(bytes);
 	return result;
@@ -65,7 +73,7 @@ static int put_packed(struct writer *writer)
 
 	int result = packer_flush(writer->packer, &record, writer->err);
 
-	return result ? result : put(writer, record);
+	return result ? result : writer_bytes(writer, record);
 }
 
 /* Only the very largest records are split between two compressed ones. */
@@ -103,7 +111,7 @@ int writer_open(struct writer *writer, struct destination *destination,
 		.destination = destination,
 		.err = err,
 		.is_pipe = format->is_pipe,
-		.buffer = malloc(WRITER_BUFFER_SIZE),
+		.buffer = malloc(BUFFER_SIZE),
 	};
 	if (!writer->buffer)
 		return error_nomem(err);
@@ -159,7 +167,7 @@ int writer_announce(struct writer *writer)
 	return result;
 }
 
-int writer_any_record(struct writer *writer, const u8 *bytes, size_t size)
+int writer_record(struct writer *writer, const u8 *bytes, size_t size)
 {
 	u32 type = wire_load(bytes, writer->header.swap, header, type);
 
@@ -178,12 +186,7 @@ int writer_unpacked_record(struct writer *writer, const u8 *bytes, size_t size)
 	if (type == PTD_RECORD_AUXTRACE && !writer->is_pipe &&
 	    !vec_push(&writer->trace_index, (struct wire_section){ position(writer), size }))
 		return error_nomem(writer->err);
-	return result ? result : put(writer, (struct span){ bytes, size });
-}
-
-int writer_trailer(struct writer *writer, struct span piece)
-{
-	return put(writer, piece);
+	return result ? result : writer_bytes(writer, (struct span){ bytes, size });
 }
 
 int writer_flush(struct writer *writer)
@@ -237,7 +240,7 @@ static int put_features(struct writer *writer)
 	header_encode_feature_table(&writer->header, position(writer), &table);
 	result = put_and_free(writer, &table);
 	for (size_t feature = 0; feature < FEATURE_BITS && !result; feature++)
-		result = put(writer, writer->header.features[feature]);
+		result = writer_bytes(writer, writer->header.features[feature]);
 	return result;
 }
 
@@ -250,7 +253,7 @@ static int ensure_data(struct writer *writer)
 		return 0;
 	encode_record_header(round, PTD_RECORD_FINISHED_ROUND, 0, sizeof(round),
 			     writer->header.swap);
-	return writer_any_record(writer, round, sizeof(round));
+	return writer_record(writer, round, sizeof(round));
 }
 
 /* Encodes the start of a file. Events that came too late for their room go at its end instead. */
@@ -278,7 +281,7 @@ static int send_spooled(struct writer *writer, struct span start)
 	int result = write_out(writer, start.data, start.size);
 
 	for (u64 at = start.size, step; at < writer->spool.size && !result; at += step) {
-		step = MIN(writer->spool.size - at, WRITER_BUFFER_SIZE);
+		step = MIN(writer->spool.size - at, BUFFER_SIZE);
 		result = spool_read(&writer->spool, writer->buffer, step, at, writer->err);
 		if (!result)
 			result = write_out(writer, writer->buffer, step);

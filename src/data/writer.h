@@ -11,9 +11,6 @@
 #include "data/header.h"
 #include "data/pack.h"
 
-/* Large enough to make system calls cheap, small enough to stay in a core's cache. */
-#define WRITER_BUFFER_SIZE (256 * KIB)
-
 struct writer_format {
 	bool is_pipe;
 	bool swap;
@@ -48,22 +45,12 @@ void writer_close(struct writer *writer);
  */
 int writer_announce(struct writer *writer);
 
-/* A whole record, which is followed by `writer_trailer()` calls if its type has a trailer. */
-int writer_any_record(struct writer *writer, const u8 *bytes, size_t size);
-int writer_trailer(struct writer *writer, struct span piece);
-
-/* The same, never compressed. */
+/* A whole record. The second is for one that is not to be compressed. */
+int writer_record(struct writer *writer, const u8 *bytes, size_t size);
 int writer_unpacked_record(struct writer *writer, const u8 *bytes, size_t size);
 
-/* The same for a record of the kernel's, with the commonest case inline. */
-static inline int writer_kernel_record(struct writer *writer, const u8 *bytes, size_t size)
-{
-	if (unlikely(writer->packer || size > WRITER_BUFFER_SIZE - writer->buffered))
-		return writer_any_record(writer, bytes, size);
-	memcpy(writer->buffer + writer->buffered, bytes, size);
-	writer->buffered += size;
-	return 0;
-}
+/* Part of the last record's trailer; or, without compression, any of the kernel's records. */
+int writer_bytes(struct writer *writer, struct span bytes);
 
 /* Sends on all that a pipe has been given. */
 int writer_flush(struct writer *writer);

@@ -187,8 +187,8 @@ static int release_spooled(struct copier *copier)
 		step = MIN(held->more_data.size - at, held->data.size);
 		result = spool_read(&held->more_data, held->data.data, step, at, copier->err);
 		if (!result)
-			result = writer_trailer(&copier->writer,
-						(struct span){ (u8 *)held->data.data, step });
+			result = writer_bytes(&copier->writer,
+					      (struct span){ (u8 *)held->data.data, step });
 	}
 	spool_close(&held->more_data);
 	return result;
@@ -202,10 +202,10 @@ static int release_trace(struct copier *copier)
 	wire_store(record + RECORD_HEADER_SIZE, copier->writer.header.swap, auxtrace, size,
 		   held->data.size + held->more_data.size);
 
-	int result = writer_any_record(&copier->writer, record, held->record.size);
+	int result = writer_record(&copier->writer, record, held->record.size);
 
 	if (!result)
-		result = writer_trailer(&copier->writer, buf_span(&held->data));
+		result = writer_bytes(&copier->writer, buf_span(&held->data));
 	if (!result)
 		result = release_spooled(copier);
 	held->record.size = held->data.size = copier->trace_left = 0;
@@ -242,7 +242,7 @@ static int start_trace(struct copier *copier, const struct ptd_record *record, c
 	copier->held.record.size = 0;
 	wire_store(copier->held.record.data + RECORD_HEADER_SIZE, copier->writer.header.swap,
 		   auxtrace, size, record->trailer_size);
-	return writer_any_record(&copier->writer, (u8 *)copier->held.record.data, record->size);
+	return writer_record(&copier->writer, (u8 *)copier->held.record.data, record->size);
 }
 
 static bool is_header_record(u32 type)
@@ -267,7 +267,7 @@ static bool is_left_out(const struct copier *copier, const struct ptd_record *re
 	}
 }
 
-int copier_any_record(struct copier *copier, const struct ptd_record *record)
+int copier_record(struct copier *copier, const struct ptd_record *record)
 {
 	if (is_left_out(copier, record))
 		return 0;
@@ -297,7 +297,7 @@ int copier_any_record(struct copier *copier, const struct ptd_record *record)
 	if (record->type == PTD_RECORD_SAMPLE && record->attr &&
 	    attr_samples(record->attr, PERF_SAMPLE_AUX))
 		return writer_unpacked_record(&copier->writer, bytes, record->size);
-	return writer_any_record(&copier->writer, bytes, record->size);
+	return writer_record(&copier->writer, bytes, record->size);
 }
 
 static int hold_piece(struct copier *copier, struct span piece)
@@ -317,13 +317,13 @@ static int hold_piece(struct copier *copier, struct span piece)
 int copier_trailer(struct copier *copier, const struct ptd_record *record, struct span piece)
 {
 	if (record->type != PTD_RECORD_AUXTRACE)
-		return copier->is_verbatim ? writer_trailer(&copier->writer, piece) : 0;
+		return copier->is_verbatim ? writer_bytes(&copier->writer, piece) : 0;
 	if (piece.size > copier->trace_left)
 		return error_fail(copier->err, PTD_E_ARGUMENT,
 				  "trace data was passed on without its record");
 	copier->trace_left -= piece.size;
 	return copier->held.record.size ? hold_piece(copier, piece)
-					: writer_trailer(&copier->writer, piece);
+					: writer_bytes(&copier->writer, piece);
 }
 
 int copier_finish(struct copier *copier)

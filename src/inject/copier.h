@@ -49,15 +49,12 @@ void copier_close(struct copier *copier);
 /* Writes the header, with what the caller has added to `description`. Records may then follow. */
 int copier_start(struct copier *copier);
 
-int copier_any_record(struct copier *copier, const struct ptd_record *record);
+int copier_record(struct copier *copier, const struct ptd_record *record);
 
-/* The same, with the commonest case inline. */
-static inline int copier_record(struct copier *copier, const struct ptd_record *record)
+/* Whether sound records of the kernel's may go straight to writer_bytes() now. */
+static inline bool copier_takes_runs(const struct copier *copier)
 {
-	if (unlikely(!record_is_from_kernel(record) || record->malformed || copier->converts ||
-		     copier->needs_care))
-		return copier_any_record(copier, record);
-	return writer_kernel_record(&copier->writer, record->bytes, record->size);
+	return !copier->converts && !copier->needs_care;
 }
 
 /* The next piece of the data after `record`, which was the last to be copied. */

@@ -127,7 +127,7 @@ static int take_event(struct description *d, const struct event_attr *attr)
 	struct buf name = { 0 }, bytes = { 0 };
 
 	buf_append(&bytes, attr->raw.data, attr->raw.size);
-	if (bytes.failed)
+	if (!bytes.size)
 		return error_nomem(d->err);
 
 	const struct header_event event = { buf_span(&bytes), attr->ids.items, attr->ids.count,

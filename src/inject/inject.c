@@ -5,9 +5,14 @@
 #include "inject/copier.h"
 #include "session/session.h"
 
-static int repipe(void *copier, const struct ptd_record *record)
+static int repipe(void *ctx, const struct ptd_record *record)
 {
-	return copier_record(copier, record);
+	struct copier *copier = ctx;
+	int result = copier_record(copier, record);
+
+	if (result || !copier_takes_runs(copier))
+		return result;
+	return writer_bytes(&copier->writer, session_take_run(record));
 }
 
 static int repipe_trailer(void *copier, const struct ptd_record *record)

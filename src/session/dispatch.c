@@ -64,6 +64,7 @@ struct lazy_fields {
 /* A record as a callback gets it. */
 struct delivery {
 	struct ptd_record record;
+	struct reader *reader;
 	struct lazy_fields *fields;
 	struct span trailing_data;
 };
@@ -104,7 +105,7 @@ static int deliver(const struct ptd_tool *tool, void *ctx, struct reader *reader
 static int run(const struct ptd_tool *tool, void *ctx, struct order *order)
 {
 	struct lazy_fields fields = { 0 };
-	struct delivery delivery = { .fields = &fields };
+	struct delivery delivery = { .reader = &order->reader, .fields = &fields };
 	int result = 0;
 
 	order->reader.idle = tool->idle;
@@ -141,6 +142,11 @@ int ptd_session_run(struct ptd_session *session, const struct ptd_tool *given, v
 		result = run(&tool, ctx, &order);
 	order_close(&order);
 	return session_finish(session, result);
+}
+
+struct span session_take_run(const struct ptd_record *record)
+{
+	return reader_take_run(delivery_of(record)->reader);
 }
 
 uint32_t ptd_record_type(const struct ptd_record *record)
