@@ -45,6 +45,7 @@ struct event_attr {
 	/* Worked out by sample_layout_compile(). */
 	u8 parts[SAMPLE_PARTS_MAX]; /* indexes into sample_parts[] */
 	u8 part_count;
+	bool is_intricate; /* its samples are more than fixed parts, a call chain and RAW data */
 	u16 sample_size_min;
 	u64 variable_parts;	  /* the sample_type bits whose size varies */
 	struct id_offsets sample; /* from the start of a sample record */

@@ -10,6 +10,7 @@ library_sources += files(
   'input.c',
   'layout.c',
   'metadata.c',
+  'outflow.c',
   'pack.c',
   'reader.c',
   'record.c',

@@ -64,6 +64,8 @@ void sample_layout_compile(struct event_attr *attr)
 			continue;
 		attr->parts[attr->part_count++] = (u8)i;
 		note_offset(&attr->sample, part->bits, attr->sample_size_min);
+		attr->is_intricate |= part->kind == PART_READ || part->kind > PART_RAW ||
+				      (part->kind == PART_WORD && attr->variable_parts);
 		if (part->kind >= PART_READ)
 			attr->variable_parts |= part->bits;
 		else
@@ -233,25 +235,11 @@ bool sample_parse(const struct ptd_record *record, struct sample *sample)
 	return !in.overran;
 }
 
-bool sample_fits(const struct ptd_record *record)
+bool sample_parses(const struct ptd_record *record)
 {
-	const struct event_attr *attr = record->attr;
+	struct sample sample;
 
-	if (attr->variable_parts & ~(u64)(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW) ||
-	    (attr->variable_parts &&
-	     sample_parts[attr->parts[attr->part_count - 1]].kind == PART_WORD)) {
-		struct sample sample;
-
-		return sample_parse(record, &sample);
-	}
-
-	struct cursor in = record_after(record, attr->sample_size_min - RECORD_HEADER_SIZE);
-
-	if (attr->variable_parts & PERF_SAMPLE_CALLCHAIN)
-		cursor_take_array(&in, cursor_u64(&in), sizeof(u64));
-	if (attr->variable_parts & PERF_SAMPLE_RAW)
-		cursor_take(&in, cursor_u32(&in));
-	return !in.overran;
+	return sample_parse(record, &sample);
 }
 
 /* The flags of a branch are bit fields: a big-endian writer allocates them from the top. */

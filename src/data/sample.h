@@ -118,8 +118,31 @@ void sample_layout_compile(struct event_attr *attr);
 /* False if the record is too short. Bytes after the parts that we know are left alone. */
 bool sample_parse(const struct ptd_record *record, struct sample *sample);
 
-/* Whether sample_parse() would succeed, in less time. */
-bool sample_fits(const struct ptd_record *record);
+bool sample_parses(const struct ptd_record *record);
+
+/* The same, in less time. */
+static inline bool sample_fits(const struct ptd_record *record)
+{
+	const struct event_attr *attr = record->attr;
+	u64 end = attr->sample_size_min;
+
+	if (attr->is_intricate)
+		return sample_parses(record);
+	if (attr->variable_parts & PERF_SAMPLE_CALLCHAIN) {
+		if (end + sizeof(u64) > record->size)
+			return false;
+
+		u64 depth = load_u64(record->bytes + end, record->swap);
+
+		end += (1 + MIN(depth, RECORD_SIZE_MAX)) * sizeof(u64);
+	}
+	if (attr->variable_parts & PERF_SAMPLE_RAW) {
+		if (end + sizeof(u32) > record->size)
+			return false;
+		end += sizeof(u32) + load_u32(record->bytes + end, record->swap);
+	}
+	return end <= record->size;
+}
 
 /* The counters in a sample or a READ record. `read` comes from read_values_take(). */
 struct words read_values_take(struct cursor *in, u64 read_format);

@@ -1,58 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "data/writer.h"
 
-#include "base/file.h"
-
-/* Small enough to stay in a core's cache. */
-#define BUFFER_SIZE (256 * KIB)
-
-static bool is_spooled(const struct writer *writer)
-{
-	return !writer->is_pipe && !writer->destination->seekable;
-}
-
-static u64 position(const struct writer *writer)
-{
-	return writer->written + writer->buffered;
-}
-
-static int write_failed(struct writer *writer)
-{
-	return error_errno(writer->err, "cannot write to %s", writer->destination->path);
-}
-
-static int write_out(struct writer *writer, const void *data, size_t size)
-{
-	return write_all(writer->destination->fd, data, size) ? 0 : write_failed(writer);
-}
-
-static int send_on(struct writer *writer, const void *data, size_t size)
-{
-	writer->written += size;
-	return is_spooled(writer) ? spool_append(&writer->spool, data, size, writer->err)
-				  : write_out(writer, data, size);
-}
-
-static int drain(struct writer *writer)
-{
-	size_t size = writer->buffered;
-
-	writer->buffered = 0;
-	return send_on(writer, writer->buffer, size);
-}
-
 int writer_bytes(struct writer *writer, struct span bytes)
 {
-	bool is_large = bytes.size >= BUFFER_SIZE / 4; /* copying costs more than a system call */
-	int result = is_large || bytes.size > BUFFER_SIZE - writer->buffered ? drain(writer) : 0;
-
-	if (result || !bytes.size)
-		return result;
-	if (is_large)
-		return send_on(writer, bytes.data, bytes.size);
-	memcpy(writer->buffer + writer->buffered, bytes.data, bytes.size);
-	writer->buffered += bytes.size;
-	return 0;
+	return outflow_put(&writer->out, bytes);
 }
 
 static int put_and_free(struct writer *writer, struct buf *bytes)
@@ -103,28 +54,28 @@ static int describe_compression(struct writer *writer)
 	return header_take_feature(&writer->header, FEATURE_COMPRESSED, &content, writer->err);
 }
 
+static int start_pipe(struct writer *writer)
+{
+	u8 start[PIPE_HEADER_SIZE];
+
+	wire_store(start, writer->header.swap, file_header, magic, FILE_MAGIC);
+	wire_store(start, writer->header.swap, file_header, size, sizeof(start));
+	return writer_bytes(writer, (struct span){ start, sizeof(start) });
+}
+
 int writer_open(struct writer *writer, struct destination *destination,
 		const struct writer_format *format, struct error *err)
 {
-	*writer = (struct writer){
-		.header = { .swap = format->swap },
-		.destination = destination,
-		.err = err,
-		.is_pipe = format->is_pipe,
-		.buffer = malloc(BUFFER_SIZE),
-	};
-	if (!writer->buffer)
-		return error_nomem(err);
-	if (writer->is_pipe) {
-		wire_store(writer->buffer, format->swap, file_header, magic, FILE_MAGIC);
-		wire_store(writer->buffer, format->swap, file_header, size, PIPE_HEADER_SIZE);
-		writer->buffered = PIPE_HEADER_SIZE;
-	}
-	if (!format->compression_level)
-		return 0;
+	*writer = (struct writer){ .header.swap = format->swap,
+				   .err = err,
+				   .is_pipe = format->is_pipe };
 
-	int result = packer_new(&writer->packer, format->compression_level, format->swap, err);
+	int result = outflow_open(&writer->out, destination, !format->is_pipe, err);
 
+	if (!result && format->compression_level)
+		result = packer_new(&writer->packer, format->compression_level, format->swap, err);
+	if (!result && format->is_pipe)
+		result = start_pipe(writer);
 	return result ? result : describe_compression(writer);
 }
 
@@ -132,8 +83,7 @@ void writer_close(struct writer *writer)
 {
 	header_free(&writer->header);
 	packer_free(writer->packer);
-	free(writer->buffer);
-	spool_close(&writer->spool);
+	outflow_close(&writer->out);
 	vec_free(&writer->trace_index);
 }
 
@@ -184,7 +134,7 @@ int writer_unpacked_record(struct writer *writer, const u8 *bytes, size_t size)
 
 	writer->has_trace |= type == PTD_RECORD_AUXTRACE || type == PTD_RECORD_AUXTRACE_INFO;
 	if (type == PTD_RECORD_AUXTRACE && !writer->is_pipe &&
-	    !vec_push(&writer->trace_index, (struct wire_section){ position(writer), size }))
+	    !vec_push(&writer->trace_index, (struct wire_section){ writer->out.position, size }))
 		return error_nomem(writer->err);
 	return result ? result : writer_bytes(writer, (struct span){ bytes, size });
 }
@@ -196,7 +146,7 @@ int writer_flush(struct writer *writer)
 
 	int result = put_packed(writer);
 
-	return result ? result : drain(writer);
+	return result ? result : outflow_flush(&writer->out);
 }
 
 static int describe_trace(struct writer *writer)
@@ -237,7 +187,7 @@ static int put_features(struct writer *writer)
 		result = ensure_hostname(writer);
 	if (result)
 		return result;
-	header_encode_feature_table(&writer->header, position(writer), &table);
+	header_encode_feature_table(&writer->header, writer->out.position, &table);
 	result = put_and_free(writer, &table);
 	for (size_t feature = 0; feature < FEATURE_BITS && !result; feature++)
 		result = writer_bytes(writer, writer->header.features[feature]);
@@ -249,7 +199,7 @@ static int ensure_data(struct writer *writer)
 {
 	u8 round[RECORD_HEADER_SIZE];
 
-	if (position(writer) > writer->data_offset)
+	if (writer->out.position > writer->data_offset)
 		return 0;
 	encode_record_header(round, PTD_RECORD_FINISHED_ROUND, 0, sizeof(round),
 			     writer->header.swap);
@@ -265,7 +215,7 @@ static int place_events(struct writer *writer, struct wire_file_header *file, st
 	header_encode_events(&writer->header, FILE_HEADER_SIZE, file, &events);
 	if (FILE_HEADER_SIZE + events.size > writer->data_offset) {
 		events.size = 0;
-		header_encode_events(&writer->header, position(writer), file, &events);
+		header_encode_events(&writer->header, writer->out.position, file, &events);
 		result = put_and_free(writer, &events);
 	}
 	header_encode_start(&writer->header, file, start);
@@ -276,26 +226,13 @@ static int place_events(struct writer *writer, struct wire_file_header *file, st
 	return result;
 }
 
-static int send_spooled(struct writer *writer, struct span start)
-{
-	int result = write_out(writer, start.data, start.size);
-
-	for (u64 at = start.size, step; at < writer->spool.size && !result; at += step) {
-		step = MIN(writer->spool.size - at, BUFFER_SIZE);
-		result = spool_read(&writer->spool, writer->buffer, step, at, writer->err);
-		if (!result)
-			result = write_out(writer, writer->buffer, step);
-	}
-	return result;
-}
-
 static int finish_file(struct writer *writer)
 {
 	struct wire_file_header file = {
 		.magic = FILE_MAGIC,
 		.size = FILE_HEADER_SIZE,
 		.data_offset = writer->data_offset,
-		.data_size = position(writer) - writer->data_offset,
+		.data_size = writer->out.position - writer->data_offset,
 	};
 	struct buf start = { 0 };
 	int result = put_features(writer);
@@ -303,23 +240,17 @@ static int finish_file(struct writer *writer)
 	if (!result)
 		result = place_events(writer, &file, &start);
 	if (!result)
-		result = drain(writer);
-	if (!result && is_spooled(writer))
-		result = send_spooled(writer, buf_span(&start));
-	else if (!result && !write_all_at(writer->destination->fd, start.data, start.size, 0))
-		result = write_failed(writer);
+		result = outflow_finish(&writer->out, buf_span(&start));
 	buf_free(&start);
 	return result;
 }
 
 int writer_finish(struct writer *writer)
 {
-	if (writer->is_pipe)
-		return writer_flush(writer);
-
 	int result = put_packed(writer);
 
-	if (!result)
-		result = ensure_data(writer);
+	if (result || writer->is_pipe)
+		return result ? result : outflow_finish(&writer->out, (struct span){ 0 });
+	result = ensure_data(writer);
 	return result ? result : finish_file(writer);
 }

@@ -6,9 +6,8 @@
 #ifndef PTD_DATA_WRITER_H
 #define PTD_DATA_WRITER_H
 
-#include "base/spool.h"
-#include "data/destination.h"
 #include "data/header.h"
+#include "data/outflow.h"
 #include "data/pack.h"
 
 struct writer_format {
@@ -19,15 +18,10 @@ struct writer_format {
 
 struct writer {
 	struct header header; /* for the caller to fill in */
-	struct destination *destination;
+	struct outflow out;
 	struct error *err;
 	bool is_pipe;
 	struct packer *packer; /* NULL without compression */
-
-	u8 *buffer;
-	size_t buffered;
-	u64 written;
-	struct spool spool; /* holds a file until its header is known, if the output cannot seek */
 
 	u64 data_offset; /* zero until writer_announce() */
 	VEC(struct wire_section) trace_index;

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "data/outflow.h"
+
+#include <stdlib.h>
+
+#include "base/file.h"
+
+/* Small enough to stay in a core's cache. */
+#define BUFFER_SIZE (256 * KIB)
+
+/* Copying this much costs more than a system call. */
+#define DIRECT_MIN (32 * KIB)
+
+int outflow_open(struct outflow *out, struct destination *destination, bool rewrites_start,
+		 struct error *err)
+{
+	*out = (struct outflow){
+		.destination = destination,
+		.err = err,
+		.buffer = malloc(BUFFER_SIZE),
+		.is_spooled = rewrites_start && !destination->seekable,
+	};
+	return out->buffer ? 0 : error_nomem(err);
+}
+
+void outflow_close(struct outflow *out)
+{
+	free(out->buffer);
+	spool_close(&out->spool);
+}
+
+static int write_failed(struct outflow *out)
+{
+	return error_errno(out->err, "cannot write to %s", out->destination->path);
+}
+
+static int write_now(struct outflow *out, const void *data, size_t size)
+{
+	return write_all(out->destination->fd, data, size) ? 0 : write_failed(out);
+}
+
+static int send_on(struct outflow *out, const void *data, size_t size)
+{
+	return out->is_spooled ? spool_append(&out->spool, data, size, out->err)
+			       : write_now(out, data, size);
+}
+
+int outflow_flush(struct outflow *out)
+{
+	size_t size = out->buffered;
+
+	out->buffered = 0;
+	return send_on(out, out->buffer, size);
+}
+
+int outflow_put(struct outflow *out, struct span bytes)
+{
+	int result = 0;
+
+	out->position += bytes.size;
+	/* A file is the exception: it takes whole, aligned buffers much faster. */
+	if (!out->destination->replaces && bytes.size >= DIRECT_MIN) {
+		result = outflow_flush(out);
+		return result ? result : send_on(out, bytes.data, bytes.size);
+	}
+	for (size_t done = 0, step; done < bytes.size && !result; done += step) {
+		step = MIN(bytes.size - done, BUFFER_SIZE - out->buffered);
+		memcpy(out->buffer + out->buffered, bytes.data + done, step);
+		out->buffered += step;
+		if (out->buffered == BUFFER_SIZE)
+			result = outflow_flush(out);
+	}
+	return result;
+}
+
+static int send_spooled(struct outflow *out, struct span start)
+{
+	int result = write_now(out, start.data, start.size);
+
+	for (u64 at = start.size, step; at < out->spool.size && !result; at += step) {
+		step = MIN(out->spool.size - at, BUFFER_SIZE);
+		result = spool_read(&out->spool, out->buffer, step, at, out->err);
+		if (!result)
+			result = write_now(out, out->buffer, step);
+	}
+	return result;
+}
+
+int outflow_finish(struct outflow *out, struct span start)
+{
+	int result = outflow_flush(out);
+
+	if (result || out->is_spooled)
+		return result ? result : send_spooled(out, start);
+	return write_all_at(out->destination->fd, start.data, start.size, 0) ? 0
+									     : write_failed(out);
+}
