@@ -73,9 +73,9 @@ static long fetch_from_zstd(void *source, u8 *data, size_t size, u64 offset UNUS
 
 static void start_file(struct reader *reader)
 {
-	reader->outer.next = reader->outer.filled;
-	reader->outer.offset = reader->search_from = current_file(reader)->data_start;
-	reader->inner.next = reader->inner.filled;
+	reader->outer.mark = current_file(reader)->data_start;
+	window_restart(&reader->outer, reader->outer.mark);
+	window_restart(&reader->inner, 0);
 	reader->inner_lost = false;
 	unpacker_free(&reader->unpacker);
 }
@@ -152,8 +152,9 @@ static int skip_damage(struct reader *reader, const struct ptd_record *bad, cons
 	u64 start = window->offset;
 
 	/* If it was the size of the record before that was wrong, others are hidden inside it. */
-	if (current_file(reader)->input.seekable && reader->search_from < start)
-		window_seek(window, reader->search_from);
+	if (window->mark < start &&
+	    (current_file(reader)->input.seekable || window_reaches(window, window->mark)))
+		window_seek(window, window->mark);
 	else
 		window_advance(window, 1);
 
@@ -162,7 +163,7 @@ static int skip_damage(struct reader *reader, const struct ptd_record *bad, cons
 	if (result < 0)
 		return result;
 	if (window->offset < start)
-		report(reader, reader->search_from - RECORD_HEADER_SIZE,
+		report(reader, window->mark - RECORD_HEADER_SIZE,
 		       "a record's size takes in the records after it; resuming at %#" PRIx64,
 		       window->offset);
 	else
@@ -170,7 +171,7 @@ static int skip_damage(struct reader *reader, const struct ptd_record *bad, cons
 		       "%s (type %u, size %u); %" PRIu64 " bytes are skipped, up to %s", problem,
 		       bad->type, bad->size, window->offset - start,
 		       result == FOUND ? "the next record" : "the end");
-	reader->search_from = UINT64_MAX;
+	window->mark = UINT64_MAX;
 	return TRY_AGAIN;
 }
 
@@ -209,11 +210,13 @@ static int overruns_file(struct reader *reader, const struct ptd_record *record)
 
 	if (file->data_end <= file->input.size)
 		return skip_damage(reader, record, "a record runs past the end of the data");
-	for (size_t at = RECORD_HEADER_SIZE; at + 3 * RECORD_HEADER_SIZE < window_size(window);
+	for (size_t at = RECORD_HEADER_SIZE; at + RECORD_HEADER_SIZE < window_size(window);
 	     at += 8) {
 		struct span rest = { window_bytes(window) + at, window_size(window) - at };
 
+		/* One record alone is no proof: an attr, for one, starts as an MMAP record does. */
 		if (record->type != PTD_RECORD_FEATURE &&
+		    wire_load(rest.data, record->swap, header, size) < rest.size &&
 		    records_plausible(reader->recording, rest, true))
 			return skip_damage(reader, record,
 					   "a record runs past the end of the data");
@@ -299,8 +302,7 @@ static ALWAYS_INLINE void take_record(struct reader *reader, struct window *wind
 	record->file = (u16)reader->file;
 	record->compressed = window == &reader->inner;
 	record->offset = record->compressed ? reader->unpacker.offset : window->offset;
-	if (!record->compressed)
-		reader->search_from = record->offset + RECORD_HEADER_SIZE;
+	window->mark = window->offset + RECORD_HEADER_SIZE; /* where to search from after damage */
 	window_advance(window, record->size);
 	record_identify(reader->recording, record);
 }
@@ -404,7 +406,7 @@ static int start_trailer(struct reader *reader, struct ptd_record *record)
 
 	reader->trailer_left = record->trailer_size;
 	reader->trailer_owner = record->offset;
-	reader->search_from = reader->outer.offset;
+	reader->outer.mark = reader->outer.offset;
 	if (!result && record->type == PTD_RECORD_TRACING_DATA)
 		result = read_trailer_ahead(reader, record);
 	return result;
@@ -413,7 +415,7 @@ static int start_trailer(struct reader *reader, struct ptd_record *record)
 static int start_unpacking(struct reader *reader, const struct ptd_record *record)
 {
 	if (reader->unpacker.broken) {
-		reader->inner.next = reader->inner.filled;
+		window_restart(&reader->inner, 0);
 		reader->inner_lost = true;
 	}
 	return unpacker_feed(&reader->unpacker, record, reader->err);
@@ -567,7 +569,7 @@ struct span reader_take_run(struct reader *reader)
 	struct span run = { window_bytes(window), ahead.next - window->next };
 
 	if (window == &reader->outer)
-		reader->search_from = last + RECORD_HEADER_SIZE;
+		reader->outer.mark = last + RECORD_HEADER_SIZE;
 	window_advance(window, run.size);
 	reader->count += count;
 	recording->records_read = MAX(recording->records_read, reader->count);

@@ -25,7 +25,6 @@ struct reader {
 	struct unpacker unpacker;
 	bool inner_lost; /* the inner window is not at the start of a record */
 	u64 count;	 /* of records so far */
-	u64 search_from; /* after damage, the next record may start as early as this */
 
 	u64 trailer_left;
 	u64 trailer_owner;  /* the offset of the record that it follows */

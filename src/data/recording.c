@@ -181,8 +181,7 @@ static int open_directory(struct recording *recording, const char *directory, st
 	int result = fd < 0 ? fd : open_first_file(recording, fd, true, path, false, err);
 
 	recording->container = CONTAINER_DIR;
-	/* Not by the DIR_FORMAT feature: a perf that was killed wrote the files, but no features.
-	 */
+	/* Not by the DIR_FORMAT feature: a perf that was killed wrote no features. */
 	return result ? result : add_thread_files(recording, err);
 }
 

@@ -1,25 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "data/window.h"
 
-#include <string.h>
+#include "data/wire.h"
 
 /* Below this much room, a fetch is not worth its system call. */
 #define FETCH_MIN (16 * KIB)
 
-static int move_to_front(struct window *window, struct error *err)
+/* How many of the bytes that were read already to keep, if `wanted` are to fit after them. */
+static size_t marked_size(const struct window *window, size_t wanted)
+{
+	u64 behind = window->offset - window->mark;
+
+	if (behind > RECORD_SIZE_MAX || behind > BLOCK_SIZE - wanted)
+		return 0;
+	return window_reaches(window, window->mark) ? behind : 0;
+}
+
+static int move_to_front(struct window *window, size_t kept, struct error *err)
 {
 	struct block *old = window->block;
 	struct block *block =
 		old && old->references == 1 ? block_hold(old) : block_new(window->blocks);
-	size_t size = window_size(window);
+	size_t size = kept + window_size(window);
 
 	if (!block)
 		return error_nomem(err);
 	if (old)
-		memmove(block->bytes, window_bytes(window), size);
+		memmove(block->bytes, window_bytes(window) - kept, size);
 	block_drop(old);
 	window->block = block;
-	window->next = 0;
+	window->first = 0;
+	window->next = kept;
 	window->filled = size;
 	return 0;
 }
@@ -29,7 +40,7 @@ int window_fill(struct window *window, size_t size, struct error *err)
 	if (window->block && window_size(window) >= size)
 		return 0;
 	if (!window->block || BLOCK_SIZE - window->next < MAX(size, FETCH_MIN)) {
-		int result = move_to_front(window, err);
+		int result = move_to_front(window, marked_size(window, size), err);
 
 		if (result)
 			return result;
@@ -50,5 +61,5 @@ void window_close(struct window *window)
 {
 	block_drop(window->block);
 	window->block = NULL;
-	window->next = window->filled = 0;
+	window->first = window->next = window->filled = 0;
 }

@@ -9,12 +9,13 @@
 struct window {
 	struct block_pool *blocks;
 	struct block *block;
-	size_t next;   /* the first unread byte of the block */
+	size_t first;  /* the first valid byte of the block */
+	size_t next;   /* the first unread one */
 	size_t filled; /* the end of the valid ones */
 	u64 offset;    /* of `next`, in the source */
+	u64 mark;      /* an offset that stays in reach, while it is at most a record behind */
 
-	/* Fetches up to `size` bytes from `offset` on. Returns how many, 0 for none, or a failure.
-	 */
+	/* Fetches up to `size` bytes from `offset` on. Returns how many, or a failure. */
 	long (*fetch)(void *source, u8 *data, size_t size, u64 offset);
 	void *source;
 };
@@ -35,13 +36,26 @@ static inline void window_advance(struct window *window, size_t size)
 	window->offset += size;
 }
 
-/* Goes to any offset that the source can fetch from. */
+/* Forgets what is in view, and goes to `offset`. */
+static inline void window_restart(struct window *window, u64 offset)
+{
+	window->first = window->next = window->filled;
+	window->offset = offset;
+}
+
+/* Whether going to `offset` would need no fetch. */
+static inline bool window_reaches(const struct window *window, u64 offset)
+{
+	return offset < window->offset ? window->offset - offset <= window->next - window->first
+				       : offset - window->offset <= window_size(window);
+}
+
+/* Goes to any offset that is in reach, or that the source can fetch from. */
 static inline void window_seek(struct window *window, u64 offset)
 {
-	if (offset >= window->offset && offset - window->offset <= window_size(window))
-		window->next += offset - window->offset;
-	else
-		window->next = window->filled;
+	if (!window_reaches(window, offset))
+		window_restart(window, offset);
+	window->next += (size_t)(offset - window->offset);
 	window->offset = offset;
 }
 
