@@ -323,23 +323,13 @@ static ALWAYS_INLINE u64 top_aligned(const struct step *step, struct span payloa
 	return expr_value(step->argument, payload) << (64 - step->bits);
 }
 
-static ALWAYS_INLINE char *put_padded_hex(char *out, u64 value, unsigned int width)
-{
-	unsigned int count = MAX(hex_width(value), width);
-
-	if (count > 8)
-		return put_hex_digits(out, value, count);
-	store_le64(out, spread_hex((u32)value << (32 - 4 * count)));
-	return out + count;
-}
-
 static ALWAYS_INLINE char *put_number(char *out, const struct step *step, struct span payload)
 {
 	u64 top = top_aligned(step, payload);
 	unsigned int unused = 64 - step->bits;
 
 	if (step->kind == STEP_HEX)
-		return put_padded_hex(out, top >> unused, step->conversion.width);
+		return put_hex_padded(out, top >> unused, step->conversion.width);
 	if (step->kind == STEP_SIGNED)
 		return put_signed(out, (s64)top >> unused);
 	return put_unsigned(out, top >> unused);

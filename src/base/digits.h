@@ -71,31 +71,28 @@ static inline char *put_signed(char *out, s64 value)
 	return put_unsigned(out + (value < 0), value < 0 ? -(u64)value : (u64)value);
 }
 
-/* The eight hexadecimal characters of `value`, the first in the low byte. */
-static inline u64 spread_hex(u32 value)
-{
-	u64 nibbles = value;
-
-	nibbles = (nibbles | nibbles << 16) & 0x0000ffff0000ffff;
-	nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ff;
-	nibbles = __builtin_bswap64((nibbles | nibbles << 4) & EVERY_BYTE(0x0f));
-
-	u64 is_letter = (nibbles + EVERY_BYTE(6)) >> 4 & EVERY_BYTE(1);
-
-	return nibbles + EVERY_BYTE('0') + is_letter * ('a' - '0' - 10);
-}
-
 static inline unsigned int hex_width(u64 value)
 {
 	return (67 - (unsigned int)__builtin_clzll(value | 1)) / 4;
 }
 
-/* Exactly the last `count` digits (1 to 16). */
+/* Exactly the last `count` digits (1 to 16). The compiler maps the vectors onto any CPU. */
 static inline char *put_hex_digits(char *out, u64 value, unsigned int count)
 {
-	value <<= 64 - 4 * count;
-	store_le64(out, spread_hex((u32)(value >> 32)));
-	store_le64(out + 8, spread_hex((u32)value));
+	typedef u8 eight_bytes __attribute__((vector_size(8)));
+	typedef u16 eight_pairs __attribute__((vector_size(16)));
+	typedef signed char sixteen_chars __attribute__((vector_size(16)));
+	eight_bytes bytes;
+
+	store_u64(&bytes, value << (64 - 4 * count), !HOST_IS_BIG_ENDIAN);
+
+	eight_pairs pairs = __builtin_convertvector(bytes, eight_pairs);
+	sixteen_chars digits =
+		(sixteen_chars)(HOST_IS_BIG_ENDIAN ? pairs << 4 | pairs : pairs >> 4 | pairs << 8) &
+		0xf;
+
+	digits += '0' + ((digits > 9) & ('a' - '0' - 10));
+	memcpy(out, &digits, sizeof(digits));
 	return out + count;
 }
 

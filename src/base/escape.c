@@ -121,6 +121,13 @@ void buf_hex_bytes(struct buf *b, const void *bytes, size_t size)
 	for (; done + 8 <= size; done += 8)
 		buf_commit(b, put_hex_digits(buf_reserve(b, DIGITS_MAX),
 					     load_u64(s + done, !HOST_IS_BIG_ENDIAN), 16));
-	for (; done < size; done++)
-		buf_commit(b, put_hex_digits(buf_reserve(b, DIGITS_MAX), s[done], 2));
+	if (done == size)
+		return;
+
+	u64 last = 0;
+
+	for (size_t i = done; i < size; i++)
+		last = last << 8 | s[i];
+	buf_commit(b, put_hex_digits(buf_reserve(b, DIGITS_MAX), last,
+				     2 * (unsigned int)(size - done)));
 }

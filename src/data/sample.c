@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "data/sample.h"
 
-#define PART(bits, name, kind, shown, member)                                               \
-	{                                                                                   \
-		bits, name, PART_##kind, PTD_FIELD_##shown, offsetof(struct sample, member) \
+#define PART(bits, name, kind, shown, member)                                 \
+	{                                                                     \
+		bits, name, sizeof(name) - 1, PART_##kind, PTD_FIELD_##shown, \
+			offsetof(struct sample, member)                       \
 	}
 #define WORD(bits, member, shown) PART(PERF_SAMPLE_##bits, #member, WORD, shown, member)
 
@@ -202,11 +203,13 @@ static NOINLINE void take_rare_part(struct cursor *in, const struct sample_part 
 
 bool sample_parse(const struct ptd_record *record, struct sample *sample)
 {
-	static const struct sample blank = { .pid = -1, .tid = -1, .cpu = -1 };
 	const struct event_attr *attr = record->attr;
 	struct cursor in = record_after(record, 0);
 
-	*sample = blank;
+	/* gcc turns a memset() of this size into "rep stos", which takes longer than the parsing.
+	 */
+	explicit_bzero(sample, sizeof(*sample));
+	sample->pid = sample->tid = sample->cpu = -1;
 	sample->swap = record->swap;
 	sample->period = attr->wire.sample_period;
 	for (size_t i = 0; i < attr->part_count; i++) {

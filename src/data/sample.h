@@ -75,7 +75,8 @@ enum sample_part_kind {
 
 struct sample_part {
 	u64 bits; /* of sample_type */
-	const char *name;
+	char name[16];
+	u8 name_size;
 	u8 kind;
 	u8 shown;   /* an enum ptd_field_type, for a word */
 	u16 member; /* its offset in struct sample */

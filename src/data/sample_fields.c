@@ -107,47 +107,50 @@ static void add_word(struct field_list *fields, const struct sample_part *part,
 	add_unsigned(fields, "p_stage_cyc", value >> 48);
 }
 
+void sample_part_fields(const struct sample *sample, const struct event_attr *attr,
+			const struct sample_part *part, struct field_list *fields)
+{
+	switch (part->kind) {
+	case PART_WORD:
+		add_word(fields, part, sample, attr);
+		break;
+	case PART_THREAD:
+		add_signed(fields, "pid", sample->pid);
+		add_signed(fields, "tid", sample->tid);
+		break;
+	case PART_CPU:
+		add_signed(fields, part->name, sample->cpu);
+		break;
+	case PART_READ:
+		counter_fields(sample->read, attr->wire.read_format, sample->swap, fields);
+		break;
+	case PART_CALLCHAIN:
+		add_words(fields, part->name, sample->callchain, sample->swap);
+		break;
+	case PART_RAW:
+		field_list_add(fields, field_bytes(part->name, PTD_FIELD_BYTES, sample->raw.data,
+						   sample->raw.size));
+		break;
+	case PART_BRANCHES:
+		if (attr->wire.branch_sample_type & BRANCH_SAMPLE_HW_INDEX)
+			add_signed(fields, "hw_idx", (s64)sample->branch_hw_index);
+		branch_stack_field(sample, fields);
+		break;
+	case PART_REGS:
+		add_regs(fields, part->name, (const void *)((const u8 *)sample + part->member),
+			 sample->swap);
+		break;
+	case PART_STACK:
+		add_unsigned(fields, "stack_size", sample->stack.size);
+		break;
+	default:
+		add_unsigned(fields, "aux_size", sample->aux.size);
+	}
+}
+
 void sample_fields(const struct sample *sample, const struct event_attr *attr,
 		   struct field_list *fields)
 {
-	for (size_t i = 0; i < attr->part_count; i++) {
-		const struct sample_part *part = &sample_parts[attr->parts[i]];
-		const void *member = (const u8 *)sample + part->member;
-
-		switch (part->kind) {
-		case PART_WORD:
-			add_word(fields, part, sample, attr);
-			break;
-		case PART_THREAD:
-			add_signed(fields, "pid", sample->pid);
-			add_signed(fields, "tid", sample->tid);
-			break;
-		case PART_CPU:
-			add_signed(fields, part->name, sample->cpu);
-			break;
-		case PART_READ:
-			counter_fields(sample->read, attr->wire.read_format, sample->swap, fields);
-			break;
-		case PART_CALLCHAIN:
-			add_words(fields, part->name, sample->callchain, sample->swap);
-			break;
-		case PART_RAW:
-			field_list_add(fields, field_bytes(part->name, PTD_FIELD_BYTES,
-							   sample->raw.data, sample->raw.size));
-			break;
-		case PART_BRANCHES:
-			if (attr->wire.branch_sample_type & BRANCH_SAMPLE_HW_INDEX)
-				add_signed(fields, "hw_idx", (s64)sample->branch_hw_index);
-			branch_stack_field(sample, fields);
-			break;
-		case PART_REGS:
-			add_regs(fields, part->name, member, sample->swap);
-			break;
-		case PART_STACK:
-			add_unsigned(fields, "stack_size", sample->stack.size);
-			break;
-		default:
-			add_unsigned(fields, "aux_size", sample->aux.size);
-		}
-	}
+	for (size_t i = 0; i < attr->part_count; i++)
+		sample_part_fields(sample, attr, &sample_parts[attr->parts[i]], fields);
 }

@@ -27,6 +27,8 @@ struct listing {
 	struct buf text;
 	struct field_list fields; /* scratch */
 	struct buf scratch;
+	const char *event; /* the name that `event_key` was made for */
+	struct buf event_key;
 };
 
 static inline bool style_shows_packets(const struct listing_style *style)
@@ -45,6 +47,10 @@ void list_record(struct listing *listing, const struct ptd_record *record);
 /* A sample from "PERF_RECORD_" on. */
 void list_sample_text(struct listing *listing, const struct ptd_record *record,
 		      const struct sample *sample);
+
+/* The object that sample_fields() describes, written directly for speed. */
+void sample_as_json(struct buf *out, const struct sample *sample, const struct event_attr *attr,
+		    struct field_list *scratch);
 
 void list_packets(struct listing *listing, const struct packet_run *run);
 

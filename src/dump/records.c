@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A record as text, as JSON or as a row of CSV. */
 #include "data/layout.h"
-#include "data/sample_fields.h"
 #include "dump/listing.h"
 #include "output/json.h"
 #include "output/record_text.h"
@@ -15,6 +14,7 @@ void listing_free(struct listing *listing)
 {
 	buf_free(&listing->text);
 	buf_free(&listing->scratch);
+	buf_free(&listing->event_key);
 	field_list_free(&listing->fields);
 }
 
@@ -106,13 +106,27 @@ static void list_text(struct listing *listing, const struct ptd_record *record,
 static void put_fields(struct listing *listing, struct buf *out, const struct ptd_record *record,
 		       const struct sample *sample)
 {
-	field_list_clear(&listing->fields);
-	if (sample)
-		sample_fields(sample, record->attr, &listing->fields);
-	else
+	if (sample) {
+		sample_as_json(out, sample, record->attr, &listing->fields);
+	} else {
+		field_list_clear(&listing->fields);
 		record_fields(record, &listing->fields);
-	json_fields(out, &listing->fields);
+		json_fields(out, &listing->fields);
+	}
 	out->failed |= listing->fields.failed;
+}
+
+static void list_event_name(struct listing *listing, const char *name)
+{
+	struct buf *key = &listing->event_key;
+
+	if (name != listing->event || !key->size) {
+		listing->event = name;
+		key->size = 0;
+		json_string(key, "event", name);
+		listing->text.failed |= key->failed;
+	}
+	buf_append(&listing->text, key->data, key->size);
 }
 
 static void list_json(struct listing *listing, const struct ptd_record *record,
@@ -121,8 +135,12 @@ static void list_json(struct listing *listing, const struct ptd_record *record,
 	struct buf *out = &listing->text;
 	char *p = put_literal(buf_reserve(out, HEAD_MAX), "{\"kind\":\"record\",\"type\":\"");
 
-	p = put_literal(stpcpy(p, ptd_record_type_name(record->type)), "\"");
-	p = put_unsigned(put_json_key(p, "type_id"), record->type);
+	if (sample)
+		p = put_literal(p, "SAMPLE\",\"type_id\":9");
+	else
+		p = put_unsigned(put_literal(stpcpy(p, ptd_record_type_name(record->type)),
+					     "\",\"type_id\":"),
+				 record->type);
 	p = put_unsigned(put_json_key(p, "offset"), record->offset);
 	p = put_short_decimal(put_json_key(p, "size"), record->size);
 	buf_commit(out, put_short_decimal(put_json_key(p, "misc"), record->misc));
@@ -133,7 +151,7 @@ static void list_json(struct listing *listing, const struct ptd_record *record,
 	if (listing->style.base_name)
 		json_string(out, "file", listing->style.base_name);
 	if (record->type == PTD_RECORD_SAMPLE)
-		json_string(out, "event", record_event_name(record));
+		list_event_name(listing, record_event_name(record));
 	json_key(out, "fields");
 	put_fields(listing, out, record, sample);
 	if (listing->style.hex) {

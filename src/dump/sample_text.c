@@ -16,14 +16,21 @@ static void line_with(struct buf *out, const char *label, char *(*put)(char *, u
 	buf_commit(out, put_literal(put(buf_reserve(out, SAMPLE_LINE_MAX), value), "\n"));
 }
 
+/* As "..... %2zu: %016lx". */
 static ALWAYS_INLINE char *start_entry(struct buf *out, size_t index, u64 value)
 {
-	char *p = put_literal(buf_reserve(out, SAMPLE_LINE_MAX), ".....  ") - (index >= 10);
+	char *p = put_literal(buf_reserve(out, SAMPLE_LINE_MAX), "..... ");
 
-	return put_word(put_literal(put_short_decimal(p, (u32)index), ": "), value);
+	if (likely(index < 100)) {
+		*p++ = (char)(index < 10 ? ' ' : '0' + (u8)index / 10);
+		*p++ = (char)('0' + (u8)index % 10);
+	} else {
+		p = put_unsigned(p, index);
+	}
+	return put_word(put_literal(p, ": "), value);
 }
 
-static void list_entry(struct buf *out, size_t index, u64 value)
+static ALWAYS_INLINE void list_entry(struct buf *out, size_t index, u64 value)
 {
 	buf_commit(out, put_literal(start_entry(out, index, value), "\n"));
 }
