@@ -3,6 +3,8 @@ cmocka = dependency('cmocka')
 # tests/test_units.py runs one program for each NAME_test.c.
 foreach name : [
   'base',
+  'simd',
+  'tool',
   'symbols',
   'fetch',
   'probe_set',
