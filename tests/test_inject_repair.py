@@ -21,7 +21,8 @@ SMALL = RECORDED / "s390x/callchain.data"
 @pytest.mark.parametrize("name, samples", [("killed.data", 368), ("killed-tracepoint.data", 200)])
 def test_perf_reads_a_repaired_recording(name, samples, container, tmp_path):
     options = ["--container=pipe"] * (container == "pipe")
-    result = ptdump("inject", RECORDED / "x86_64" / name, "-o", tmp_path / "out", *options, status=3)
+    result = ptdump("inject", RECORDED / "x86_64" / name, "-o", tmp_path / "out", *options,
+                    status=3)
     assert "no header features" in result.stderr
     assert ("placeholder" in result.stderr) == ("tracepoint" in name)
     assert len(perf_script(tmp_path / "out").splitlines()) == samples
