@@ -48,9 +48,11 @@ static void find_event(const struct recording *recording, struct ptd_record *rec
 
 static void identify_sample(const struct recording *recording, struct ptd_record *record)
 {
-	record->unknown_event = !recording->attrs.count;
-	if (recording->attrs.count)
-		find_event(recording, record, recording->attrs.items[0]->sample.id);
+	const struct event_attr *first = recording->attrs.count ? recording->attrs.items[0] : NULL;
+
+	record->unknown_event = !first;
+	if (first)
+		find_event(recording, record, first->sample.id);
 	record->malformed = record->attr && !sample_fits(record);
 }
 

@@ -6,6 +6,7 @@ library_sources += files(
   'feature.c',
   'file_header.c',
   'header.c',
+  'frame.c',
   'identify.c',
   'input.c',
   'layout.c',

@@ -46,7 +46,7 @@ enum {
 	{ PHRASE(label), PHRASE("\"" key "\":"), notation, source, shift, width }
 #define WHOLE(label, key, notation, source) BITS(label, key, notation, source, 0, 64)
 #define FUP_FLAG WHOLE(" IP:", "fup", DECIMAL, FUP_FOLLOWS)
-#define ADDRESS { { WHOLE(" ", "ip", HEX, PAYLOAD), WHOLE("", "ip_bytes", UNSHOWN, DETAIL) } }
+#define ADDRESS { .values = { WHOLE(" ", "ip", HEX, PAYLOAD), WHOLE("", "ip_bytes", UNSHOWN, DETAIL) } }
 #define TRIGGERS \
 	FUP_FLAG, BITS(" Triggers ", "triggers", HEX, PAYLOAD, 0, 8), \
 	BITS(" More:", "more", DECIMAL, DETAIL, 5, 1)
@@ -55,50 +55,65 @@ static const struct form {
 	struct value values[VALUES_MAX];
 	struct phrase ending;
 } forms[FORMS] = {
-	[PACKET_TNT] = { { WHOLE(" ", "bits", OUTCOMES, PAYLOAD),
-			   WHOLE(" (", "count", DECIMAL, DETAIL) }, PHRASE(")") },
+	[PACKET_TNT] = { .values = {
+		WHOLE(" ", "bits", OUTCOMES, PAYLOAD),
+		WHOLE(" (", "count", DECIMAL, DETAIL) }, .ending = PHRASE(")") },
 	[PACKET_TIP] = ADDRESS,
 	[PACKET_TIP_PGE] = ADDRESS,
 	[PACKET_TIP_PGD] = ADDRESS,
 	[PACKET_FUP] = ADDRESS,
-	[FORM_NO_IP] = { { WHOLE("", "ip_bytes", UNSHOWN, DETAIL) }, PHRASE(" no ip") },
-	[PACKET_MODE_EXEC] = { { BITS(" IF:", "if", DECIMAL, DETAIL, 2, 1),
-				 WHOLE(" ", "mode", DECIMAL, PAYLOAD) } },
-	[PACKET_MODE_TSX] = { { BITS(" TXAbort:", "tx_abort", DECIMAL, PAYLOAD, 1, 1),
-				BITS(" InTX:", "in_tx", DECIMAL, PAYLOAD, 0, 1) } },
-	[PACKET_TSC] = { { WHOLE(" ", "tsc", CODE, PAYLOAD) } },
-	[PACKET_TMA] = { { WHOLE(" CTC ", "ctc", CODE, PAYLOAD), WHOLE(" FC ", "fc", CODE, DETAIL) } },
-	[PACKET_MTC] = { { WHOLE(" ", "ctc", CODE, PAYLOAD) } },
-	[PACKET_CYC] = { { WHOLE(" ", "cycles", CODE, PAYLOAD) } },
-	[PACKET_CBR] = { { WHOLE(" ", "ratio", CODE, PAYLOAD) } },
-	[PACKET_PIP] = { { BITS(" ", "payload", HEX, PAYLOAD, 1, 63),
-			   BITS(" (NR=", "nr", DECIMAL, PAYLOAD, 0, 1) }, PHRASE(")") },
-	[PACKET_VMCS] = { { WHOLE(" ", "payload", HEX, PAYLOAD) } },
-	[PACKET_MNT] = { { WHOLE(" ", "payload", HEX, PAYLOAD) } },
-	[PACKET_PTW] = { { WHOLE(" ", "payload", HEX, PAYLOAD), FUP_FLAG,
-			   WHOLE("", "payload_size", UNSHOWN, DETAIL) } },
-	[PACKET_EXSTOP] = { { FUP_FLAG } },
-	[PACKET_MWAIT] = { { WHOLE(" ", "payload", HEX, PAYLOAD),
-			     BITS(" Hints ", "hints", CODE, PAYLOAD, 0, 8),
-			     BITS(" Extensions ", "extensions", CODE, PAYLOAD, 32, 2) } },
-	[PACKET_PWRE] = { { WHOLE(" ", "payload", HEX, PAYLOAD),
-			    BITS(" HW:", "hw", DECIMAL, PAYLOAD, 7, 1),
-			    BITS(" CState:", "cstate", DECIMAL, PAYLOAD, 12, 4),
-			    BITS(" Sub-CState:", "sub_cstate", DECIMAL, PAYLOAD, 8, 4) } },
-	[PACKET_PWRX] = { { WHOLE(" ", "payload", HEX, PAYLOAD),
-			    BITS(" Last CState:", "last_cstate", DECIMAL, PAYLOAD, 4, 4),
-			    BITS(" Deepest CState:", "deepest_cstate", DECIMAL, PAYLOAD, 0, 4),
-			    BITS(" Wake Reason ", "wake_reason", CODE, PAYLOAD, 8, 4) } },
-	[PACKET_BBP] = { { WHOLE(" SZ ", "item_size", DECIMAL, DETAIL),
-			   WHOLE("-byte Type ", "type", CODE, PAYLOAD) } },
-	[PACKET_BIP] = { { WHOLE(" ID ", "id", CODE_2, DETAIL), WHOLE(" Value ", "value", HEX, PAYLOAD) } },
-	[PACKET_BEP] = { { FUP_FLAG } },
-	[PACKET_CFE] = { { FUP_FLAG, WHOLE(" Type ", "type", CODE_2, DETAIL),
-			   WHOLE(" Vector ", "vector", CODE, PAYLOAD) } },
-	[PACKET_EVD] = { { WHOLE(" Type ", "type", CODE_2, DETAIL),
-			   WHOLE(" Payload ", "payload", HEX, PAYLOAD) } },
-	[PACKET_TRIG] = { { TRIGGERS } },
-	[FORM_TRIG_WITH_COUNT] = { { TRIGGERS, BITS(" Count:", "count", DECIMAL, PAYLOAD, 8, 16) } },
+	[FORM_NO_IP] = { .values = {
+		WHOLE("", "ip_bytes", UNSHOWN, DETAIL) }, .ending = PHRASE(" no ip") },
+	[PACKET_MODE_EXEC] = { .values = {
+		BITS(" IF:", "if", DECIMAL, DETAIL, 2, 1),
+		WHOLE(" ", "mode", DECIMAL, PAYLOAD) } },
+	[PACKET_MODE_TSX] = { .values = {
+		BITS(" TXAbort:", "tx_abort", DECIMAL, PAYLOAD, 1, 1),
+		BITS(" InTX:", "in_tx", DECIMAL, PAYLOAD, 0, 1) } },
+	[PACKET_TSC] = { .values = { WHOLE(" ", "tsc", CODE, PAYLOAD) } },
+	[PACKET_TMA] = { .values = {
+		WHOLE(" CTC ", "ctc", CODE, PAYLOAD), WHOLE(" FC ", "fc", CODE, DETAIL) } },
+	[PACKET_MTC] = { .values = { WHOLE(" ", "ctc", CODE, PAYLOAD) } },
+	[PACKET_CYC] = { .values = { WHOLE(" ", "cycles", CODE, PAYLOAD) } },
+	[PACKET_CBR] = { .values = { WHOLE(" ", "ratio", CODE, PAYLOAD) } },
+	[PACKET_PIP] = { .values = {
+		BITS(" ", "payload", HEX, PAYLOAD, 1, 63),
+		BITS(" (NR=", "nr", DECIMAL, PAYLOAD, 0, 1) }, .ending = PHRASE(")") },
+	[PACKET_VMCS] = { .values = { WHOLE(" ", "payload", HEX, PAYLOAD) } },
+	[PACKET_MNT] = { .values = { WHOLE(" ", "payload", HEX, PAYLOAD) } },
+	[PACKET_PTW] = { .values = {
+		WHOLE(" ", "payload", HEX, PAYLOAD), FUP_FLAG,
+		WHOLE("", "payload_size", UNSHOWN, DETAIL) } },
+	[PACKET_EXSTOP] = { .values = { FUP_FLAG } },
+	[PACKET_MWAIT] = { .values = {
+		WHOLE(" ", "payload", HEX, PAYLOAD),
+		BITS(" Hints ", "hints", CODE, PAYLOAD, 0, 8),
+		BITS(" Extensions ", "extensions", CODE, PAYLOAD, 32, 2) } },
+	[PACKET_PWRE] = { .values = {
+		WHOLE(" ", "payload", HEX, PAYLOAD),
+		BITS(" HW:", "hw", DECIMAL, PAYLOAD, 7, 1),
+		BITS(" CState:", "cstate", DECIMAL, PAYLOAD, 12, 4),
+		BITS(" Sub-CState:", "sub_cstate", DECIMAL, PAYLOAD, 8, 4) } },
+	[PACKET_PWRX] = { .values = {
+		WHOLE(" ", "payload", HEX, PAYLOAD),
+		BITS(" Last CState:", "last_cstate", DECIMAL, PAYLOAD, 4, 4),
+		BITS(" Deepest CState:", "deepest_cstate", DECIMAL, PAYLOAD, 0, 4),
+		BITS(" Wake Reason ", "wake_reason", CODE, PAYLOAD, 8, 4) } },
+	[PACKET_BBP] = { .values = {
+		WHOLE(" SZ ", "item_size", DECIMAL, DETAIL),
+		WHOLE("-byte Type ", "type", CODE, PAYLOAD) } },
+	[PACKET_BIP] = { .values = {
+		WHOLE(" ID ", "id", CODE_2, DETAIL), WHOLE(" Value ", "value", HEX, PAYLOAD) } },
+	[PACKET_BEP] = { .values = { FUP_FLAG } },
+	[PACKET_CFE] = { .values = {
+		FUP_FLAG, WHOLE(" Type ", "type", CODE_2, DETAIL),
+		WHOLE(" Vector ", "vector", CODE, PAYLOAD) } },
+	[PACKET_EVD] = { .values = {
+		WHOLE(" Type ", "type", CODE_2, DETAIL),
+		WHOLE(" Payload ", "payload", HEX, PAYLOAD) } },
+	[PACKET_TRIG] = { .values = { TRIGGERS } },
+	[FORM_TRIG_WITH_COUNT] = { .values = {
+		TRIGGERS, BITS(" Count:", "count", DECIMAL, PAYLOAD, 8, 16) } },
 };
 /* clang-format on */
 

@@ -122,24 +122,24 @@ static int run(const struct ptd_tool *tool, void *ctx, struct order *order)
 	return result;
 }
 
-int ptd_session_run(struct ptd_session *session, const struct ptd_tool *given, void *ctx)
+int ptd_session_run(struct ptd_session *session, const struct ptd_tool *tool, void *ctx)
 {
 	struct error *err = &session->error;
-	struct ptd_tool tool;
+	struct ptd_tool ours;
 	struct order order;
 
 	if (!session->is_open)
 		return PTD_E_ARGUMENT;
 
-	int result = import_sized(&tool, sizeof(tool), given, "ptd_tool", err);
+	int result = import_sized(&ours, sizeof(ours), tool, "ptd_tool", err);
 
 	if (result)
 		return result;
-	if (tool.order > PTD_ORDER_TIME)
+	if (ours.order > PTD_ORDER_TIME)
 		return error_fail(err, PTD_E_ARGUMENT, "unknown order in struct ptd_tool");
 	result = order_open(&order, &session->recording, err);
 	if (!result)
-		result = run(&tool, ctx, &order);
+		result = run(&ours, ctx, &order);
 	order_close(&order);
 	return session_finish(session, result);
 }
