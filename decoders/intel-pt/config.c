@@ -67,8 +67,9 @@ bool trace_config_read(struct trace_config *config, const struct recording *reco
 	find_events(config, recording, words[PT_INFO_PMU_TYPE]);
 	if (config->event)
 		read_event_bits(config, words);
-	config->timed = config->tsc && words[PT_INFO_CAP_TIME_ZERO] && config->time_mult &&
-			config->time_shift < 64;
+	config->converts_tsc =
+		words[PT_INFO_CAP_TIME_ZERO] && config->time_mult && config->time_shift < 64;
+	config->timed = config->tsc && config->converts_tsc;
 	return true;
 }
 

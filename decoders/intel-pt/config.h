@@ -44,7 +44,8 @@ struct trace_config {
 	bool mtc;
 	bool cyc;
 
-	bool timed; /* TSC values can be turned into perf's time */
+	bool converts_tsc; /* TSC values can be turned into perf's time */
+	bool timed;	   /* and the trace has them */
 	u64 time_shift;
 	u64 time_mult;
 	u64 time_zero;
@@ -60,7 +61,7 @@ u32 trace_type(const struct recording *recording);
 /* False if the recording has no Intel PT. */
 bool trace_config_read(struct trace_config *config, const struct recording *recording);
 
-/* These wrap and round down as the kernel's do. The config is `timed`. */
+/* These wrap and round down as the kernel's do. The config `converts_tsc`. */
 static inline u64 time_from_tsc(const struct trace_config *config, u64 tsc)
 {
 	return config->time_zero +

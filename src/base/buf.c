@@ -13,6 +13,12 @@ void buf_free(struct buf *b)
 	b->failed = false;
 }
 
+void buf_fail(struct buf *b)
+{
+	buf_free(b);
+	b->failed = true;
+}
+
 bool buf_grow(struct buf *b, size_t more)
 {
 	if (b->failed)
@@ -24,8 +30,7 @@ bool buf_grow(struct buf *b, size_t more)
 	char *data = more < SIZE_MAX / 4 ? realloc(b->data, capacity) : NULL;
 
 	if (!data) {
-		buf_free(b);
-		b->failed = true;
+		buf_fail(b);
 		return false;
 	}
 	b->data = data;

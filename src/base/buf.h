@@ -22,6 +22,9 @@ struct buf {
 
 void buf_free(struct buf *b);
 
+/* Makes it as if memory had run out. */
+void buf_fail(struct buf *b);
+
 /* Makes room for `more` bytes, of any number. False if memory ran out. */
 bool buf_grow(struct buf *b, size_t more);
 

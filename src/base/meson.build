@@ -8,6 +8,7 @@ library_sources += files(
   'field.c',
   'file.c',
   'idmap.c',
+  'ledger.c',
   'pool.c',
   'simd.c',
   'simd_avx2.c',

@@ -3,9 +3,13 @@ cli_sources = files(
   'info.c',
   'inject.c',
   'io.c',
+  'listing.c',
   'main.c',
   'message.c',
   'options.c',
   'probe.c',
+  'ptwrite.c',
+  'script.c',
   'suggest.c',
+  'summary.c',
 )

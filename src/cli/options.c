@@ -76,7 +76,7 @@ static const struct option_spec specs[] = {
 	{ "words", 0, FLAG, AT(words), FOR_PTWRITE | FOR_SCRIPT, NULL, "a line for each PTWRITE word, as in perf" },
 	{ "fields", 'F', LIST, AT(fields), FOR_SCRIPT, "LIST", "the fields to show; +NAME adds and -NAME removes" },
 	{ "hide-call-graph", 'G', FLAG, AT(hide_call_graph), FOR_SCRIPT, NULL, "leave out call chains" },
-	{ "max-stack", 0, TEXT, AT(max_stack), FOR_SCRIPT | FOR_EXPORT, "N", "frames to show of a call chain" },
+	{ "max-stack", 0, NUMBER, AT(max_stack), FOR_SCRIPT | FOR_EXPORT, "N", "frames to show of a call chain" },
 	{ "no-inline", 0, IGNORED, 0, FOR_SCRIPT, NULL, NULL },
 	{ "show-task-events", 0, FLAG, AT(show_task), FOR_SCRIPT, NULL, "show COMM, FORK and EXIT records" },
 	{ "show-mmap-events", 0, FLAG, AT(show_mmap), FOR_SCRIPT, NULL, "show MMAP records" },

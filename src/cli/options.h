@@ -56,7 +56,7 @@ struct options {
 	bool words;
 	struct option_list fields;
 	bool hide_call_graph;
-	const char *max_stack;
+	unsigned int max_stack;
 	bool show_task, show_mmap, show_switch, show_namespace, show_cgroup, show_lost, show_round,
 		show_bpf, show_text_poke;
 };

@@ -1,6 +1,15 @@
 library_sources += files(
+  'columns.c',
+  'data_source.c',
+  'event_csv.c',
+  'event_json.c',
+  'event_text.c',
   'field_lines.c',
   'json.c',
+  'printer.c',
   'record_text.c',
+  'sample_text.c',
+  'snippets.c',
+  'text_parts.c',
   'user_record_text.c',
 )

@@ -1,5 +1,7 @@
 library_sources += files(
   'dispatch.c',
+  'machine.c',
+  'maps.c',
   'order.c',
   'session.c',
 )

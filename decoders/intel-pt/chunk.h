@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A chunk is the part of a queue from the first PSB at or after `start` to the first at or after
+ * `end`, decoded into compact items. It depends on the file alone, so any worker can make it.
+ */
+#ifndef PTD_INTEL_PT_CHUNK_H
+#define PTD_INTEL_PT_CHUNK_H
+
+#include "intel-pt/trace.h"
+
+enum item_kind {
+	ITEM_WORD, /* a PTW packet */
+	ITEM_GAP,
+	ITEM_ERROR,
+	ITEM_PEBS,
+};
+
+/* What probe assembly made of a word. */
+enum word_role {
+	WORD_OWN,	/* the program's own PTWRITE */
+	WORD_SUSPECT,	/* the same, unless it is the rest of a hit whose head was lost */
+	WORD_HIT,	/* a header; its arguments are the next items */
+	WORD_SPLIT_HIT, /* a header; `hit` has the rest */
+	WORD_ARGUMENT,
+	WORD_FRAGMENT, /* the first surviving word of a hit whose head was lost */
+};
+
+/* perf's numbers for them. */
+enum trace_error {
+	TRACE_ERROR_BAD_PACKET = 3,
+	TRACE_ERROR_OVERFLOW = 7,
+	TRACE_ERROR_LOST = 8,
+};
+
+#define PEBS_NO_COUNTER UINT8_MAX
+#define PEBS_UNATTRIBUTED UINT32_MAX
+
+struct item {
+	u64 time; /* for a trace without times, the stamp that orders it */
+	union {
+		struct {
+			u64 payload;
+			union {
+				u64 ip;
+				struct hit *hit;
+			};
+		} word;
+		struct {
+			u64 until; /* when the trace resumed */
+			u64 ip;
+		} gap;
+		struct {
+			u64 offset; /* in the file */
+			u64 ip;
+		} error;
+		struct {
+			u64 id;
+			u32 record; /* where its values start */
+			u32 attr_index;
+		} pebs;
+	};
+	u32 stint;
+	u8 kind;
+	union {
+		u8 role;    /* of a word */
+		u8 reason;  /* of a gap; GAP_NONE only tells assembly that words may be missing */
+		u8 code;    /* of an error */
+		u8 counter; /* of a PEBS record */
+	};
+	u8 size; /* of a word */
+	bool has_ip;
+};
+
+/* An item of a PEBS record. A record ends with one whose `block` is PEBS_END. */
+struct pebs_value {
+	u64 value;
+	u8 block;
+	u8 id;
+	u8 size;
+};
+
+/* Consecutive items from one thread, with the same name and maps. */
+struct stint {
+	struct context context;
+	const struct thread *thread;
+	u64 time;      /* of its first item, once it has been settled */
+	u32 first;     /* in `items` */
+	u32 unsettled; /* the first that the worker could not assemble on its own */
+};
+
+struct items {
+	struct item *items;
+	size_t count;
+	size_t capacity;
+};
+
+struct chunk {
+	const struct trace_queue *queue;
+	u64 start;
+	u64 end;
+
+	struct items items;
+	struct items pebs; /* apart, because PEBS records have times of their own */
+	VEC(struct pebs_value) pebs_values;
+	VEC(struct stint) stints;
+	struct arena hits;
+
+	bool is_empty; /* no PSB lies in it */
+	u64 start_time;
+	u64 end_time;	   /* later chunks of the queue have no item before this */
+	u64 skipped_bytes; /* for want of a PSB */
+	u64 broken_pebs_records;
+};
+
+/* What to get from a trace. */
+struct trace_options {
+	bool words;
+	bool assemble; /* words into probe hits */
+	bool pebs;
+	const struct probe_set *probes;
+};
+
+/* Past the last item of a stint. */
+static inline u32 stint_end(const struct chunk *chunk, const struct stint *stint)
+{
+	return stint == vec_last(&chunk->stints) ? (u32)chunk->items.count : stint[1].first;
+}
+
+/* Empties a chunk for another stretch, and keeps its memory. */
+void chunk_reset(struct chunk *chunk, const struct trace_queue *queue, u64 start, u64 end);
+void chunk_free(struct chunk *chunk);
+
+const char *gap_reason_name(enum gap_reason reason);
+const char *trace_error_text(enum trace_error code);
+
+#endif

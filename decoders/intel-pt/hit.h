@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A probe hit is a header word and then one word for each argument, from one thread. Nearly all
+ * lie whole in one stint, where a worker marks them in place. The rest go to assembly.h.
+ */
+#ifndef PTD_INTEL_PT_HIT_H
+#define PTD_INTEL_PT_HIT_H
+
+#include "intel-pt/chunk.h"
+#include "probe/probe_set.h"
+
+#define PTW_MAGIC 0x5054525731 /* "PTRW1", in the low 40 bits of a header */
+
+enum hit_state {
+	HIT_OPEN,
+	HIT_COMPLETE,
+	HIT_LOST,
+	HIT_FALSE, /* a word of the program's own that looks like a header */
+};
+
+struct hit_word {
+	u64 payload;
+	u64 ip;
+	u8 size;
+	bool has_ip;
+};
+
+struct hit {
+	enum hit_state state;
+	unsigned int count;
+	struct hit_word words[1 + PTW_ARGS_MAX]; /* the header first */
+};
+
+/* Where a word's address lies, as far as the recording's mappings say. */
+enum word_place {
+	PLACE_UNKNOWN,
+	PLACE_STUB,
+	PLACE_PROGRAM
+};
+
+/* Remembers the last few answers. Zero it to start. */
+struct place_cache {
+	struct place_entry {
+		const struct maps *maps;
+		u64 page;
+		enum word_place place;
+	} entries[16];
+};
+
+static inline u32 header_id(u64 header)
+{
+	return (u32)(header >> 48);
+}
+
+static inline unsigned int header_arguments(u64 header)
+{
+	return (u8)(header >> 40);
+}
+
+static inline bool looks_like_header(const struct item *word)
+{
+	return zero_extend(word->word.payload, 40) == PTW_MAGIC &&
+	       header_arguments(word->word.payload) - 1 < PTW_ARGS_MAX;
+}
+
+/*
+ * Whether the PTWRITE at `ip` can be the one after that at `previous`, in a stub of any shape.
+ * The last word of a stub is further than this from the first of any other.
+ */
+static inline bool follows_in_stub(u64 previous, bool previous_is_header, u64 ip)
+{
+	const u64 fence = 3, header = 9, shortest = 5, longest = 10 + 2 + 9 + fence;
+	u64 distance = ip - previous;
+
+	if (previous_is_header)
+		return distance == header || distance == header + fence;
+	return distance >= shortest && distance <= longest;
+}
+
+enum word_place word_place(struct place_cache *cache, const struct context *context, u64 ip);
+
+/* The definition with this header's id and number of arguments, or NULL. */
+static inline const struct probe *header_probe(const struct probe_set *probes, u64 header)
+{
+	const struct probe *probe = probe_set_ptwrite(probes, header_id(header));
+
+	return probe && probe->arg_count == header_arguments(header) ? probe : NULL;
+}
+
+/* Whether argument `index`, counted from 0, can have this size. `probe` may be NULL. */
+static inline bool argument_size_fits(const struct probe *probe, unsigned int index, u8 size)
+{
+	return !probe || !probe->args[index].payload_size ||
+	       probe->args[index].payload_size == size;
+}
+
+/* Whether every word has an address, and those fit a stub of `probe`, which may be NULL. */
+bool hit_is_verified(const struct hit *hit, const struct probe *probe);
+
+/* Copies out the hit that starts with an item in the role WORD_HIT. */
+static inline void hit_from_items(struct hit *hit, const struct item *items)
+{
+	hit->state = HIT_COMPLETE;
+	hit->count = 1 + header_arguments(items->word.payload);
+	for (unsigned int i = 0; i < hit->count; i++)
+		hit->words[i] = (struct hit_word){ items[i].word.payload, items[i].word.ip,
+						   items[i].size, items[i].has_ip };
+}
+
+/*
+ * Gives each word from `item` on its role, supposing that the thread has no hit open. Returns
+ * the first item that takes more than that to settle, or `end`.
+ */
+struct item *hits_settle(struct item *item, const struct item *end, const struct context *context,
+			 const struct probe_set *probes, struct place_cache *places);
+void hits_settle_chunk(struct chunk *chunk, const struct probe_set *probes);
+
+#endif

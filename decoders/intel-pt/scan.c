@@ -1,0 +1,435 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "intel-pt/scan.h"
+
+#include "intel-pt/hit.h"
+#include "intel-pt/psb.h"
+
+/* Estimates from CYC overshoot by less than this many nanoseconds. A longer step back is real. */
+#define SLIP_MAX 50000
+
+static const struct thread *thread_by_time(struct scan *scan, u64 time, u64 *until)
+{
+	const struct trace_queue *queue = scan->chunk->queue;
+
+	if (queue->cpu < 0 || !queue->stays.count)
+		return queue->thread;
+	scan->stays_passed = MAX(ledger_count_through(&scan->stays, time, scan->stays_passed), 1);
+	if (scan->stays_passed < queue->stays.count)
+		*until = ((const struct stay_row *)ledger_row(&scan->stays, scan->stays_passed))
+				 ->since;
+
+	const struct stay_row *stay = ledger_row(&scan->stays, scan->stays_passed - 1);
+
+	return stay->thread ? stay->thread : queue->thread;
+}
+
+/* The AUX record that closed the bytes being decoded, or NULL. Sets where the next one takes over.
+ */
+static const struct mark_row *closing_mark(struct scan *scan)
+{
+	const struct stretch *stretch = &scan->stretch;
+	size_t at = (size_t)(scan->at - stretch->bytes.items);
+	const struct stretch_part *part = stretch_part_at(stretch, at);
+	u64 aux_offset = part->aux_offset + (at - part->at);
+
+	scan->marks_passed = ledger_count_through(&scan->marks, aux_offset, scan->marks_passed);
+	if (scan->marks_passed == scan->marks.ledger->count)
+		return NULL;
+
+	const struct mark_row *mark = ledger_row(&scan->marks, scan->marks_passed);
+	size_t part_end = part == vec_last(&stretch->parts) ? stretch->bytes.count + 1 : part[1].at;
+
+	scan->stint_end = scan->at + MIN(mark->aux_offset - aux_offset, part_end - at);
+	return mark;
+}
+
+void scan_start_stint(struct scan *scan, u64 time)
+{
+	const struct trace *trace = scan->trace;
+	struct chunk *chunk = scan->chunk;
+	bool by_time = trace_stamps_are_times(trace);
+	bool by_mark = !by_time || (chunk->queue->cpu >= 0 && !trace->has_switches);
+	u64 until = UINT64_MAX;
+
+	scan->stint_end = scan->stretch.bytes.items + scan->stretch.bytes.count + 1;
+
+	const struct mark_row *mark = by_mark ? closing_mark(scan) : NULL;
+	const struct thread *thread;
+
+	if (by_time)
+		scan->stamp = time;
+	else
+		scan->stamp = MAX(scan->stamp, mark ? mark->stamp : trace->last_stamp + 1);
+	if (mark && mark->thread && chunk->queue->cpu >= 0)
+		thread = mark->thread;
+	else
+		thread = thread_by_time(scan, scan->stamp, &until);
+
+	struct stint stint = {
+		.context = machine_context(trace->machine, thread, scan->stamp, &until),
+		.thread = thread,
+		.first = (u32)chunk->items.count,
+	};
+
+	scan->stint_since = by_time ? time : 0;
+	scan->stint_length = by_time ? until - time : UINT64_MAX;
+	scan->out_of_memory |= !vec_push(&chunk->stints, stint);
+}
+
+static struct item *add_item(struct scan *scan, enum item_kind kind)
+{
+	scan->time = scan_now(scan);
+	return scan_add(scan, &scan->chunk->items, kind, scan->time);
+}
+
+/* The thread that runs now may not be the one that the gap began in, and it has lost words too. */
+static void close_gap(struct scan *scan)
+{
+	size_t gap = scan->open_gap;
+
+	if (gap == NO_ITEM)
+		return;
+	scan->open_gap = NO_ITEM;
+
+	const struct item *resumption = add_item(scan, ITEM_GAP);
+
+	if (resumption)
+		scan->chunk->items.items[gap].gap.until = resumption->time;
+}
+
+static void forget_packet_state(struct scan *scan)
+{
+	pebs_abandon(scan);
+	scan->item_size = 0;
+	scan->fup_owner = FUP_FREE;
+}
+
+static void open_gap(struct scan *scan, enum gap_reason reason)
+{
+	forget_packet_state(scan);
+	if (scan->open_gap != NO_ITEM)
+		return;
+
+	struct item *gap = add_item(scan, ITEM_GAP);
+
+	if (!gap)
+		return;
+	gap->reason = (u8)reason;
+	gap->gap.until = UINT64_MAX;
+	gap->gap.ip = scan->last_ip;
+	scan->open_gap = scan->chunk->items.count - 1;
+}
+
+/* An exact time takes back what the estimate before it overshot. */
+static void set_time(struct scan *scan, u64 payload)
+{
+	struct items *items = &scan->chunk->items;
+
+	clock_set(&scan->clock, tsc_extend(payload, scan->stretch.reference));
+	if (!scan->trace->config.timed)
+		return;
+	scan->time = time_from_tsc(&scan->trace->config, scan->clock.tsc);
+	for (size_t i = items->count; i-- && items->items[i].time - scan->time - 1 < SLIP_MAX;)
+		items->items[i].time = scan->time;
+	/* Whatever a damaged trace says, the items of a chunk stay sorted. */
+	if (items->count)
+		scan->time = MAX(scan->time, vec_last(items)->time);
+}
+
+static ALWAYS_INLINE void take_ip(struct scan *scan, const struct packet *packet)
+{
+	if (packet->detail == IP_SUPPRESSED)
+		return;
+	scan->last_ip = packet_ip(packet, scan->last_ip);
+	scan->last_ip_is_known |=
+		packet->detail == IP_SIGN_EXTENDED_48 || packet->detail == IP_WHOLE;
+}
+
+static ALWAYS_INLINE void take_fup(struct scan *scan, const struct packet *fup)
+{
+	take_ip(scan, fup);
+	if (fup->detail != IP_SUPPRESSED && scan->last_ip_is_known) {
+		if (likely(scan->fup_owner == FUP_WORD)) {
+			struct item *word = vec_last(&scan->chunk->items);
+
+			word->word.ip = scan->last_ip;
+			word->has_ip = true;
+		} else if (scan->fup_owner == FUP_PEBS) {
+			pebs_set_ip(scan, scan->last_ip);
+		}
+	}
+	scan->fup_owner = FUP_FREE;
+}
+
+static ALWAYS_INLINE void take_word(struct scan *scan, const struct packet *ptw)
+{
+	scan->fup_owner = ptw->fup_follows ? FUP_OTHER : FUP_FREE;
+	if (unlikely(!scan->options->words))
+		return;
+	scan->time = scan_now(scan);
+
+	struct item *word = scan_add(scan, &scan->chunk->items, ITEM_WORD, scan->time);
+
+	if (unlikely(!word))
+		return;
+	word->word.payload = ptw->payload;
+	word->size = (u8)ptw->detail;
+	if (ptw->fup_follows)
+		scan->fup_owner = FUP_WORD;
+}
+
+/* Compression and the clock both start afresh, so that what follows depends on nothing before. */
+static void take_psb(struct scan *scan, const u8 *limit)
+{
+	u64 tsc;
+
+	scan->last_ip = 0;
+	scan->last_ip_is_known = true;
+	if (psb_tsc(scan->at, MIN(limit, scan->at + PSB_GROUP_MAX), &tsc)) {
+		scan->clock = clock_new(&scan->trace->config);
+		set_time(scan, tsc);
+	}
+}
+
+/* Packets that may come between any two others. Returns false for the rest. */
+static ALWAYS_INLINE bool take_timing(struct scan *scan, const struct packet *packet)
+{
+	switch (packet->type) {
+	case PACKET_CYC:
+		scan->clock.cycles += packet->payload;
+		scan->cyc_end = scan->at + packet->size;
+		return true;
+	case PACKET_MTC:
+		clock_mtc(&scan->clock, (u8)packet->payload, scan->cyc_end == scan->at);
+		return true;
+	case PACKET_TSC:
+		set_time(scan, packet->payload);
+		return true;
+	case PACKET_TMA:
+		clock_tma(&scan->clock, packet);
+		return true;
+	case PACKET_CBR:
+		clock_cbr(&scan->clock, (u8)packet->payload);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static NOINLINE void take_other(struct scan *scan, struct packet packet, const u8 *limit)
+{
+	bool was_in_block = scan->item_size;
+
+	scan->item_size = (u8)packet_item_size_after(&packet, scan->item_size);
+	if (was_in_block && !scan->item_size && packet.type != PACKET_BEP)
+		pebs_abandon(scan);
+	if (packet.type != PACKET_FUP)
+		scan->fup_owner = packet.fup_follows ? FUP_OTHER : FUP_FREE;
+	if (packet.type == PACKET_PSB)
+		take_psb(scan, limit);
+	if (packet.type != PACKET_OVF)
+		close_gap(scan);
+
+	switch (packet.type) {
+	case PACKET_PTW:
+		take_word(scan, &packet);
+		break;
+	case PACKET_FUP:
+		take_fup(scan, &packet);
+		break;
+	case PACKET_TIP:
+	case PACKET_TIP_PGE:
+	case PACKET_TIP_PGD:
+		take_ip(scan, &packet);
+		break;
+	case PACKET_OVF:
+		open_gap(scan, GAP_OVERFLOW);
+		scan->last_ip = 0;
+		scan->last_ip_is_known = true;
+		break;
+	case PACKET_BBP:
+		scan->block = (u8)packet.payload;
+		break;
+	case PACKET_BEP:
+		if (was_in_block && pebs_finish(scan) && packet.fup_follows)
+			scan->fup_owner = FUP_PEBS;
+		break;
+	default:
+		break;
+	}
+}
+
+static const u8 *skip_padding(struct scan *scan, const u8 *at, const u8 *limit)
+{
+	const u8 *next = at[1] ? at + 1 : scan->trace->simd->skip_zeros(at, limit);
+
+	if (scan->cyc_end == at)
+		scan->cyc_end = next;
+	return next;
+}
+
+/* Returns `limit`, or the bad packet that it stopped at. A packet cut by `limit` is dropped. */
+static const u8 *scan_packets(struct scan *scan, const u8 *at, const u8 *limit)
+{
+	while (at < limit) {
+		struct packet packet = packet_decode(at, scan->item_size);
+		bool is_quiet = !scan->item_size && scan->open_gap == NO_ITEM;
+
+		if (unlikely(packet.size > limit - at))
+			break;
+		scan->at = at;
+		if (packet.type == PACKET_PAD) {
+			at = skip_padding(scan, at, limit);
+			continue;
+		}
+		if (take_timing(scan, &packet)) {
+			if (unlikely(scan->open_gap != NO_ITEM) && scan->clock.crystal_base)
+				close_gap(scan);
+		} else if (packet.type == PACKET_PTW && is_quiet) {
+			take_word(scan, &packet);
+		} else if (packet.type == PACKET_FUP && is_quiet) {
+			take_fup(scan, &packet);
+		} else if (packet.type == PACKET_BIP) {
+			pebs_add(scan, &packet);
+		} else if (packet.type == PACKET_TNT && is_quiet) {
+			scan->fup_owner = FUP_FREE;
+		} else if (unlikely(packet.type == PACKET_BAD)) {
+			/* The bytes past `limit` may be what made it look bad. */
+			return limit - at < PSB_SIZE && at[0] == PSB_FIRST_BYTE &&
+					       (at + 1 == limit || at[1] == PSB_SECOND_BYTE)
+				       ? limit
+				       : at;
+		} else {
+			take_other(scan, packet, limit);
+		}
+		at += packet.size;
+	}
+	return limit;
+}
+
+static void report_bad_packet(struct scan *scan, const u8 *at)
+{
+	size_t index = (size_t)(at - scan->stretch.bytes.items);
+	const struct stretch_part *part = stretch_part_at(&scan->stretch, index);
+	struct item *error = add_item(scan, ITEM_ERROR);
+
+	if (error) {
+		error->code = TRACE_ERROR_BAD_PACKET;
+		error->error.offset = part->file_offset + (index - part->at);
+		error->error.ip = scan->last_ip;
+	}
+	open_gap(scan, GAP_UNDECODABLE);
+}
+
+/* Decodes bytes that nothing is missing from. Returns whether it ended in step with the packets. */
+static bool scan_unbroken(struct scan *scan, const u8 *at, const u8 *limit, bool in_step)
+{
+	while (at < limit) {
+		if (!in_step) {
+			const u8 *psb = psb_find(scan->trace->simd, at, limit);
+
+			scan->chunk->skipped_bytes += (u64)((psb ? psb : limit) - at);
+			if (!psb)
+				return false;
+			at = psb;
+		}
+		at = scan_packets(scan, at, limit);
+		in_step = at == limit;
+		if (!in_step)
+			report_bad_packet(scan, at++);
+	}
+	return in_step;
+}
+
+/* When the AUX buffer has room again, tracing restarts with a whole packet, but without a PSB. */
+static bool cross_gap(struct scan *scan, const struct stretch_part *part)
+{
+	scan->at = scan->stretch.bytes.items + part->at - 1;
+	open_gap(scan, part->gap_before);
+	scan->last_ip_is_known = false;
+	scan->clock.crystal_base = 0;
+	return part->gap_before == GAP_TRUNCATED;
+}
+
+static void scan_stretch(struct scan *scan)
+{
+	const struct stretch *stretch = &scan->stretch;
+	const u8 *bytes = stretch->bytes.items, *at = bytes + stretch->first_psb;
+	bool in_step = true;
+
+	vec_for_each(part, &stretch->parts) {
+		if (!part->gap_before || part->at <= stretch->first_psb || part->at > stretch->end)
+			continue;
+		scan_unbroken(scan, at, bytes + part->at, in_step);
+		in_step = cross_gap(scan, part);
+		at = bytes + part->at;
+	}
+	scan_unbroken(scan, at, bytes + stretch->end, in_step);
+	forget_packet_state(scan);
+
+	/* The next chunk's first PSB tells when this one, and any gap at its end, is over. */
+	scan->at = bytes + stretch->end;
+	if (stretch->end < stretch->bytes.count) {
+		take_psb(scan, bytes + stretch->bytes.count);
+		close_gap(scan);
+	}
+}
+
+static u64 order_time(struct scan *scan)
+{
+	if (scan->trace->config.timed)
+		return scan_now(scan);
+	scan_start_stint(scan, 0);
+	return scan->stamp;
+}
+
+static void start_chunk(struct scan *scan, struct chunk *chunk)
+{
+	const struct stretch *stretch = &scan->stretch;
+
+	scan->chunk = chunk;
+	scan->at = scan->stint_end = stretch->bytes.items + stretch->first_psb;
+	scan->cyc_end = NULL;
+	scan->clock = clock_new(&scan->trace->config);
+	scan->time = scan->stamp = scan->stays_passed = scan->marks_passed = 0;
+	scan->open_gap = NO_ITEM;
+	ledger_open(&scan->stays, &chunk->queue->stays);
+	ledger_open(&scan->marks, &chunk->queue->marks);
+	pebs_start_chunk(scan);
+	take_psb(scan, stretch->bytes.items + stretch->bytes.count);
+	chunk->is_empty = false;
+	chunk->start_time = order_time(scan);
+
+	/* A trace that does not begin at its beginning may begin inside a probe hit. */
+	if (!chunk->start && (stretch->first_psb || stretch->parts.items[0].gap_before))
+		add_item(scan, ITEM_GAP);
+}
+
+int scan_chunk(struct scan *scan, struct chunk *chunk, struct error *err)
+{
+	int result = stretch_load(&scan->stretch, scan->trace, chunk->queue, chunk->start,
+				  chunk->end, err);
+
+	if (result)
+		return result;
+	if (!chunk->start)
+		chunk->skipped_bytes = MIN(scan->stretch.first_psb, scan->stretch.bytes.count);
+	if (!scan->stretch.has_psb)
+		return 0;
+	start_chunk(scan, chunk);
+	scan_stretch(scan);
+	chunk->end_time = order_time(scan);
+	pebs_end_chunk(scan);
+	if (scan->out_of_memory)
+		return error_nomem(err);
+	if (scan->stays.failed || scan->marks.failed || scan->pebs.rows.failed)
+		return error_fail(err, PTD_E_IO, "cannot read back a temporary file in $TMPDIR");
+	if (scan->options->assemble)
+		hits_settle_chunk(chunk, scan->options->probes);
+	return 0;
+}
+
+void scan_free(struct scan *scan)
+{
+	stretch_free(&scan->stretch);
+}

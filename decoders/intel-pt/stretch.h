@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The bytes of a chunk, gathered from a queue's pieces, with the places where data is missing. */
+#ifndef PTD_INTEL_PT_STRETCH_H
+#define PTD_INTEL_PT_STRETCH_H
+
+#include "intel-pt/trace.h"
+
+/* Part of a piece, from `at` in the stretch up to the next part. */
+struct stretch_part {
+	size_t at;
+	u64 aux_offset;
+	u64 file_offset;
+	u8 gap_before; /* an enum gap_reason */
+};
+
+/* A zeroed stretch is ready, and can be loaded again and again. */
+struct stretch {
+	VEC(u8) bytes; /* PACKET_SIZE_MAX zeros follow them */
+	VEC(struct stretch_part) parts;
+	u64 reference;
+	size_t first_psb;
+	size_t end; /* the next chunk's first PSB, with its group after it; or the end of the queue
+		     */
+	bool has_psb;
+	struct ledger_cursor pieces, losses;
+};
+
+/* Loads from position `start` of the queue through to the first PSB at or after `end`. */
+int stretch_load(struct stretch *stretch, const struct trace *trace,
+		 const struct trace_queue *queue, u64 start, u64 end, struct error *err);
+void stretch_free(struct stretch *stretch);
+
+/* The part that holds byte `at`. */
+const struct stretch_part *stretch_part_at(const struct stretch *stretch, size_t at);
+
+/* The time of the first PSB from `position` on, or UINT64_MAX. The trace is timed. */
+int queue_time_at(struct stretch *scratch, const struct trace *trace,
+		  const struct trace_queue *queue, u64 position, u64 *time, struct error *err);
+
+#endif

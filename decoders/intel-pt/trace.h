@@ -1,0 +1,141 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The index of a trace: for each CPU or thread, one stream of bytes and the tables that say what
+ * was lost from it, which thread ran and which event had which counter. One pass over the
+ * records builds it; after that it is read-only, and workers decode from it in any order.
+ */
+#ifndef PTD_INTEL_PT_TRACE_H
+#define PTD_INTEL_PT_TRACE_H
+
+#include "base/ledger.h"
+#include "base/simd.h"
+#include "data/reader.h"
+#include "intel-pt/config.h"
+#include "session/machine.h"
+
+#define COUNTER_SLOTS 64
+
+/* Every slot in use is written again this often, so that a reader need not replay from the start.
+ */
+#define COUNTER_REFRESH_ROWS 128
+
+enum gap_reason {
+	GAP_NONE,
+	GAP_OVERFLOW,  /* the CPU's internal buffer overflowed */
+	GAP_TRUNCATED, /* the AUX buffer filled */
+	GAP_SNAPSHOT,  /* between snapshots, or AUX samples */
+	GAP_MISSING,   /* the file lacks a stretch of the stream */
+	GAP_UNDECODABLE,
+	GAP_REASONS,
+};
+
+#define PIECE_IN_SPOOL UINT16_MAX
+
+/* Where a stretch of a queue's stream is stored. */
+struct piece_row {
+	u64 position; /* in the stream that the pieces make up */
+	u64 size;
+	u64 aux_offset; /* as AUX records count */
+	u64 file_offset;
+	u64 reference; /* a TSC value from after it was written */
+	u16 file;
+	u8 gap_before; /* an enum gap_reason */
+};
+
+/* The AUX buffer was full at this offset. */
+struct loss_row {
+	u64 aux_offset;
+};
+
+/* The trace before this offset was written before the record with this stamp. */
+struct mark_row {
+	u64 aux_offset;
+	u64 stamp;
+	const struct thread *thread;
+};
+
+/* A thread has the CPU. Trace from `since` on is its own, though it came only at `arrived`. */
+struct stay_row {
+	u64 since;
+	u64 arrived;
+	const struct thread *thread;
+};
+
+/* From AUX_OUTPUT_HW_ID. */
+struct counter_row {
+	u64 stamp;
+	u64 id;
+	u32 attr_index;
+	u32 slot;
+};
+
+struct trace_queue {
+	u32 number;
+	s32 cpu;		     /* -1 in a per-thread recording */
+	const struct thread *thread; /* where no table says better */
+	struct ledger pieces, losses, marks, stays, counters;
+
+	/* For building the tables. */
+	u64 left_at; /* when the CPU was given up to a thread not yet known */
+	u64 aux_end;
+	struct counter_row *slots;
+	size_t rows_since_refresh;
+	struct piece_row snapshot; /* the last one, whole */
+};
+
+struct trace {
+	struct trace_config config;
+	struct recording *recording;
+	struct machine *machine;
+	const struct simd *simd;
+
+	VEC(struct trace_queue *) queues; /* by CPU or thread, once finished */
+	struct idmap by_idx, by_place;
+	bool records_timed; /* stamps are times */
+	bool has_switches;
+	u64 last_stamp;
+	u64 size;
+	u64 bad_hw_ids;
+
+	struct ledger_store store;
+	struct spool spool; /* trace that came inside compressed records */
+};
+
+/* False, with nothing to free, if the recording has no Intel PT. Its prelude has been read. */
+bool trace_init(struct trace *trace, struct recording *recording, struct machine *machine);
+void trace_free(struct trace *trace);
+
+/* The stamp of the `number`th record of the file. */
+static inline u64 trace_stamp(const struct trace *trace, const struct ptd_record *record,
+			      u64 number)
+{
+	return trace->records_timed ? record_time(record) : number;
+}
+
+/* Takes every record, in file order, from a seekable recording. */
+int trace_add_record(struct trace *trace, const struct ptd_record *record, u64 stamp,
+		     struct error *err);
+
+/* From a sched:sched_switch sample, which is all that kernels before 4.3 offer. */
+int trace_add_switch(struct trace *trace, s32 cpu, u64 time, s32 next_tid, struct error *err);
+
+int trace_finish(struct trace *trace, struct error *err);
+
+/* Whether the trace's own times can be looked up in the tables. If not, marks give the stamp. */
+static inline bool trace_stamps_are_times(const struct trace *trace)
+{
+	return trace->config.timed && trace->records_timed;
+}
+
+static inline u64 queue_size(const struct trace_queue *queue)
+{
+	const struct piece_row *last = ledger_last(&queue->pieces);
+
+	return last ? last->position + last->size : 0;
+}
+
+/* Reads `size` bytes from `skip` bytes into a piece. For any thread. */
+int piece_read(const struct trace *trace, const struct piece_row *piece, u64 skip, void *data,
+	       size_t size, struct error *err);
+
+#endif

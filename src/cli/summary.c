@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/summary.h"
+
+#include <inttypes.h>
+
+#include "cli/message.h"
+
+static const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* `thing` takes an s. */
+static void tell_count(u64 count, const char *thing, const char *rest)
+{
+	if (count)
+		message("%" PRIu64 " %s%s %s", count, thing, plural(count), rest);
+}
+
+void summarize_probes(const struct event_run *run)
+{
+	const struct event_counts *counts = &run->counts;
+
+	if (!run->has_trace) {
+		message("%s has no Intel PT trace; record with -e intel_pt/ptw=1,fup_on_ptw=1,branch=0/u",
+			run->recording->name);
+		return;
+	}
+	message("%" PRIu64 " probe hit%s, %" PRIu64 " other PTWRITE%s, %" PRIu64
+		" incomplete hit%s, in %" PRIu64 " bytes of trace",
+		counts->hits, plural(counts->hits), counts->ptwrites, plural(counts->ptwrites),
+		counts->incomplete_hits, plural(counts->incomplete_hits), run->trace.size);
+	if (!run->trace.config.ptwrite && !counts->hits && !counts->ptwrites)
+		message("the trace was recorded without ptw=1, so PTWRITE instructions left nothing in it");
+}
+
+static void summarize_hits(const struct event_run *run)
+{
+	const struct event_counts *counts = &run->counts;
+
+	tell_count(
+		counts->undefined_hits, "hit",
+		"had no definition; for names and types, give --probes with a copy of tracefs or a file from ptdump probe --save");
+	tell_count(
+		counts->misdefined_hits, "hit",
+		"did not fit the definition with the same id, and came out untyped; ids are reused");
+	tell_count(counts->unverified_hits, "hit",
+		   run->trace.config.fup_on_ptw
+			   ? "could not be verified against the addresses of a stub"
+			   : "could not be verified by address; record with fup_on_ptw=1");
+	tell_count(counts->incomplete_hits, "hit", "lost words, and could not be completed");
+	tell_count(counts->suspect_ptwrites, "PTWRITE",
+		   "came just after a gap, and may be part of a lost hit");
+}
+
+static void summarize_trace(const struct event_counts *counts)
+{
+	tell_count(counts->gaps[GAP_OVERFLOW], "overflow", "in the CPU lost trace");
+	tell_count(counts->gaps[GAP_TRUNCATED], "truncation",
+		   "lost trace; record with a larger AUX buffer (-m,SIZE)");
+	tell_count(counts->gaps[GAP_SNAPSHOT], "gap", "between snapshots");
+	tell_count(counts->gaps[GAP_MISSING], "gap", "where the file lacks part of the trace");
+	tell_count(counts->errors, "error", "in decoding the trace");
+	tell_count(counts->skipped_bytes, "byte",
+		   "of trace came before a PSB, and could not be decoded");
+	tell_count(counts->unattributed_pebs, "PEBS record",
+		   "could not be attributed to an event: no AUX_OUTPUT_HW_ID names the counter");
+	tell_count(counts->broken_pebs, "PEBS record",
+		   "broke off before the end, and could not be used");
+}
+
+static void tell_of_binary(void *ctx UNUSED, const struct binary_problem *problem)
+{
+	char id[BUILD_ID_TEXT_SIZE];
+
+	if (problem->build_id.size)
+		message("%s (build id %s): %s", problem->name,
+			build_id_text(&problem->build_id, id), problem->reason);
+	else
+		message("%s: %s", problem->name, problem->reason);
+}
+
+void summarize_shortfalls(const struct event_run *run)
+{
+	summarize_hits(run);
+	summarize_trace(&run->counts);
+	tell_count(run->counts.lost_samples, "record",
+		   "lost by the kernel; record with a larger buffer (-m)");
+	tell_count(run->counts.unknown_samples, "sample", "had an id that no event has");
+	binaries_list_problems(run->binaries, tell_of_binary, NULL);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a run over events found and lost, told on standard error. */
+#ifndef PTD_CLI_SUMMARY_H
+#define PTD_CLI_SUMMARY_H
+
+#include "events/run.h"
+
+/* How many hits and PTWRITEs there were. */
+void summarize_probes(const struct event_run *run);
+
+/* Whatever makes the output less than the whole truth: loss, missing definitions and binaries. */
+void summarize_shortfalls(const struct event_run *run);
+
+#endif

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The public way to run over events. */
+#include "base/sized.h"
+#include "events/run.h"
+#include "session/session.h"
+
+struct consumer {
+	ptd_event_fn *callback;
+	void *ctx;
+};
+
+static int pass_on(void *ctx, const struct ptd_event *event, unsigned int worker UNUSED,
+		   struct buf *out UNUSED)
+{
+	const struct consumer *consumer = ctx;
+
+	return consumer->callback(consumer->ctx, event);
+}
+
+int ptd_session_events(struct ptd_session *session, const struct ptd_event_options *given,
+		       ptd_event_fn *callback, void *ctx)
+{
+	struct ptd_event_options options;
+
+	if (!session->is_open)
+		return PTD_E_ARGUMENT;
+
+	int result = import_sized(&options, sizeof(options), given, "ptd_event_options",
+				  &session->error);
+
+	if (result)
+		return result;
+	if (options.flags & ~(u64)PTD_EVENTS_WORDS)
+		return error_fail(&session->error, PTD_E_ARGUMENT,
+				  "unknown flags in struct ptd_event_options");
+
+	const struct event_request request = {
+		.filter = { options.pid, options.tid, options.cpu, options.comm, options.event,
+			    options.time, options.slice },
+		.itrace = options.itrace,
+		.probes = options.probes,
+		.symfs = options.symfs,
+		.kallsyms = options.kallsyms,
+		.fetches = &options.fetch,
+		.fetch_count = options.fetch != NULL,
+		.jobs = (unsigned int)MIN(options.jobs, WORKERS_MAX),
+		.words = options.flags & PTD_EVENTS_WORDS,
+	};
+	struct consumer consumer = { callback, ctx };
+	const struct event_sink sink = { .ctx = &consumer, .event = pass_on };
+	struct event_run run;
+
+	result = event_run_open(&run, &session->recording, &request, &session->error);
+	if (!result)
+		result = event_run_deliver(&run, &sink);
+	event_run_close(&run);
+	return session_finish(session, result);
+}

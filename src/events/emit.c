@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "events/emit.h"
+
+#define MISC_EXACT_IP BIT(14)
+
+static ALWAYS_INLINE bool passes_filter(const struct filter *filter, const struct ptd_event *event)
+{
+	if (filter->by_time && !(event->timed && filter_accepts_time(filter, event->time)))
+		return false;
+	return !filter->by_place || (filter_accepts_cpu(filter, event->cpu) &&
+				     filter_accepts_thread(filter, event->pid, event->tid) &&
+				     filter_accepts_comm(filter, event->context->task->comm));
+}
+
+static ALWAYS_INLINE int deliver(const struct emitter *emitter, const struct ptd_event *event)
+{
+	const struct event_sink *sink = emitter->run->sink;
+
+	event->scratch->fields_of = NULL;
+	return sink->event(sink->ctx, event, emitter->worker_number, emitter->out);
+}
+
+/* Loss belongs to no event that --event could name, but is still counted. */
+static int deliver_trouble(const struct emitter *emitter, const struct ptd_event *event)
+{
+	const struct event_run *run = emitter->run;
+	const struct probe *probe = event->kind == PTD_EVENT_LOST ? event->lost.probe.probe : NULL;
+
+	return run->itrace.errors && catalog_wants_probe(&run->catalog, probe)
+		       ? deliver(emitter, event)
+		       : 0;
+}
+
+static int emit_incomplete_hit(const struct emitter *emitter, struct ptd_event *event,
+			       const struct hit *hit, u64 ip)
+{
+	const struct probe *probe =
+		hit ? header_probe(&emitter->run->catalog.probes, hit->words[0].payload) : NULL;
+
+	emitter->worker->counts.incomplete_hits++;
+	event->kind = PTD_EVENT_LOST;
+	event->lost = (struct lost_event){ .reason = "incomplete-probe",
+					   .ip = ip,
+					   .probe = { hit, probe, false } };
+	return deliver_trouble(emitter, event);
+}
+
+/* A definition that does not fit is that of another probe, which had the id at another time. */
+static const struct probe *fitting_probe(const struct probe_set *probes, const struct hit *hit)
+{
+	const struct probe *probe = header_probe(probes, hit->words[0].payload);
+
+	for (unsigned int i = 1; i < hit->count; i++)
+		if (!argument_size_fits(probe, i - 1, hit->words[i].size))
+			return NULL;
+	return probe;
+}
+
+static int emit_hit(const struct emitter *emitter, struct ptd_event *event, const struct hit *hit)
+{
+	const struct catalog *catalog = &emitter->run->catalog;
+	const struct probe *probe = fitting_probe(&catalog->probes, hit);
+	struct event_counts *counts = &emitter->worker->counts;
+
+	if (!catalog_wants_probe(catalog, probe) && probe)
+		return 0;
+	if (unlikely(!probe))
+		++*(probe_set_ptwrite(&catalog->probes, header_id(hit->words[0].payload))
+			    ? &counts->misdefined_hits
+			    : &counts->undefined_hits);
+	if (!catalog_wants_probe(catalog, probe))
+		return 0;
+	event->kind = PTD_EVENT_PROBE;
+	event->probe = (struct probe_event){ hit, probe, hit_is_verified(hit, probe) };
+	counts->hits++;
+	counts->unverified_hits += !event->probe.verified;
+	return deliver(emitter, event);
+}
+
+static int emit_ptwrite(const struct emitter *emitter, struct ptd_event *event,
+			struct hit_word word, bool after_gap)
+{
+	if (!emitter->run->catalog.ptwrite_wanted)
+		return 0;
+	emitter->worker->counts.ptwrites++;
+	emitter->worker->counts.suspect_ptwrites += after_gap;
+	event->kind = PTD_EVENT_PTWRITE;
+	event->ptwrite = (struct ptwrite_event){ word, after_gap };
+	return deliver(emitter, event);
+}
+
+static int emit_word(const struct emitter *emitter, struct ptd_event *event,
+		     const struct item *item)
+{
+	struct hit *plain = &emitter->worker->scratch.hit;
+
+	switch (item->role) {
+	case WORD_HIT:
+		hit_from_items(plain, item);
+		return emit_hit(emitter, event, plain);
+	case WORD_SPLIT_HIT:
+		if (item->word.hit->state == HIT_COMPLETE)
+			return emit_hit(emitter, event, item->word.hit);
+		if (item->word.hit->state == HIT_FALSE)
+			return emit_ptwrite(emitter, event, item->word.hit->words[0], false);
+		return emit_incomplete_hit(emitter, event, item->word.hit,
+					   item->word.hit->words[0].ip);
+	case WORD_FRAGMENT:
+		return emit_incomplete_hit(emitter, event, NULL, item->word.ip);
+	case WORD_ARGUMENT:
+		return 0;
+	default:
+		return emit_ptwrite(emitter, event,
+				    (struct hit_word){ item->word.payload, item->word.ip,
+						       item->size, item->has_ip },
+				    item->role == WORD_SUSPECT);
+	}
+}
+
+static int emit_pebs(const struct emitter *emitter, struct ptd_event *event,
+		     const struct chunk *chunk, const struct item *item)
+{
+	const struct event_run *run = emitter->run;
+	const struct event_type *type = item->pebs.attr_index == PEBS_UNATTRIBUTED
+						? NULL
+						: run->pebs_types[item->pebs.attr_index];
+	const u64 from_the_trace = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+				   PERF_SAMPLE_CPU | PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER |
+				   PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_PERIOD;
+	const u64 from_the_record = PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_TYPE |
+				    PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |
+				    PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_BRANCH_STACK;
+	struct pebs_sample *pebs = &emitter->worker->scratch.pebs;
+	struct sample *values = &pebs->sample;
+
+	emitter->worker->counts.unattributed_pebs += !type;
+	if (type ? !type->wanted : run->filter.events.names.count)
+		return 0;
+	emitter->worker->counts.pebs++;
+	pebs_sample_build(pebs, &chunk->pebs_values.items[item->pebs.record],
+			  type ? type->attr : NULL, type ? type->pebs_source : PEBS_SOURCE_NONE);
+	if (!event->timed && pebs->tsc && run->trace.config.converts_tsc) {
+		event->timed = true;
+		event->time = time_from_tsc(&run->trace.config, pebs->tsc);
+	}
+	values->pid = event->pid;
+	values->tid = event->tid;
+	values->cpu = event->cpu;
+	values->time = event->time;
+	values->id = values->stream_id = item->pebs.id;
+	event->kind = PTD_EVENT_PEBS;
+	event->sample = (struct sample_event){
+		.type = type,
+		.values = values,
+		.parts = type ? type->attr->wire.sample_type & (from_the_trace | from_the_record)
+			      : PERF_SAMPLE_IP | pebs->recorded,
+		.misc = MISC_EXACT_IP |
+			(values->ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER),
+		.hw_id = item->counter == PEBS_NO_COUNTER ? -1 : item->counter,
+	};
+	return deliver(emitter, event);
+}
+
+static int emit_item(const struct emitter *emitter, struct ptd_event *event,
+		     const struct chunk *chunk, const struct item *item)
+{
+	struct event_counts *counts = &emitter->worker->counts;
+
+	switch (item->kind) {
+	case ITEM_WORD:
+		return emit_word(emitter, event, item);
+	case ITEM_PEBS:
+		return emit_pebs(emitter, event, chunk, item);
+	case ITEM_ERROR:
+		counts->errors++;
+		event->kind = PTD_EVENT_ERROR;
+		event->error =
+			(struct error_event){ item->code, item->error.offset, item->error.ip };
+		return deliver_trouble(emitter, event);
+	default:
+		/* Undecodable trace has its error, and needs no second event. */
+		if (item->reason == GAP_NONE || item->reason == GAP_UNDECODABLE)
+			return 0;
+		counts->gaps[item->reason]++;
+		event->kind = PTD_EVENT_LOST;
+		event->lost = (struct lost_event){ .reason = gap_reason_name(item->reason),
+						   .gap = item->reason,
+						   .ip = item->gap.ip };
+		return deliver_trouble(emitter, event);
+	}
+}
+
+static int emit_items(const struct emitter *emitter, struct lane_span *span, u64 through)
+{
+	const struct event_run *run = emitter->run;
+	const struct chunk *chunk = &span->parcel->chunk;
+	const struct item *items =
+		span->lane == LANE_ITEMS ? chunk->items.items : chunk->pebs.items;
+	const struct item *item = items + span->next, *end = items + span->end;
+	struct ptd_event event;
+	int result = 0;
+
+	event.cpu = chunk->queue->cpu;
+	event.scratch = &emitter->worker->scratch;
+	while (item < end && item->time <= through && !result) {
+		event.context = &chunk->stints.items[item->stint].context;
+		event.pid = event.context->task->pid;
+		event.tid = event.context->task->tid;
+		event.timed = run->trace.config.timed;
+		event.time = event.timed ? item->time : 0;
+		if (passes_filter(&run->filter, &event))
+			result = emit_item(emitter, &event, chunk, item);
+		item += 1 + (item->kind == ITEM_WORD && item->role == WORD_HIT
+				     ? header_arguments(item->word.payload)
+				     : 0);
+	}
+	span->next = (size_t)(item - items);
+	return result;
+}
+
+static int emit_sample(const struct emitter *emitter, struct ptd_event *event,
+		       const struct entry *entry)
+{
+	static const struct entry_extra no_extra;
+	const struct entry_extra *extra = entry->extra ? entry->extra : &no_extra;
+	struct sample *values = &emitter->worker->scratch.sample;
+
+	sample_parse(&entry->record, values);
+	if (extra->is_counter) {
+		values->id = extra->id;
+		values->period = extra->period;
+	}
+	event->pid = values->pid;
+	event->tid = values->tid;
+	event->cpu = values->cpu;
+	event->time = values->time;
+	if (extra->is_withdrawn || !passes_filter(&emitter->run->filter, event))
+		return 0;
+	emitter->worker->counts.samples++;
+	event->kind = PTD_EVENT_SAMPLE;
+	event->sample = (struct sample_event){
+		.type = entry->type,
+		.values = values,
+		.parts = entry->record.attr->wire.sample_type,
+		.misc = entry->record.misc,
+		.hw_id = -1,
+		.deferred = extra->deferred,
+		.cgroup = extra->cgroup,
+		.record = &entry->record,
+	};
+	return deliver(emitter, event);
+}
+
+static int emit_record(const struct emitter *emitter, struct ptd_event *event,
+		       const struct entry *entry)
+{
+	const struct ptd_record *record = &entry->record;
+	const struct filter *filter = &emitter->run->filter;
+	struct sample_id id = record_sample_id(record);
+
+	event->pid = entry->context.task->tid == id.tid ? id.pid : entry->context.task->pid;
+	event->tid = entry->context.task->tid;
+	event->cpu = id.cpu;
+	event->time = id.time;
+	if (!passes_filter(filter, event))
+		return 0;
+	if (record->type != PTD_RECORD_LOST && record->type != PTD_RECORD_LOST_SAMPLES) {
+		event->kind = PTD_EVENT_RECORD;
+		event->record = record;
+		return deliver(emitter, event);
+	}
+	event->kind = PTD_EVENT_LOST;
+	event->lost = (struct lost_event){
+		.reason = "samples",
+		.count = record->type == PTD_RECORD_LOST ? record_get(record, lost, lost)
+							 : record_get(record, lost_samples, lost),
+		.record = record,
+	};
+	emitter->worker->counts.lost_samples += event->lost.count;
+	return filter->events.names.count && !(emitter->run->request->records & BIT(record->type))
+		       ? 0
+		       : deliver(emitter, event);
+}
+
+static int emit_entries(const struct emitter *emitter, struct lane_span *span, u64 through)
+{
+	const struct entry *entries = span->parcel->entries.items;
+	struct ptd_event event;
+	int result = 0;
+
+	event.scratch = &emitter->worker->scratch;
+	for (; span->next < span->end && entries[span->next].time <= through && !result;
+	     span->next++) {
+		const struct entry *entry = &entries[span->next];
+
+		/* Another core read the record, so it is not in this one's cache. */
+		if (span->next + 4 < span->end) {
+			__builtin_prefetch(entry[4].record.bytes);
+			__builtin_prefetch(entry[4].record.bytes + 64);
+		}
+		event.context = &entry->context;
+		event.timed = record_id_bytes(&entry->record, time);
+		result = entry->record.type == PTD_RECORD_SAMPLE
+				 ? emit_sample(emitter, &event, entry)
+				 : emit_record(emitter, &event, entry);
+	}
+	return result;
+}
+
+int emit_through(const struct emitter *emitter, struct lane_span *span, u64 through)
+{
+	return span->lane == LANE_ENTRIES ? emit_entries(emitter, span, through)
+					  : emit_items(emitter, span, through);
+}

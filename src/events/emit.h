@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Makes events of the elements of parcels, and passes those that the filters accept to the sink. */
+#ifndef PTD_EVENTS_EMIT_H
+#define PTD_EVENTS_EMIT_H
+
+#include "events/parcel.h"
+
+struct emitter {
+	const struct event_run *run;
+	struct event_worker *worker;
+	unsigned int worker_number;
+	struct buf *out;
+};
+
+/* A stretch of one lane of a parcel. */
+struct lane_span {
+	struct parcel *parcel;
+	enum lane lane;
+	size_t next;
+	size_t end;
+};
+
+/* Takes elements from the span until one is later than `through`. Returns what the sink does. */
+int emit_through(const struct emitter *emitter, struct lane_span *span, u64 through);
+
+#endif

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A parcel holds what one source gave next: some records, or a decoded chunk of a trace. */
+#ifndef PTD_EVENTS_PARCEL_H
+#define PTD_EVENTS_PARCEL_H
+
+#include "events/run.h"
+
+/* A record that is to be an event, with what the events before it have made true. */
+struct entry {
+	u64 time; /* for ordering: never lower than that of the entry before */
+	struct ptd_record record;
+	struct context context;
+	const struct event_type *type;
+	struct entry_extra *extra; /* rarely set */
+};
+
+struct entry_extra {
+	bool is_withdrawn; /* it has moved to a later parcel */
+	bool is_counter;   /* it stands for one counter of the sample's group: */
+	u64 id;
+	u64 period;
+	struct words deferred;
+	const char *cgroup;
+};
+
+/* Each lane is sorted by time. Equal times go by source, then parcel, then lane. */
+enum lane {
+	LANE_ITEMS,
+	LANE_PEBS,
+	LANE_ENTRIES,
+	LANES,
+};
+
+struct parcel {
+	struct job job; /* decodes `chunk` */
+	struct event_run *run;
+	struct parcel *next;
+	size_t references;
+	int result;
+	struct error error;
+
+	struct chunk chunk;
+	VEC(struct entry) entries;
+	VEC(struct block *) blocks; /* that the entries point into */
+	struct arena extras;
+	size_t record_bytes;
+	size_t unresolved; /* entries that wait for the rest of their call chain */
+
+	/* The timeline's progress through it. */
+	u64 rank;
+	u64 first_time;
+	size_t taken[LANES];
+	size_t stints_assembled;
+	bool is_spooled;
+	u64 spool_offset;
+};
+
+/* An empty parcel with one reference. NULL if memory ran out. */
+struct parcel *parcel_new(struct event_run *run);
+void parcel_drop(struct parcel *parcel);
+void parcels_free_spare(struct event_run *run);
+
+/* The elements of a lane all start with their time. */
+struct lane_view {
+	const char *elements;
+	size_t size;
+	size_t count;
+};
+
+static inline struct lane_view parcel_lane(const struct parcel *parcel, enum lane lane)
+{
+	const struct items *items = lane == LANE_ITEMS ? &parcel->chunk.items : &parcel->chunk.pebs;
+
+	if (lane == LANE_ENTRIES)
+		return (struct lane_view){ (const char *)parcel->entries.items,
+					   sizeof(struct entry), parcel->entries.count };
+	return (struct lane_view){ (const char *)items->items, sizeof(struct item), items->count };
+}
+
+static inline u64 lane_time(const struct lane_view *view, size_t index)
+{
+	return load_u64(view->elements + index * view->size, false);
+}
+
+#endif

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a run over the events of a recording is asked for, and what it hands them to. */
+#ifndef PTD_EVENTS_REQUEST_H
+#define PTD_EVENTS_REQUEST_H
+
+#include "events/event.h"
+#include "events/filter.h"
+
+struct event_run;
+
+/* A zeroed request asks for every event that needs no traced code. */
+struct event_request {
+	struct filter_spec filter;
+	const char *itrace;
+	const char *probes;
+	const char *symfs;
+	const char *kallsyms;
+	const char *const *fetches;
+	size_t fetch_count;
+	unsigned int jobs;
+	bool words;	 /* every PTWRITE word, and no hits */
+	bool trace_only; /* no samples from records */
+
+	/* Side-band records to deliver as events: BIT() of each kernel type. */
+	u64 records;
+	bool rounds; /* FINISHED_ROUND records too */
+};
+
+/* Each function returns 0, or what the run is to end with. Only `event` is required. */
+struct event_sink {
+	void *ctx;
+
+	/*
+	 * If set, `event` runs on the workers, for many events at once, and appends to `out`;
+	 * `write` then gets all that was appended, in order, on the calling thread. Otherwise
+	 * `event` runs on the calling thread in order, as worker 0, and `write` after each batch.
+	 */
+	bool parallel;
+
+	/* Once the recording's events and probes are known, and before any event. */
+	int (*start)(void *ctx, const struct event_run *run);
+	int (*event)(void *ctx, const struct ptd_event *event, unsigned int worker,
+		     struct buf *out);
+	int (*write)(void *ctx, struct buf *out);
+};
+
+/* Of the events that passed the filters on time and place. */
+struct event_counts {
+	u64 samples;
+	u64 unknown_samples; /* with an id that no event has */
+	u64 lost_samples;
+	u64 pebs;
+	u64 unattributed_pebs;
+	u64 broken_pebs;
+	u64 hits;
+	u64 undefined_hits;
+	u64 misdefined_hits; /* the definition with their id does not fit them */
+	u64 unverified_hits;
+	u64 incomplete_hits;
+	u64 ptwrites;
+	u64 suspect_ptwrites;
+	u64 gaps[GAP_REASONS];
+	u64 errors;
+	u64 skipped_bytes;
+};
+
+#endif

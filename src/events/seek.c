@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "events/seek.h"
+
+/* A hit can be preempted more than once. */
+#define DEPARTURES_KEPT 3
+
+/* What a thread did around the window. */
+struct departures {
+	u64 times[DEPARTURES_KEPT]; /* its last ones before it, latest first */
+	bool runs_in_window;
+};
+
+static void note_departure(struct departures *departures, u64 time)
+{
+	for (size_t i = 0; i < DEPARTURES_KEPT; i++) {
+		u64 earlier = MIN(departures->times[i], time);
+
+		departures->times[i] = MAX(departures->times[i], time);
+		time = earlier;
+	}
+}
+
+static bool note_stays(const struct trace_queue *queue, struct time_range window,
+		       struct idmap *threads, struct arena *arena)
+{
+	struct ledger_cursor cursor = { 0 };
+
+	ledger_open(&cursor, &queue->stays);
+	for (size_t i = 0; i < queue->stays.count; i++) {
+		struct stay_row stay = *(const struct stay_row *)ledger_row(&cursor, i);
+		u64 left = i + 1 < queue->stays.count
+				   ? ((const struct stay_row *)ledger_row(&cursor, i + 1))->since
+				   : UINT64_MAX;
+		struct departures *departures = idmap_get(threads, (uintptr_t)stay.thread);
+
+		if (stay.since > window.last)
+			break;
+		if (!departures) {
+			departures = arena_alloc(arena, sizeof(*departures));
+			if (!departures || !idmap_put(threads, (uintptr_t)stay.thread, departures))
+				return false;
+		}
+		if (left < window.first)
+			note_departure(departures, left);
+		else
+			departures->runs_in_window = true;
+	}
+	return !cursor.failed;
+}
+
+/* The first words of a thread in the window may end a hit that it began before it last left a CPU.
+ */
+u64 seek_time(const struct event_run *run)
+{
+	const struct trace *trace = &run->trace;
+	u64 time = run->filter.by_time && trace->config.timed ? run->filter.window.first : 0;
+	struct idmap threads = { 0 };
+	struct arena arena = { 0 };
+
+	if (!time || !run->trace_options.assemble || !trace->config.ptwrite)
+		return time;
+	vec_for_each(queue, &trace->queues)
+		if (!note_stays(*queue, run->filter.window, &threads, &arena))
+			time = 0;
+	idmap_for_each(slot, &threads) {
+		const struct departures *departures = slot->value;
+
+		for (size_t i = 0;
+		     i < DEPARTURES_KEPT && departures->runs_in_window && departures->times[i]; i++)
+			time = MIN(time, departures->times[i]);
+	}
+	idmap_free(&threads);
+	arena_free(&arena);
+	return time;
+}
+
+int seek_queue(struct event_run *run, const struct trace_queue *queue, u64 time, u64 chunk_size,
+	       u64 *position)
+{
+	struct event_worker *worker = event_run_worker(run, 0);
+	u64 low = 0, high = time ? queue_size(queue) / chunk_size + 1 : 0, found = 0;
+
+	if (!worker)
+		return error_nomem(run->err);
+	while (low + 1 < high) {
+		u64 middle = low + (high - low) / 2, psb;
+		int result = queue_time_at(&worker->scan.stretch, &run->trace, queue,
+					   middle * chunk_size, &psb, run->err);
+
+		if (result)
+			return result;
+		*(psb < time ? &low : &high) = middle;
+		found = psb < time ? psb : found;
+	}
+
+	/* A segment can be longer than a chunk, so go back until the PSB is really an earlier one.
+	 */
+	for (u64 step = 1, psb = found; low && psb >= found; step *= 2) {
+		low -= MIN(step, low);
+
+		int result = queue_time_at(&worker->scan.stretch, &run->trace, queue,
+					   low * chunk_size, &psb, run->err);
+
+		if (result)
+			return result;
+	}
+	*position = low * chunk_size;
+	return 0;
+}

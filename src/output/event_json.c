@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/event_json.h"
+
+#include "data/layout.h"
+#include "data/sample_fields.h"
+#include "output/json.h"
+#include "probe/registers.h"
+
+const char *event_kind_name(enum ptd_event_kind kind)
+{
+	static const char *const names[] = {
+		[PTD_EVENT_SAMPLE] = "sample", [PTD_EVENT_PEBS] = "pebs",
+		[PTD_EVENT_PROBE] = "probe",   [PTD_EVENT_PTWRITE] = "ptwrite",
+		[PTD_EVENT_LOST] = "lost",     [PTD_EVENT_ERROR] = "error",
+		[PTD_EVENT_RECORD] = "record",
+	};
+
+	return names[kind];
+}
+
+static void id_or_null(struct buf *out, s32 id)
+{
+	if (id < 0)
+		buf_puts(out, "null");
+	else
+		buf_unsigned(out, (u32)id);
+}
+
+/* Up to the value of `time`, so that the text of a thread is in one piece. */
+static void render_head(const struct ptd_event *event, struct buf *out)
+{
+	buf_puts(out, "{\"kind\":");
+	buf_json_string(out, event_kind_name(event->kind));
+	json_key(out, "cpu");
+	id_or_null(out, event->cpu);
+	json_key(out, "pid");
+	id_or_null(out, event->pid);
+	json_key(out, "tid");
+	id_or_null(out, event->tid);
+	json_string(out, "comm", event->context->task->comm);
+	json_key(out, "time");
+}
+
+static void render_probe_name(const struct probe_event *probe, struct buf *out)
+{
+	json_string(out, "event", probe->probe ? probe->probe->full_name : NULL);
+	json_unsigned(out, "probe_id", header_id(probe->hit->words[0].payload));
+}
+
+static void probe_json(struct printer *printer, const struct probe_event *probe, struct buf *out)
+{
+	const struct probe_labels *labels = printer_labels(printer, probe, "\"", "\":");
+	const struct hit *hit = probe->hit;
+
+	if (unlikely(!labels)) {
+		buf_fail(out);
+		return;
+	}
+	snippet_append(&printer->snippets, name_key(probe->probe, hit->words[0].payload), out,
+		       render_probe_name(probe, out));
+
+	const size_t room = (PTW_ARGS_MAX + 2) * (LABEL_SIZE + DIGITS_MAX);
+	char *at = put_literal(put_json_key(buf_reserve(out, room), "fields"), "{");
+
+	for (unsigned int i = 0; i + 1 < hit->count; i++) {
+		struct ptd_field value = probe_argument(probe, i);
+
+		at = put_label(at, &labels->arguments[i]);
+		if (value.type == PTD_FIELD_HEX) {
+			at = put_json_hex(at, value.value);
+		} else if (value.type != PTD_FIELD_CHAR) {
+			at = value.type == PTD_FIELD_SIGNED ? put_signed(at, (s64)value.value)
+							    : put_unsigned(at, value.value);
+		} else {
+			buf_commit(out, at);
+			json_field(out, &value);
+			at = buf_reserve(out, room);
+		}
+		*at++ = i + 2 < hit->count ? ',' : '}';
+	}
+	at = probe->verified ? put_literal(at, ",\"verified\":true")
+			     : put_literal(at, ",\"verified\":false");
+	buf_commit(out, at);
+}
+
+static void ptwrite_json(const struct ptwrite_event *ptwrite, struct buf *out)
+{
+	json_hex(out, "payload", ptwrite->word.payload);
+	json_unsigned(out, "size", ptwrite->word.size);
+	if (ptwrite->word.has_ip)
+		json_hex(out, "ip", ptwrite->word.ip);
+	else
+		json_string(out, "ip", NULL);
+	if (ptwrite->after_gap)
+		json_bool(out, "after_gap", true);
+}
+
+static void lost_json(const struct lost_event *lost, struct buf *out)
+{
+	json_string(out, "reason", lost->reason);
+	if (lost->record)
+		json_unsigned(out, "count", lost->count);
+	if (lost->probe.hit)
+		render_probe_name(&lost->probe, out);
+}
+
+/* `"ip":...,"sym":...,"dso":...`, between `before` and `after`. */
+static void render_location(const struct ptd_event *event, struct frame frame, const char *before,
+			    const char *after, struct buf *out)
+{
+	struct location location = event_locate(event, frame.address, frame.space);
+
+	buf_puts(out, before);
+	buf_commit(out, put_json_hex(put_literal(buf_reserve(out, JSON_MEMBER_MAX), "\"ip\":"),
+				     frame.address));
+	json_string(out, "sym", location.symbol ? location.symbol->name : NULL);
+	if (location.symbol)
+		json_unsigned(out, "symoff", location.offset);
+	json_string(out, "dso", location.mapping ? binary_name(location.mapping->binary) : NULL);
+	buf_puts(out, after);
+}
+
+static void callchain_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	struct frame_walk walk = frames_of(event);
+	struct frame frame;
+	size_t count = 0;
+
+	json_key(out, "callchain");
+	buf_putc(out, '[');
+	for (; count < printer->options->max_frames && frames_next(&walk, &frame); count++)
+		snippet_append(&printer->snippets, address_key(event, SNIPPET_FRAME, frame, 0), out,
+			       render_location(event, frame, "{", "},", out));
+	out->size -= count && !out->failed;
+	buf_putc(out, ']');
+}
+
+static void registers_json(const struct ptd_event *event, const struct sample_regs *regs, u64 valid,
+			   struct buf *out)
+{
+	size_t index = 0;
+
+	if (!regs->abi) {
+		buf_puts(out, "null");
+		return;
+	}
+	buf_putc(out, '{');
+	for (u64 left = regs->mask; left; left &= left - 1, index++) {
+		buf_puts(out, index ? ",\"" : "\"");
+		buf_puts(out, register_in_sample(event->scratch->arch, regs->abi, lowest_bit(left))
+				      ->name);
+		buf_puts(out, "\":");
+		if (valid >> lowest_bit(left) & 1)
+			buf_commit(out, put_json_hex(buf_reserve(out, JSON_MEMBER_MAX),
+						     word_at(regs->values, index,
+							     event->sample.values->swap)));
+		else
+			buf_puts(out, "null");
+	}
+	buf_putc(out, '}');
+}
+
+static void memory_json(const struct sample_event *sample, struct buf *out)
+{
+	const struct sample *values = sample->values;
+	bool is_struct = sample->parts & PERF_SAMPLE_WEIGHT_STRUCT;
+
+	if (sample->parts & PERF_SAMPLE_ADDR)
+		json_hex(out, "addr", values->addr);
+	if (sample->parts & PERF_SAMPLE_WEIGHT_TYPE)
+		json_unsigned(out, "weight", is_struct ? (u32)values->weight : values->weight);
+	if (is_struct) {
+		json_unsigned(out, "ins_lat", (u16)(values->weight >> 32));
+		json_unsigned(out, "retire_lat", values->weight >> 48);
+	}
+	if (sample->parts & PERF_SAMPLE_DATA_SRC)
+		json_hex(out, "data_src", values->data_src);
+	if (sample->parts & PERF_SAMPLE_TRANSACTION)
+		json_hex(out, "transaction", values->transaction);
+	if (sample->parts & PERF_SAMPLE_PHYS_ADDR)
+		json_hex(out, "phys_addr", values->phys_addr);
+	if (sample->parts & PERF_SAMPLE_DATA_PAGE_SIZE)
+		json_unsigned(out, "data_page_size", values->data_page_size);
+	if (sample->parts & PERF_SAMPLE_CODE_PAGE_SIZE)
+		json_unsigned(out, "code_page_size", values->code_page_size);
+	if (sample->parts & PERF_SAMPLE_CGROUP)
+		json_string(out, "cgroup", sample->cgroup);
+}
+
+static void processor_state_json(struct printer *printer, const struct ptd_event *event,
+				 struct buf *out)
+{
+	const struct sample_event *sample = &event->sample;
+
+	if (sample->parts & PERF_SAMPLE_BRANCH_STACK) {
+		field_list_clear(&printer->fields);
+		branch_stack_field(sample->values, &printer->fields);
+		json_key(out, "branch_stack");
+		if (!printer->fields.failed)
+			json_field(out, printer->fields.fields.items);
+	}
+	if (sample->parts & PERF_SAMPLE_REGS_USER) {
+		json_key(out, "uregs");
+		registers_json(event, &sample->values->user_regs, UINT64_MAX, out);
+	}
+	if (sample->parts & PERF_SAMPLE_REGS_INTR) {
+		json_key(out, "iregs");
+		registers_json(event, &sample->values->intr_regs,
+			       sample->type ? sample->type->valid_registers : UINT64_MAX, out);
+	}
+}
+
+/* The names of fields are those of a format or a fetch argument, and last as long as the run. */
+static void fields_json(struct printer *printer, const struct field_list *list, struct buf *out)
+{
+	json_key(out, "fields");
+	buf_putc(out, '{');
+	vec_for_each(field, &list->fields) {
+		snippet_append(&printer->snippets, name_key(NULL, (uintptr_t)field->name), out,
+			       (buf_json_string(out, field->name), buf_putc(out, ':')));
+		json_field(out, field);
+		buf_putc(out, ',');
+	}
+	out->size -= list->fields.count && !out->failed;
+	buf_putc(out, '}');
+}
+
+static void sample_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const struct sample_event *sample = &event->sample;
+	const struct sample *values = sample->values;
+	bool has_format = sample->type && sample->type->tracepoint;
+
+	snippet_append(&printer->snippets, name_key(sample->type, 0), out,
+		       json_string(out, "event", ptd_event_name(event)));
+	if (values->id)
+		json_unsigned(out, "id", values->id);
+	if (sample->hw_id >= 0)
+		json_unsigned(out, "hw_id", (u64)sample->hw_id);
+	if (sample->type || event->kind == PTD_EVENT_SAMPLE)
+		json_unsigned(out, "period", values->period);
+	if (sample->parts & PERF_SAMPLE_IP || event->kind == PTD_EVENT_PEBS) {
+		const struct frame frame = { values->ip, event_space(event) };
+
+		snippet_append(&printer->snippets, address_key(event, SNIPPET_LOCATION, frame, 0),
+			       out, render_location(event, frame, ",", "", out));
+	}
+	memory_json(sample, out);
+	if (printer->options->callchains && event_has_callchain(event))
+		callchain_json(printer, event, out);
+	processor_state_json(printer, event, out);
+	if (sample->parts & PERF_SAMPLE_RAW && !has_format) {
+		const struct ptd_field raw =
+			field_bytes(NULL, PTD_FIELD_BYTES, values->raw.data, values->raw.size);
+
+		json_key(out, "raw");
+		json_field(out, &raw);
+	}
+	if (has_format || printer->options->fetches->args.count)
+		fields_json(printer, event_fields(event), out);
+}
+
+static void record_json(struct printer *printer, const struct ptd_record *record, struct buf *out)
+{
+	field_list_clear(&printer->fields);
+	record_fields(record, &printer->fields);
+	json_string(out, "type", ptd_record_type_name(record->type));
+	json_unsigned(out, "type_id", record->type);
+	json_unsigned(out, "offset", record->offset);
+	json_unsigned(out, "size", record->size);
+	json_unsigned(out, "misc", record->misc);
+	json_key(out, "fields");
+	json_fields(out, &printer->fields);
+}
+
+void event_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	snippet_append(&printer->snippets, thread_key(event, event->kind), out,
+		       render_head(event, out));
+	if (likely(event->timed))
+		buf_unsigned(out, event->time);
+	else
+		buf_puts(out, "null");
+
+	switch (event->kind) {
+	case PTD_EVENT_SAMPLE:
+	case PTD_EVENT_PEBS:
+		sample_json(printer, event, out);
+		break;
+	case PTD_EVENT_PROBE:
+		probe_json(printer, &event->probe, out);
+		break;
+	case PTD_EVENT_PTWRITE:
+		ptwrite_json(&event->ptwrite, out);
+		break;
+	case PTD_EVENT_LOST:
+		lost_json(&event->lost, out);
+		break;
+	case PTD_EVENT_ERROR:
+		json_string(out, "message", ptd_event_reason(event));
+		json_unsigned(out, "offset", event->error.offset);
+		json_hex(out, "ip", event->error.ip);
+		break;
+	case PTD_EVENT_RECORD:
+		record_json(printer, event->record, out);
+		break;
+	}
+	buf_puts(out, "}\n");
+}

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/event_text.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "output/record_text.h"
+#include "output/sample_text.h"
+#include "output/text_parts.h"
+
+#define START_COLUMNS (COLUMN_COMM | COLUMN_TID | COLUMN_CPU | COLUMN_TIME)
+#define SYNTH_WIDTH 34
+
+static u32 chosen(const struct printer *printer, enum column_class class, u32 defaults)
+{
+	return columns_chosen(&printer->options->columns, class, START_COLUMNS | defaults);
+}
+
+static void render_probe_name(const struct printer *printer, const struct probe_event *probe,
+			      struct buf *out)
+{
+	char unnamed[8 + DIGITS_MAX];
+
+	*put_unsigned(put_literal(unnamed, "probe:"), header_id(probe->hit->words[0].payload)) =
+		'\0';
+	render_event_name(printer, probe->probe ? probe->probe->full_name : unnamed, out);
+	/* The values bring their own space. */
+	out->size -= !out->failed && printer->options->probes_only;
+}
+
+static ALWAYS_INLINE char *put_argument(char *at, struct ptd_field value)
+{
+	u8 code = (u8)value.value;
+
+	if (value.type == PTD_FIELD_HEX)
+		return put_0x(at, value.value);
+	if (value.type != PTD_FIELD_CHAR) {
+		bool is_negative = value.type == PTD_FIELD_SIGNED && (s64)value.value < 0;
+
+		*at = '-';
+		return put_unsigned(at + is_negative, is_negative ? -value.value : value.value);
+	}
+	*at++ = '\'';
+	if (code >= ' ' && code < 0x7f)
+		*at++ = (char)code;
+	else
+		at = put_hex_digits(put_literal(at, "\\x"), code, 2);
+	return put_literal(at, "'");
+}
+
+/* In `script` a hit reads as a classic probe's does, with its address first. */
+static void probe_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const struct probe_event *probe = &event->probe;
+	const struct probe_labels *labels = printer_labels(printer, probe, " ", "=");
+	u32 columns = chosen(printer, CLASS_TRACEPOINT, COLUMN_EVENT | COLUMN_TRACE);
+	const struct hit *hit = probe->hit;
+
+	if (unlikely(!labels)) {
+		buf_fail(out);
+		return;
+	}
+	text_line_start(printer, event, columns, out);
+	if (columns & COLUMN_PERIOD)
+		buf_puts(out, "         1 ");
+	if (columns & COLUMN_EVENT)
+		snippet_append(&printer->snippets, name_key(probe->probe, hit->words[0].payload),
+			       out, render_probe_name(printer, probe, out));
+	if (columns & (COLUMN_TRACE | COLUMN_SYNTH)) {
+		char *at = buf_reserve(out, (PTW_ARGS_MAX + 1) * (LABEL_SIZE + DIGITS_MAX));
+
+		if (!printer->options->probes_only)
+			at = put_literal(put_hex(put_literal(at, "("), hit->words[0].ip), ")");
+		for (unsigned int i = 0; i + 1 < hit->count; i++)
+			at = put_argument(put_label(at, &labels->arguments[i]),
+					  probe_argument(probe, i));
+		buf_commit(out, at);
+	}
+	if (columns & COLUMN_IP)
+		text_location(printer, event, (struct frame){ hit->words[0].ip, SPACE_EITHER },
+			      columns, out);
+	buf_putc(out, '\n');
+}
+
+static void ptwrite_details(const struct ptwrite_event *ptwrite, struct buf *out)
+{
+	char *at = put_0x(put_literal(buf_reserve(out, 8 * DIGITS_MAX), " payload="),
+			  ptwrite->word.payload);
+
+	at = put_unsigned(put_literal(at, " size="), ptwrite->word.size);
+	if (ptwrite->word.has_ip)
+		at = put_0x(put_literal(at, " ip="), ptwrite->word.ip);
+	if (ptwrite->after_gap)
+		at = put_literal(at, " after_gap=1");
+	buf_commit(out, at);
+}
+
+static void lost_details(const struct lost_event *lost, struct buf *out)
+{
+	const struct hit *hit = lost->probe.hit;
+
+	buf_printf(out, " reason=%s", lost->reason);
+	if (lost->count)
+		buf_printf(out, " count=%" PRIu64, lost->count);
+	if (hit)
+		buf_printf(out, " probe_id=%u words=%u/%u", header_id(hit->words[0].payload),
+			   hit->count, 1 + header_arguments(hit->words[0].payload));
+}
+
+void event_details_text(const struct ptd_event *event, struct buf *out)
+{
+	if (event->kind == PTD_EVENT_PTWRITE)
+		ptwrite_details(&event->ptwrite, out);
+	else if (event->kind == PTD_EVENT_LOST)
+		lost_details(&event->lost, out);
+	else if (event->kind == PTD_EVENT_ERROR)
+		buf_printf(out, " message=\"%s\" offset=%#" PRIx64, ptd_event_reason(event),
+			   event->error.offset);
+}
+
+/* `name` is a literal. */
+static void plain_line(struct printer *printer, const struct ptd_event *event, const char *name,
+		       struct buf *out)
+{
+	text_line_start(printer, event, chosen(printer, CLASS_SYNTH, 0), out);
+	snippet_append(&printer->snippets, name_key(NULL, (uintptr_t)name), out,
+		       render_event_name(printer, name, out));
+	out->size -= !out->failed;
+	event_details_text(event, out);
+	buf_putc(out, '\n');
+}
+
+/* perf also shows a payload as text, if that is all that it holds. */
+static char *put_payload_text(char *at, u64 payload)
+{
+	char *end = at;
+
+	for (; (u8)payload >= ' ' && (u8)payload < 0x7f; payload >>= 8)
+		*end++ = (char)payload;
+	return payload ? at : end;
+}
+
+static void ptwrite_as_perf(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const struct hit_word *word = &event->ptwrite.word;
+	u32 columns =
+		chosen(printer, CLASS_SYNTH, COLUMN_EVENT | COLUMN_SYNTH | COLUMNS_OF_LOCATION);
+
+	text_line_start(printer, event, columns, out);
+	if (columns & COLUMN_PERIOD)
+		buf_puts(out, "         1 ");
+	if (columns & COLUMN_EVENT)
+		snippet_append(&printer->snippets, name_key(NULL, (uintptr_t) "ptwrite"), out,
+			       render_event_name(printer, "ptwrite", out));
+	if (columns & COLUMN_FLAGS)
+		buf_fill(out, ' ', FLAGS_WIDTH);
+	if (columns & COLUMN_SYNTH) {
+		char *start = buf_reserve(out, 4 * DIGITS_MAX), *at = put_literal(start, " IP: ");
+
+		*at++ = word->has_ip ? '1' : '0';
+		at = put_literal(put_alt_hex(put_literal(at, " payload: "), word->payload), " ");
+		at = put_literal(put_payload_text(at, word->payload), " ");
+		memset(at, ' ', SYNTH_WIDTH);
+		buf_commit(out, MAX(at, start + SYNTH_WIDTH));
+	}
+	if (columns & COLUMN_ADDR)
+		text_number(out, 0, 16);
+	if (columns & COLUMN_IP)
+		text_location(printer, event, (struct frame){ word->ip, SPACE_EITHER }, columns,
+			      out);
+	buf_putc(out, '\n');
+}
+
+static void trace_error_as_perf(const struct ptd_event *event, enum trace_error code,
+				struct buf *out)
+{
+	buf_puts(out, " instruction trace error type 1 time ");
+	if (event->timed)
+		buf_printf(out, "%" PRIu64 ".%09" PRIu64, event->time / NSEC_PER_SEC,
+			   event->time % NSEC_PER_SEC);
+	else
+		buf_putc(out, '0');
+	buf_printf(out, " cpu %d pid %d tid %d ip %#" PRIx64 " code %d: %s\n", event->cpu,
+		   event->pid, event->tid, (u64)ptd_event_ip(event), code, trace_error_text(code));
+}
+
+static void record_line(struct printer *printer, const struct ptd_event *event,
+			const struct ptd_record *record, struct buf *out)
+{
+	if (record->type == PTD_RECORD_FINISHED_ROUND) {
+		describe_record_type(out, record->type);
+		buf_putc(out, '\n');
+		return;
+	}
+	text_line_start(printer, event, chosen(printer, column_class_of(record->attr), 0), out);
+	describe_record(out, record, RECORD_AS_SCRIPT);
+}
+
+static void lost_as_perf(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const struct lost_event *lost = &event->lost;
+
+	if (lost->record) {
+		if (printer->options->shown_records & BIT(lost->record->type))
+			record_line(printer, event, lost->record, out);
+	} else if (lost->gap == GAP_NONE) {
+		plain_line(printer, event, "lost", out);
+	} else if (lost->gap != GAP_SNAPSHOT) {
+		trace_error_as_perf(
+			event, lost->gap == GAP_OVERFLOW ? TRACE_ERROR_OVERFLOW : TRACE_ERROR_LOST,
+			out);
+	}
+}
+
+void event_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	bool as_perf = !printer->options->probes_only;
+
+	switch (event->kind) {
+	case PTD_EVENT_SAMPLE:
+	case PTD_EVENT_PEBS:
+		sample_text(printer, event, out);
+		break;
+	case PTD_EVENT_PROBE:
+		probe_text(printer, event, out);
+		break;
+	case PTD_EVENT_PTWRITE:
+		if (as_perf)
+			ptwrite_as_perf(printer, event, out);
+		else
+			plain_line(printer, event, "ptwrite", out);
+		break;
+	case PTD_EVENT_LOST:
+		if (as_perf)
+			lost_as_perf(printer, event, out);
+		else
+			plain_line(printer, event, "lost", out);
+		break;
+	case PTD_EVENT_ERROR:
+		if (as_perf)
+			trace_error_as_perf(event, event->error.code, out);
+		else
+			plain_line(printer, event, "error", out);
+		break;
+	case PTD_EVENT_RECORD:
+		record_line(printer, event, event->record, out);
+		break;
+	}
+}

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What one worker needs to turn events into text, JSON Lines or CSV. */
+#ifndef PTD_OUTPUT_PRINTER_H
+#define PTD_OUTPUT_PRINTER_H
+
+#include "base/idmap.h"
+#include "events/locate.h"
+#include "output/columns.h"
+#include "output/format.h"
+#include "output/snippets.h"
+
+#define LABEL_SIZE 64
+
+/* Shared by all the workers of a run. */
+struct print_options {
+	enum output_format format;
+	struct column_choice columns;
+	size_t name_width; /* of the longest event name */
+	size_t max_frames;
+	u64 shown_records; /* as in struct event_request */
+	bool nanoseconds;
+	bool callchains;
+	bool probes_only; /* the layout of `ptwrite`, which looks up no symbols */
+
+	/* With just one probe or tracepoint to show, CSV has a column for each of its fields. */
+	const struct probe *csv_probe;
+	const struct tracepoint *csv_tracepoint;
+	const struct fetch_set *fetches;
+	bool csv_details; /* a last column for whatever has none of its own */
+};
+
+/* What stands before each value of a probe, in the format in use. */
+struct probe_labels {
+	struct label {
+		char text[LABEL_SIZE];
+		size_t size;
+	} arguments[PTW_ARGS_MAX];
+};
+
+/* Zero it and set `options`. */
+struct printer {
+	const struct print_options *options;
+	u64 seconds; /* those of the last time printed, plus one */
+	struct label seconds_text;
+	struct chosen_columns {
+		const struct event_type *type;
+		u64 parts;
+		u32 columns;
+	} chosen[64];
+	struct idmap labels; /* by probe */
+	struct arena arena;
+	struct buf cell; /* text that is still to be quoted */
+	struct field_list fields;
+	struct snippets snippets;
+};
+
+/* For the `owner` of a snippet, which is otherwise a pointer, and so a multiple of eight. */
+enum snippet_kind {
+	SNIPPET_THREAD,
+	SNIPPET_NAME,
+	SNIPPET_FRAME,
+	SNIPPET_LOCATION,
+	SNIPPET_TARGET
+};
+
+static inline struct snippet_key thread_key(const struct ptd_event *event, u64 style)
+{
+	return (struct snippet_key){ (uintptr_t)event->context->task | SNIPPET_THREAD,
+				     (u32)event->cpu | style << 32,
+				     (u32)event->tid | (u64)(u32)event->pid << 32 };
+}
+
+static inline struct snippet_key name_key(const void *named, u64 style)
+{
+	return (struct snippet_key){ (uintptr_t)named | SNIPPET_NAME, style, 0 };
+}
+
+/* The maps that an address is looked up in stand for its symbol. */
+static inline struct snippet_key address_key(const struct ptd_event *event, enum snippet_kind kind,
+					     struct frame frame, u64 style)
+{
+	const struct context *context = event->context;
+	bool in_kernel =
+		frame.space == SPACE_KERNEL || (frame.space == SPACE_EITHER && frame.address >> 63);
+	const void *maps = in_kernel ? context->kernel : context->user;
+
+	if (unlikely(context->eventual && !in_kernel))
+		style ^= (u64)(uintptr_t)context->eventual << 16;
+	return (struct snippet_key){ (uintptr_t)maps | kind, frame.address,
+				     style << 2 | frame.space };
+}
+
+static inline char *put_label(char *out, const struct label *label)
+{
+	memcpy(out, label->text, SNIPPET_STEP);
+	if (unlikely(label->size > SNIPPET_STEP))
+		memcpy(out + SNIPPET_STEP, label->text + SNIPPET_STEP, LABEL_SIZE - SNIPPET_STEP);
+	return out + label->size;
+}
+
+/* Each is `before`, the argument's name, and `after`. NULL if memory ran out. */
+const struct probe_labels *printer_labels(struct printer *printer, const struct probe_event *event,
+					  const char *before, const char *after);
+
+/* Appends an event in the format of the options. Running out of memory shows in `out`. */
+void print_event(struct printer *printer, const struct ptd_event *event, struct buf *out);
+
+void printer_free(struct printer *printer);
+
+#endif

@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/sample_text.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "output/data_source.h"
+#include "output/text_parts.h"
+#include "probe/registers.h"
+
+#define MEMORY_COLUMNS                                                                        \
+	(COLUMN_ADDR | COLUMN_DATA_SRC | COLUMN_WEIGHT | COLUMN_INS_LAT | COLUMN_RETIRE_LAT | \
+	 COLUMN_PHYS_ADDR | COLUMN_DATA_PAGE_SIZE | COLUMN_CODE_PAGE_SIZE)
+
+/* perf widens this column as it goes; a fixed width keeps lines independent of each other. */
+#define DATA_SOURCE_WIDTH 80
+
+enum column_class column_class_of(const struct event_attr *attr)
+{
+	switch (attr ? attr->wire.type : PERF_TYPE_HARDWARE) {
+	case PERF_TYPE_SOFTWARE:
+		return CLASS_SOFTWARE;
+	case PERF_TYPE_TRACEPOINT:
+		return CLASS_TRACEPOINT;
+	case PERF_TYPE_RAW:
+		return CLASS_RAW;
+	case PERF_TYPE_BREAKPOINT:
+		return CLASS_BREAKPOINT;
+	default:
+		return CLASS_HARDWARE;
+	}
+}
+
+static u32 columns_with_values(u64 parts)
+{
+	static const struct {
+		u64 parts;
+		u32 columns;
+	} needs[] = {
+		{ PERF_SAMPLE_TID, COLUMN_PID | COLUMN_TID },
+		{ PERF_SAMPLE_CPU, COLUMN_CPU },
+		{ PERF_SAMPLE_TIME, COLUMN_TIME },
+		{ PERF_SAMPLE_RAW, COLUMN_TRACE },
+		{ PERF_SAMPLE_ADDR, COLUMN_ADDR },
+		{ PERF_SAMPLE_DATA_SRC, COLUMN_DATA_SRC },
+		{ PERF_SAMPLE_WEIGHT_TYPE, COLUMN_WEIGHT },
+		{ PERF_SAMPLE_WEIGHT_STRUCT, COLUMN_INS_LAT | COLUMN_RETIRE_LAT },
+		{ PERF_SAMPLE_CGROUP, COLUMN_CGROUP },
+		{ PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN, COLUMN_IP },
+		{ PERF_SAMPLE_REGS_INTR, COLUMN_IREGS },
+		{ PERF_SAMPLE_REGS_USER, COLUMN_UREGS },
+		{ PERF_SAMPLE_BRANCH_STACK, COLUMN_BRSTACK | COLUMN_BRSTACKSYM },
+		{ PERF_SAMPLE_PHYS_ADDR, COLUMN_PHYS_ADDR },
+		{ PERF_SAMPLE_DATA_PAGE_SIZE, COLUMN_DATA_PAGE_SIZE },
+		{ PERF_SAMPLE_CODE_PAGE_SIZE, COLUMN_CODE_PAGE_SIZE },
+	};
+	u32 columns = COLUMN_COMM | COLUMN_PERIOD | COLUMN_EVENT | COLUMN_FLAGS | COLUMNS_OF_SYMBOL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(needs); i++)
+		columns |= parts & needs[i].parts ? needs[i].columns : 0;
+	return columns;
+}
+
+static u32 choose_columns(const struct print_options *options, const struct ptd_event *event)
+{
+	const struct sample_event *sample = &event->sample;
+	enum column_class class = column_class_of(sample->type ? sample->type->attr : NULL);
+	bool has_callchain = options->callchains && event_has_callchain(event);
+	u32 available = columns_with_values(sample->parts);
+	u32 defaults = COLUMN_COMM | COLUMN_TID | COLUMN_CPU | COLUMN_TIME | COLUMN_EVENT;
+
+	if (class != CLASS_TRACEPOINT) {
+		defaults |= COLUMN_PERIOD | COLUMNS_OF_LOCATION |
+			    (class == CLASS_RAW ? MEMORY_COLUMNS : 0);
+		available &= ~COLUMN_TRACE;
+	} else {
+		defaults |= COLUMN_TRACE | (has_callchain ? COLUMNS_OF_LOCATION : 0);
+	}
+
+	u32 columns = columns_chosen(&options->columns, class, defaults & available);
+
+	/* The trace knows these of every PEBS record, though perf shows them only if the event
+	 * asked. */
+	if (event->kind == PTD_EVENT_PEBS) {
+		available |= COLUMNS_OF_THREAD | COLUMN_TIME | COLUMN_IP;
+		if (!sample->type)
+			columns = columns_chosen(&options->columns, class, defaults);
+	}
+	columns &= available;
+	return columns | (has_callchain && columns & COLUMN_IP ? STYLE_BARE_COMM : 0);
+}
+
+static ALWAYS_INLINE u32 sample_columns(struct printer *printer, const struct ptd_event *event)
+{
+	const struct event_type *type = event->sample.type;
+	struct chosen_columns *chosen =
+		&printer->chosen[type ? type->attr->index % ARRAY_SIZE(printer->chosen) : 0];
+
+	if (unlikely(!type || chosen->type != type || chosen->parts != event->sample.parts))
+		*chosen = (struct chosen_columns){ type, event->sample.parts,
+						   choose_columns(printer->options, event) };
+	return chosen->columns;
+}
+
+static void render_name(const struct printer *printer, const struct ptd_event *event,
+			struct buf *out)
+{
+	const char *unknown = event->kind == PTD_EVENT_PEBS ? "[unattributed]" : "[unknown]";
+
+	render_event_name(printer, event->sample.type ? event->sample.type->name : unknown, out);
+}
+
+static void trace_text(const struct ptd_event *event, struct buf *out)
+{
+	const struct sample_event *sample = &event->sample;
+	const struct symbol_resolver symbols = event_kernel_resolver(event);
+
+	if (sample->type->tracepoint) {
+		tracepoint_print(sample->type->tracepoint, sample->values->raw, &symbols, out);
+	} else {
+		buf_puts(out, "raw=");
+		buf_hex_bytes(out, sample->values->raw.data, sample->values->raw.size);
+	}
+}
+
+static bool counts_page_faults(const struct event_type *type)
+{
+	u64 config = type ? type->attr->wire.config : 0;
+
+	return type && type->attr->wire.type == PERF_TYPE_SOFTWARE &&
+	       (config == PERF_COUNT_SW_PAGE_FAULTS || config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+		config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+static void data_source_text(struct printer *printer, u64 source, struct buf *out)
+{
+	const struct snippet_key key = { SNIPPET_NAME, source, 1 };
+	size_t start = out->size;
+
+	if (snippet_replay(&printer->snippets, key, out))
+		return;
+	buf_commit(out, put_literal(put_hex_column(buf_reserve(out, 2 * DIGITS_MAX), source), " "));
+	describe_data_source(out, source);
+	buf_fill(out, ' ', DATA_SOURCE_WIDTH - MIN(out->size - start, DATA_SOURCE_WIDTH));
+	snippet_keep(&printer->snippets, key, out, start);
+}
+
+static void memory_text(struct printer *printer, const struct ptd_event *event, u32 columns,
+			struct buf *out)
+{
+	const struct sample_event *sample = &event->sample;
+	u64 weight = sample->values->weight;
+
+	if (columns & COLUMN_ADDR)
+		render_location(event, (struct frame){ sample->values->addr, SPACE_EITHER },
+				counts_page_faults(sample->type) ? columns : 0, "", "", out);
+	if (columns & COLUMN_DATA_SRC)
+		data_source_text(printer, sample->values->data_src, out);
+	if (columns & COLUMN_WEIGHT)
+		text_number(out, sample->parts & PERF_SAMPLE_WEIGHT_STRUCT ? (u32)weight : weight,
+			    16);
+	if (columns & COLUMN_INS_LAT)
+		text_number(out, (u16)(weight >> 32), 16);
+	if (columns & COLUMN_RETIRE_LAT)
+		text_number(out, weight >> 48, 16);
+	if (columns & COLUMN_CGROUP) {
+		buf_putc(out, ' ');
+		buf_text_string(out, sample->cgroup ? sample->cgroup : "unknown");
+	}
+}
+
+void callchain_text(struct printer *printer, const struct ptd_event *event, u32 columns,
+		    struct buf *out)
+{
+	struct frame_walk walk = frames_of(event);
+	struct frame frame;
+
+	for (size_t left = printer->options->max_frames; left && frames_next(&walk, &frame); left--)
+		snippet_append(
+			&printer->snippets,
+			address_key(event, SNIPPET_FRAME, frame, columns & COLUMNS_OF_SYMBOL), out,
+			render_location(event, frame, columns, "\t", "\n", out));
+}
+
+static void registers_text(const struct ptd_event *event, const struct sample_regs *regs,
+			   struct buf *out)
+{
+	size_t index = 0;
+
+	if (!regs->abi)
+		return;
+	buf_puts(out, " ABI:");
+	buf_unsigned(out, regs->abi);
+	buf_putc(out, ' ');
+	for (u64 left = regs->mask; left; left &= left - 1) {
+		size_t start = out->size;
+
+		buf_puts(out, register_in_sample(event->scratch->arch, regs->abi, lowest_bit(left))
+				      ->perf_name);
+		buf_align_right(out, start, 5);
+		buf_putc(out, ':');
+		buf_0x(out, word_at(regs->values, index++, event->sample.values->swap));
+		buf_putc(out, ' ');
+	}
+}
+
+static void branch_end_text(const struct ptd_event *event, u64 address, u32 columns,
+			    struct buf *out)
+{
+	if (columns & COLUMN_BRSTACK)
+		buf_0x(out, address);
+	else
+		render_symbol(event_locate(event, address, SPACE_EITHER), COLUMN_SYMOFF, out);
+	if (columns & COLUMN_DSO)
+		render_dso(event_mapping(event, address, SPACE_EITHER), out);
+}
+
+static void branch_stack_text(const struct ptd_event *event, u32 columns, struct buf *out)
+{
+	for (size_t i = 0; i < event->sample.values->branches.count; i++) {
+		struct branch branch = sample_branch(event->sample.values, i);
+		const char prediction = branch.mispredicted ? 'M' : branch.predicted ? 'P' : '-';
+		const char flags[] = { '/', prediction,
+				       '/', branch.in_transaction ? 'X' : '-',
+				       '/', branch.aborted ? 'A' : '-',
+				       '/' };
+
+		buf_puts(out, columns & COLUMN_BRSTACK ? " " : "");
+		branch_end_text(event, branch.from, columns, out);
+		buf_putc(out, '/');
+		branch_end_text(event, branch.to, columns, out);
+		buf_append(out, flags, sizeof(flags));
+		buf_unsigned(out, branch.cycles);
+		buf_putc(out, '/');
+		buf_puts(out, branch_type_name(&branch));
+		buf_putc(out, '/');
+		buf_puts(out, branch.speculation ? branch_speculation_name(&branch) : "-");
+		buf_putc(out, ' ');
+	}
+}
+
+static void page_size_text(u64 size, struct buf *out)
+{
+	size_t unit = 0;
+
+	for (; size >= 1024 && unit < 3; size /= 1024)
+		unit++;
+	if (size)
+		buf_printf(out, " %" PRIu64 "%c", size, "BKMG"[unit]);
+	else
+		buf_puts(out, " N/A");
+}
+
+static void trailing_text(const struct ptd_event *event, u32 columns, struct buf *out)
+{
+	const struct sample *values = event->sample.values;
+
+	if (columns & COLUMN_IREGS)
+		registers_text(event, &values->intr_regs, out);
+	if (columns & COLUMN_UREGS)
+		registers_text(event, &values->user_regs, out);
+	if (columns & (COLUMN_BRSTACK | COLUMN_BRSTACKSYM))
+		branch_stack_text(event, columns, out);
+	if (columns & COLUMN_PHYS_ADDR)
+		render_location(event, (struct frame){ values->phys_addr, SPACE_FOREIGN }, 0, "",
+				"", out);
+	if (columns & COLUMN_DATA_PAGE_SIZE)
+		page_size_text(values->data_page_size, out);
+	if (columns & COLUMN_CODE_PAGE_SIZE)
+		page_size_text(values->code_page_size, out);
+}
+
+void sample_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const struct sample_event *sample = &event->sample;
+	size_t fetched = printer->options->fetches->args.count;
+	u32 columns = sample_columns(printer, event);
+
+	if (!columns && !fetched)
+		return;
+	text_line_start(printer, event, columns, out);
+	if (columns & COLUMN_PERIOD) {
+		text_number(out, sample->values->period, 10);
+		buf_putc(out, ' ');
+	}
+	if (columns & COLUMN_EVENT)
+		snippet_append(&printer->snippets, name_key(sample->type, event->kind), out,
+			       render_name(printer, event, out));
+	if (columns & COLUMN_FLAGS)
+		buf_fill(out, ' ', FLAGS_WIDTH);
+	if (columns & COLUMN_TRACE)
+		trace_text(event, out);
+	if (fetched && event_fields(event)->fields.count >= fetched)
+		text_fields(out, event_fields(event), event_fields(event)->fields.count - fetched);
+	if (columns & (MEMORY_COLUMNS | COLUMN_CGROUP))
+		memory_text(printer, event, columns, out);
+	if (columns & STYLE_BARE_COMM) {
+		buf_putc(out, '\n');
+		callchain_text(printer, event, columns, out);
+	} else if (columns & COLUMN_IP) {
+		text_location(printer, event,
+			      (struct frame){ sample->values->ip, event_space(event) }, columns,
+			      out);
+	}
+	if ((columns & ~STYLE_BARE_COMM) >= COLUMN_IREGS)
+		trailing_text(event, columns, out);
+	buf_putc(out, '\n');
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Text that repeats, such as a thread's prefix or a frame with its symbol, is rendered once and
+ * then copied. The cache forgets freely: a miss only costs the rendering.
+ */
+#ifndef PTD_OUTPUT_SNIPPETS_H
+#define PTD_OUTPUT_SNIPPETS_H
+
+#include "base/buf.h"
+
+#define SNIPPET_SLOT_BITS 14
+#define SNIPPET_STORE_SIZE (1024 * KIB)
+#define SNIPPET_SIZE_MAX 896
+#define SNIPPET_STEP 32 /* text is copied in steps of this size, past its end */
+
+/* `owner` tells the kinds of snippet apart, and is never zero. */
+struct snippet_key {
+	u64 owner;
+	u64 first;
+	u64 second;
+};
+
+/* A zeroed cache is empty. */
+struct snippets {
+	struct snippet {
+		struct snippet_key key;
+		u32 start;
+		u32 size;
+	} slots[1 << SNIPPET_SLOT_BITS];
+	size_t used;
+	char store[SNIPPET_STORE_SIZE + SNIPPET_STEP];
+};
+
+static inline struct snippet *snippet_slot(struct snippets *snippets, struct snippet_key key)
+{
+	u64 hash = (key.owner * 31 + key.first + (key.second << 23 | key.second >> 41)) *
+		   0x9e3779b97f4a7c15;
+
+	return &snippets->slots[hash >> (64 - SNIPPET_SLOT_BITS)];
+}
+
+static inline char *put_in_steps(char *out, const char *text, size_t size)
+{
+	size_t done = 0;
+
+	do
+		memcpy(out + done, text + done, SNIPPET_STEP);
+	while ((done += SNIPPET_STEP) < size);
+	return out + size;
+}
+
+/* Appends the text of `key`. False if it has to be rendered, and then passed to snippet_keep(). */
+static ALWAYS_INLINE bool snippet_replay(struct snippets *snippets, struct snippet_key key,
+					 struct buf *out)
+{
+	const struct snippet *slot = snippet_slot(snippets, key);
+
+	if (unlikely((slot->key.owner ^ key.owner) | (slot->key.first ^ key.first) |
+		     (slot->key.second ^ key.second)))
+		return false;
+	buf_commit(out, put_in_steps(buf_reserve(out, SNIPPET_SIZE_MAX + SNIPPET_STEP),
+				     snippets->store + slot->start, slot->size));
+	return true;
+}
+
+/* Remembers what was appended to `out` since its size was `start`. */
+void snippet_keep(struct snippets *snippets, struct snippet_key key, const struct buf *out,
+		  size_t start);
+
+/* Appends the text of `key`, running the statement `render` to make it if need be. */
+#define snippet_append(snippets, key, out, render)                                 \
+	do {                                                                       \
+		const struct snippet_key snippet_key_ = key;                       \
+		if (!snippet_replay(snippets, snippet_key_, out)) {                \
+			size_t snippet_start_ = (out)->size;                       \
+			render;                                                    \
+			snippet_keep(snippets, snippet_key_, out, snippet_start_); \
+		}                                                                  \
+	} while (0)
+
+#endif

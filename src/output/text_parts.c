@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/text_parts.h"
+
+#include "base/escape.h"
+
+void render_thread(const struct ptd_event *event, u32 columns, struct buf *out)
+{
+	size_t start = out->size;
+
+	if (columns & COLUMN_COMM) {
+		buf_text_string(out, event->context->task->comm);
+		buf_align_right(out, start, columns & STYLE_BARE_COMM ? 0 : 16);
+		buf_putc(out, ' ');
+	}
+	if (columns & COLUMN_PID && columns & COLUMN_TID)
+		buf_printf(out, "%7d/%-7d ", event->pid, event->tid);
+	else if (columns & (COLUMN_PID | COLUMN_TID))
+		buf_printf(out, "%7d ", columns & COLUMN_PID ? event->pid : event->tid);
+	if (columns & COLUMN_CPU && event->cpu >= 0)
+		buf_printf(out, "[%03d] ", event->cpu);
+}
+
+void render_seconds(struct printer *printer, u64 seconds)
+{
+	char text[3 * DIGITS_MAX];
+	struct label *label = &printer->seconds_text;
+
+	label->size = (size_t)(put_literal(put_signed_column(text, (s64)seconds, 5), ".") - text);
+	memcpy(label->text, text, label->size);
+	printer->seconds = seconds + 1;
+}
+
+void text_number(struct buf *out, u64 value, size_t width)
+{
+	if (value > INT64_MAX)
+		buf_unsigned(out, value);
+	else
+		buf_commit(out,
+			   put_signed_column(buf_reserve(out, 2 * DIGITS_MAX), (s64)value, width));
+}
+
+void render_event_name(const struct printer *printer, const char *name, struct buf *out)
+{
+	size_t start = out->size;
+
+	buf_text_string(out, name);
+	buf_align_right(out, start, printer->options->name_width);
+	buf_puts(out, ": ");
+}
+
+void render_symbol(struct location location, u32 columns, struct buf *out)
+{
+	if (!location.symbol) {
+		buf_puts(out, "[unknown]");
+		return;
+	}
+	buf_escape_text(out, location.symbol->name, location.symbol->length);
+	if (columns & COLUMN_SYMOFF) {
+		buf_putc(out, '+');
+		buf_0x(out, location.offset);
+	}
+}
+
+void render_dso(const struct mapping *mapping, struct buf *out)
+{
+	buf_puts(out, " (");
+	buf_text_string(out, mapping ? binary_name(mapping->binary) : "[unknown]");
+	buf_putc(out, ')');
+}
+
+void render_location(const struct ptd_event *event, struct frame frame, u32 columns,
+		     const char *before, const char *after, struct buf *out)
+{
+	struct location location = { 0 };
+
+	if (columns & COLUMN_SYM)
+		location = event_locate(event, frame.address, frame.space);
+	else if (columns & COLUMN_DSO)
+		location.mapping = event_mapping(event, frame.address, frame.space);
+	buf_puts(out, before);
+	buf_commit(out, put_hex_column(buf_reserve(out, 2 * DIGITS_MAX), frame.address));
+	if (columns & COLUMN_SYM) {
+		buf_putc(out, ' ');
+		render_symbol(location, columns, out);
+	}
+	if (columns & COLUMN_DSO)
+		render_dso(location.mapping, out);
+	buf_puts(out, after);
+}
+
+static void text_quoted(struct buf *out, char quote, const void *text, size_t size)
+{
+	buf_putc(out, quote);
+	buf_escape_text(out, text, size);
+	buf_putc(out, quote);
+}
+
+void text_value(struct buf *out, const struct ptd_field *field)
+{
+	switch (field->type) {
+	case PTD_FIELD_NULL:
+		buf_puts(out, "null");
+		break;
+	case PTD_FIELD_UNSIGNED:
+	case PTD_FIELD_BOOL:
+		buf_unsigned(out, field->value);
+		break;
+	case PTD_FIELD_SIGNED:
+		buf_signed(out, (s64)field->value);
+		break;
+	case PTD_FIELD_HEX:
+		buf_0x(out, field->value);
+		break;
+	case PTD_FIELD_CHAR:
+		text_quoted(out, '\'', &(u8){ (u8)field->value }, 1);
+		break;
+	case PTD_FIELD_STRING:
+		text_quoted(out, '"', field->bytes, field->count);
+		break;
+	case PTD_FIELD_BYTES:
+		buf_hex_bytes(out, field->bytes, field->count);
+		break;
+	case PTD_FIELD_ARRAY:
+	case PTD_FIELD_STRUCT:
+		buf_putc(out, '{');
+		for (size_t i = 0; i < field->count; i++) {
+			buf_puts(out, i ? "," : "");
+			text_value(out, &field->elements[i]);
+		}
+		buf_putc(out, '}');
+		break;
+	}
+}
+
+void text_fields(struct buf *out, const struct field_list *list, size_t first)
+{
+	for (size_t i = first; i < list->fields.count; i++) {
+		buf_putc(out, ' ');
+		buf_text_string(out, list->fields.items[i].name);
+		buf_putc(out, '=');
+		text_value(out, &list->fields.items[i]);
+	}
+}

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The pieces that lines of `perf script` are made of. */
+#ifndef PTD_OUTPUT_TEXT_PARTS_H
+#define PTD_OUTPUT_TEXT_PARTS_H
+
+#include "output/printer.h"
+
+/* With the thread columns: a call chain follows, and the name is not padded. */
+#define STYLE_BARE_COMM (1U << 31)
+
+/* Of the flags column, which is blank except for a branch. */
+#define FLAGS_WIDTH 23
+
+void render_thread(const struct ptd_event *event, u32 columns, struct buf *out);
+void render_seconds(struct printer *printer, u64 seconds);
+
+/* "comm tid [cpu] time: ", of those columns that the event has. */
+static ALWAYS_INLINE void text_line_start(struct printer *printer, const struct ptd_event *event,
+					  u32 columns, struct buf *out)
+{
+	u32 style = columns & (COLUMNS_OF_THREAD | STYLE_BARE_COMM);
+
+	snippet_append(&printer->snippets, thread_key(event, style), out,
+		       render_thread(event, style, out));
+	if (!(columns & COLUMN_TIME) || !event->timed)
+		return;
+
+	u64 fraction = event->time - (printer->seconds - 1) * NSEC_PER_SEC;
+
+	if (unlikely(fraction >= NSEC_PER_SEC || !printer->seconds)) {
+		render_seconds(printer, event->time / NSEC_PER_SEC);
+		fraction = event->time % NSEC_PER_SEC;
+	}
+
+	char *at = put_label(buf_reserve(out, LABEL_SIZE + DIGITS_MAX), &printer->seconds_text);
+
+	if (printer->options->nanoseconds) {
+		*at = (char)('0' + (u32)fraction / 100000000);
+		at = put_decimal_digits(at + 1, (u32)fraction % 100000000, 8);
+	} else {
+		at = put_decimal_digits(at, (u32)fraction / 1000, 6);
+	}
+	buf_commit(out, put_literal(at, ": "));
+}
+
+/* A number in a column of `width`, as "%*lu". */
+void text_number(struct buf *out, u64 value, size_t width);
+
+/* "name: ", aligned with the other events' names. */
+void render_event_name(const struct printer *printer, const char *name, struct buf *out);
+
+/* "symbol+0x1f", or "[unknown]". */
+void render_symbol(struct location location, u32 columns, struct buf *out);
+
+/* " (dso)". */
+void render_dso(const struct mapping *mapping, struct buf *out);
+
+/* "address symbol+0x1f (dso)", of those in `columns`, between `before` and `after`. */
+void render_location(const struct ptd_event *event, struct frame frame, u32 columns,
+		     const char *before, const char *after, struct buf *out);
+
+/* " address symbol+0x1f (dso)". */
+static ALWAYS_INLINE void text_location(struct printer *printer, const struct ptd_event *event,
+					struct frame frame, u32 columns, struct buf *out)
+{
+	snippet_append(&printer->snippets,
+		       address_key(event, SNIPPET_LOCATION, frame, columns & COLUMNS_OF_SYMBOL),
+		       out, render_location(event, frame, columns, " ", "", out));
+}
+
+/* A value as a tracepoint would show it: 7, 0x1f, 'c', "text", {1,2}. */
+void text_value(struct buf *out, const struct ptd_field *field);
+
+/* " name=value" for each field from `first` on. */
+void text_fields(struct buf *out, const struct field_list *list, size_t first);
+
+#endif

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The recorded machine's threads, their names and their address spaces, as records change them.
+ *
+ * Each change has a stamp: its time, or its place in the file if records have no times. With
+ * `keeps_history` any stamp can be looked up, which a trace needs; otherwise only the present.
+ * What a lookup returns never changes, and lasts as long as the machine.
+ */
+#ifndef PTD_SESSION_MACHINE_H
+#define PTD_SESSION_MACHINE_H
+
+#include "base/error.h"
+#include "base/idmap.h"
+#include "data/record.h"
+#include "session/maps.h"
+#include "symbols/binaries.h"
+
+#define STAMP_LATEST UINT64_MAX
+
+/* A thread under one name. */
+struct task {
+	s32 pid;
+	s32 tid;
+	struct process *process;
+	bool is_named; /* else `comm` is ":TID", as in perf */
+	char comm[];
+};
+
+/* A value, and the stamp from which it held. */
+struct version {
+	u64 since;
+	const void *value;
+};
+
+struct history {
+	struct version current;
+	VEC(struct version) earlier;
+};
+
+struct thread {
+	struct history tasks;
+	u64 arrived; /* the last time it got a CPU, and gave one up, as far as the trace index knows
+		      */
+	u64 left;
+};
+
+/* Everything about a thread at one moment. */
+struct context {
+	const struct task *task;
+	const struct maps *user;
+	const struct maps *kernel;
+	const struct maps *eventual; /* to try after `user`, where the order of records is unsure */
+};
+
+struct process {
+	struct history maps;
+	const struct maps *inherited;
+};
+
+/* Zero it and set `binaries`. */
+struct machine {
+	struct binaries *binaries;
+	bool keeps_history;
+	bool order_is_unsure;
+	bool is_frozen; /* other threads now read it; only new threads may still be added */
+	struct idmap threads;
+	struct idmap processes;
+	struct idmap cgroups;
+	struct process kernel;
+	struct arena arena;
+};
+
+void machine_free(struct machine *machine);
+
+/* Whether machine_apply() does anything with a record of this type. */
+bool machine_follows(u32 record_type);
+
+/* Records must come in the order of their stamps. */
+int machine_apply(struct machine *machine, const struct ptd_record *record, u64 stamp,
+		  struct error *err);
+
+/* Finds or adds a thread. `pid` is -1 if it is not known. NULL if memory ran out. */
+struct thread *machine_thread(struct machine *machine, s32 pid, s32 tid);
+
+/* Lowers `*until`, if that is not NULL, to the stamp at which the answer changes. */
+struct context machine_context(const struct machine *machine, const struct thread *thread,
+			       u64 stamp, u64 *until);
+
+/* The path of a cgroup, or NULL. */
+static inline const char *machine_cgroup(const struct machine *machine, u64 id)
+{
+	return idmap_get(&machine->cgroups, id);
+}
+
+/* For any thread. */
+struct mapping_range context_find(const struct context *context, u64 address, bool in_kernel);
+
+#endif
