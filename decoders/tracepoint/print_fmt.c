@@ -234,26 +234,6 @@ static bool compile_conversion(struct compiler *c, struct step *step)
 	return true;
 }
 
-static bool prints_field(const struct step *step, const char *name)
-{
-	return step->kind == STEP_HEX && step->argument->kind == EXPR_LOAD &&
-	       !strcmp(step->argument->field->name, name);
-}
-
-/* A return probe's format says "function <- caller", the reverse of what the kernel prints. */
-static void put_caller_first(struct step *steps)
-{
-	if (!prints_field(&steps[0], "__probe_func") || !prints_field(&steps[1], "__probe_ret_ip"))
-		return;
-
-	struct step function = steps[0], caller = steps[1];
-
-	steps[0] = caller;
-	steps[0].literal = function.literal;
-	steps[1] = function;
-	steps[1].literal = caller.literal;
-}
-
 static int compile_steps(struct compiler *c)
 {
 	for (bool done = false; !done;) {
@@ -268,7 +248,6 @@ static int compile_steps(struct compiler *c)
 	/* Arguments may be left over, but the last one used must have ended. */
 	if (!take_text(&c->parser.next, ",") && *c->parser.next)
 		return PTD_E_FORMAT;
-	put_caller_first(c->steps.items);
 
 	size_t size = c->steps.count * sizeof(struct step);
 	struct step *steps = arena_alloc(c->parser.arena, size);

@@ -258,8 +258,8 @@ static int emit_record(const struct emitter *emitter, struct ptd_event *event,
 	const struct filter *filter = &emitter->run->filter;
 	struct sample_id id = record_sample_id(record);
 
-	event->pid = entry->context.task->tid == id.tid ? id.pid : entry->context.task->pid;
-	event->tid = entry->context.task->tid;
+	event->pid = record_id_bytes(record, thread) ? id.pid : entry->context.task->pid;
+	event->tid = record_id_bytes(record, thread) ? id.tid : entry->context.task->tid;
 	event->cpu = id.cpu;
 	event->time = id.time;
 	if (!passes_filter(filter, event))

@@ -248,7 +248,7 @@ static ALWAYS_INLINE bool add_sample(struct feed *feed, const struct ptd_record 
 	return finish_sample(feed, entry);
 }
 
-/* perf shows these under the thread that they are about, which need not be the one that ran. */
+/* perf shows these under the name of the thread that they are about, whichever one ran. */
 static bool add_record(struct feed *feed, const struct ptd_record *record)
 {
 	struct sample_id id = record_sample_id(record);
@@ -256,8 +256,6 @@ static bool add_record(struct feed *feed, const struct ptd_record *record)
 	switch (record->type) {
 	case PTD_RECORD_FORK:
 	case PTD_RECORD_EXIT:
-		if (record_id_bytes(record, thread))
-			break;
 		id.pid = (s32)record_get(record, fork, pid);
 		id.tid = (s32)record_get(record, fork, tid);
 		break;
@@ -265,8 +263,6 @@ static bool add_record(struct feed *feed, const struct ptd_record *record)
 	case PTD_RECORD_MMAP:
 	case PTD_RECORD_MMAP2:
 	case PTD_RECORD_NAMESPACES:
-		if (record_id_bytes(record, thread))
-			break;
 		id.pid = (s32)record_get(record, thread, pid);
 		id.tid = (s32)record_get(record, thread, tid);
 		break;

@@ -281,13 +281,13 @@ TEST(function_graph)
 	buf_free(&page);
 }
 
-TEST(return_probe_names_its_caller_first)
+TEST(return_probe_follows_its_print_fmt)
 {
 	struct tracing_data *data = tracing_data_new(false, 8);
 
 	expect_text(add_file(data, "demo", RECORDED "x86_64/formats/uprobe-ret_unnamed.format"),
 		    BYTES(HEAD "\x60\x19\x40\0\0\0\0\0\x57\x13\x40\0\0\0\0\0\xd0\7\0\0\0\0\0\0"),
-		    "(401357 <- 401960) arg1=0x7d0");
+		    "(401960 <- 401357) arg1=0x7d0");
 	tracing_data_free(data);
 }
 
@@ -434,7 +434,7 @@ int main(void)
 		cmocka_unit_test(blob_is_rewritten_as_perf_wrote_it_and_may_be_cut_anywhere),
 		cmocka_unit_test(blob_from_nothing),
 		cmocka_unit_test(function_graph),
-		cmocka_unit_test(return_probe_names_its_caller_first),
+		cmocka_unit_test(return_probe_follows_its_print_fmt),
 		cmocka_unit_test(array_of_one_string),
 		cmocka_unit_test(print_fmt_follows_c),
 		cmocka_unit_test(long_is_the_kernels),
