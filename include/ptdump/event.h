@@ -24,7 +24,23 @@ enum ptd_event_kind {
 	PTD_EVENT_LOST,
 	PTD_EVENT_ERROR,  /* trace that could not be decoded */
 	PTD_EVENT_RECORD, /* a side-band record, where a command asks for those */
+	PTD_EVENT_BRANCH,
+	PTD_EVENT_INSTRUCTION, /* a sample made from the branch flow */
 };
+
+/* The flags of a branch. A system call or an interrupt is also a call, and its return a return. */
+#define PTD_BRANCH_TAKEN 0x1u /* always set */
+#define PTD_BRANCH_CALL 0x2u
+#define PTD_BRANCH_RETURN 0x4u
+#define PTD_BRANCH_CONDITIONAL 0x8u
+#define PTD_BRANCH_SYSCALL 0x10u
+#define PTD_BRANCH_ASYNC 0x20u
+#define PTD_BRANCH_INTERRUPT 0x40u
+#define PTD_BRANCH_TX_ABORT 0x80u
+#define PTD_BRANCH_TRACE_BEGIN 0x100u
+#define PTD_BRANCH_TRACE_END 0x200u
+#define PTD_BRANCH_IN_TX 0x400u
+#define PTD_BRANCH_VM_ENTRY 0x800u
 
 /* Every PTWRITE word is an event of its own, and no hits are assembled. */
 #define PTD_EVENTS_WORDS 0x1u
@@ -82,7 +98,11 @@ uint64_t ptd_event_ip(const struct ptd_event *event);
 const char *ptd_event_symbol(const struct ptd_event *event);
 const char *ptd_event_dso(const struct ptd_event *event);
 
-/* Of a sample or a PEBS record; 0 for other kinds. */
+/* Of a branch; 0 for other kinds. The target is also 0 where the trace ends without naming it. */
+uint64_t ptd_event_branch_target(const struct ptd_event *event);
+uint32_t ptd_event_branch_flags(const struct ptd_event *event);
+
+/* Of a sample, a PEBS record or an instruction; 1 for a branch; 0 for other kinds. */
 uint64_t ptd_event_period(const struct ptd_event *event);
 
 /* The reason of a LOST event, or the message of an ERROR. NULL for other kinds. */

@@ -110,6 +110,7 @@ const char *ptd_event_name(const struct ptd_event *event)
 	switch (event->kind) {
 	case PTD_EVENT_SAMPLE:
 	case PTD_EVENT_PEBS:
+	case PTD_EVENT_INSTRUCTION:
 		return event->sample.type ? event->sample.type->name : NULL;
 	case PTD_EVENT_PROBE:
 		return event->probe.probe ? event->probe.probe->full_name : NULL;
@@ -127,7 +128,10 @@ uint64_t ptd_event_ip(const struct ptd_event *event)
 	switch (event->kind) {
 	case PTD_EVENT_SAMPLE:
 	case PTD_EVENT_PEBS:
+	case PTD_EVENT_INSTRUCTION:
 		return event->sample.values->ip;
+	case PTD_EVENT_BRANCH:
+		return event->branch.from;
 	case PTD_EVENT_PROBE:
 		return event->probe.hit->words[0].ip;
 	case PTD_EVENT_PTWRITE:
@@ -157,9 +161,20 @@ const char *ptd_event_dso(const struct ptd_event *event)
 	return mapping ? binary_name(mapping->binary) : NULL;
 }
 
+uint64_t ptd_event_branch_target(const struct ptd_event *event)
+{
+	return event->kind == PTD_EVENT_BRANCH ? event->branch.to : 0;
+}
+
+uint32_t ptd_event_branch_flags(const struct ptd_event *event)
+{
+	return event->kind == PTD_EVENT_BRANCH ? event->branch.flags : 0;
+}
+
 uint64_t ptd_event_period(const struct ptd_event *event)
 {
-	return event_is_sample(event) ? event->sample.values->period : 0;
+	return event_is_sample(event) ? event->sample.values->period
+				      : event->kind == PTD_EVENT_BRANCH;
 }
 
 const char *ptd_event_reason(const struct ptd_event *event)

@@ -6,6 +6,7 @@
 #include <ptdump/event.h>
 
 #include "data/sample.h"
+#include "intel-pt/flow/branch.h"
 #include "intel-pt/hit.h"
 #include "intel-pt/pebs_sample.h"
 #include "probe/fetch.h"
@@ -53,7 +54,7 @@ struct sample_event {
 	int hw_id;			 /* -1 unless a PEBS record names its counter */
 	struct words deferred;		 /* the user part of the call chain, if it came later */
 	const char *cgroup;		 /* its path, or NULL */
-	const struct ptd_record *record; /* NULL for PEBS */
+	const struct ptd_record *record; /* NULL if it came through the trace */
 };
 
 struct probe_event {
@@ -82,6 +83,13 @@ struct error_event {
 	u64 ip;
 };
 
+struct branch_event {
+	u64 from;      /* zero where the trace begins */
+	u64 to;	       /* zero where it ends without saying */
+	u32 flags;     /* enum branch_flag */
+	u64 return_to; /* of a call, system call or interrupt: where its return should lead */
+};
+
 struct ptd_event {
 	enum ptd_event_kind kind;
 	bool timed;
@@ -92,7 +100,8 @@ struct ptd_event {
 	const struct context *context;
 	struct event_scratch *scratch;
 	union {
-		struct sample_event sample; /* PEBS too */
+		struct sample_event sample; /* PEBS and instructions too */
+		struct branch_event branch;
 		struct probe_event probe;
 		struct ptwrite_event ptwrite;
 		struct lost_event lost;
@@ -103,7 +112,8 @@ struct ptd_event {
 
 static inline bool event_is_sample(const struct ptd_event *event)
 {
-	return event->kind == PTD_EVENT_SAMPLE || event->kind == PTD_EVENT_PEBS;
+	return event->kind == PTD_EVENT_SAMPLE || event->kind == PTD_EVENT_PEBS ||
+	       event->kind == PTD_EVENT_INSTRUCTION;
 }
 
 /* Valid until the scratch serves another event. */

@@ -6,9 +6,12 @@
 #include "base/error.h"
 
 struct itrace {
-	bool errors;  /* e: gaps and undecodable trace */
-	bool ptwrite; /* w */
-	bool pebs;    /* o */
+	bool errors;   /* e: gaps and undecodable trace */
+	bool ptwrite;  /* w */
+	bool pebs;     /* o */
+	bool branches; /* b, c or r */
+	bool calls;    /* c: with `returns`, these choose among the branches */
+	bool returns;  /* r */
 };
 
 /* NULL gives the default: all that needs no code. Fails with PTD_E_ARGUMENT. */

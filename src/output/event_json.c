@@ -9,10 +9,11 @@
 const char *event_kind_name(enum ptd_event_kind kind)
 {
 	static const char *const names[] = {
-		[PTD_EVENT_SAMPLE] = "sample", [PTD_EVENT_PEBS] = "pebs",
-		[PTD_EVENT_PROBE] = "probe",   [PTD_EVENT_PTWRITE] = "ptwrite",
-		[PTD_EVENT_LOST] = "lost",     [PTD_EVENT_ERROR] = "error",
-		[PTD_EVENT_RECORD] = "record",
+		[PTD_EVENT_SAMPLE] = "sample",	    [PTD_EVENT_PEBS] = "pebs",
+		[PTD_EVENT_PROBE] = "probe",	    [PTD_EVENT_PTWRITE] = "ptwrite",
+		[PTD_EVENT_LOST] = "lost",	    [PTD_EVENT_ERROR] = "error",
+		[PTD_EVENT_RECORD] = "record",	    [PTD_EVENT_BRANCH] = "branch",
+		[PTD_EVENT_INSTRUCTION] = "sample",
 	};
 
 	return names[kind];
@@ -285,6 +286,7 @@ void event_json(struct printer *printer, const struct ptd_event *event, struct b
 	switch (event->kind) {
 	case PTD_EVENT_SAMPLE:
 	case PTD_EVENT_PEBS:
+	case PTD_EVENT_INSTRUCTION:
 		sample_json(printer, event, out);
 		break;
 	case PTD_EVENT_PROBE:
@@ -300,6 +302,8 @@ void event_json(struct printer *printer, const struct ptd_event *event, struct b
 		json_string(out, "message", ptd_event_reason(event));
 		json_unsigned(out, "offset", event->error.offset);
 		json_hex(out, "ip", event->error.ip);
+		break;
+	case PTD_EVENT_BRANCH:
 		break;
 	case PTD_EVENT_RECORD:
 		record_json(printer, event->record, out);

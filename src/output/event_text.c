@@ -219,6 +219,7 @@ void event_text(struct printer *printer, const struct ptd_event *event, struct b
 	switch (event->kind) {
 	case PTD_EVENT_SAMPLE:
 	case PTD_EVENT_PEBS:
+	case PTD_EVENT_INSTRUCTION:
 		sample_text(printer, event, out);
 		break;
 	case PTD_EVENT_PROBE:
@@ -241,6 +242,8 @@ void event_text(struct printer *printer, const struct ptd_event *event, struct b
 			trace_error_as_perf(event, event->error.code, out);
 		else
 			plain_line(printer, event, "error", out);
+		break;
+	case PTD_EVENT_BRANCH:
 		break;
 	case PTD_EVENT_RECORD:
 		record_line(printer, event, event->record, out);
