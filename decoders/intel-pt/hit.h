@@ -57,10 +57,15 @@ static inline unsigned int header_arguments(u64 header)
 	return (u8)(header >> 40);
 }
 
+static inline bool payload_is_header(u64 payload)
+{
+	return zero_extend(payload, 40) == PTW_MAGIC &&
+	       header_arguments(payload) - 1 < PTW_ARGS_MAX;
+}
+
 static inline bool looks_like_header(const struct item *word)
 {
-	return zero_extend(word->word.payload, 40) == PTW_MAGIC &&
-	       header_arguments(word->word.payload) - 1 < PTW_ARGS_MAX;
+	return payload_is_header(word->word.payload);
 }
 
 /*

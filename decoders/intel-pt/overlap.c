@@ -56,7 +56,8 @@ static struct psb last_timed_psb(struct search *search, const struct piece_row *
 {
 	struct psb last = { .at = NOWHERE };
 
-	for (u64 reach = 4 * KIB; !last.has_tsc && reach / 4 < piece->size; reach *= 4)
+	for (u64 reach = 4 * KIB, searched = 0; !last.has_tsc && searched < piece->size;
+	     searched = reach, reach *= 4)
 		for (struct psb psb =
 			     next_psb(search, piece, piece->size - MIN(reach, piece->size));
 		     psb.at != NOWHERE; psb = next_psb(search, piece, psb.at + PSB_SIZE))

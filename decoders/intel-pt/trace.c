@@ -78,38 +78,84 @@ static int new_queue(struct trace *trace, s32 cpu, s32 tid, struct trace_queue *
 	return 0;
 }
 
-/* By perf's index for it if that has been seen; else by its CPU, or without one its thread. */
-static int find_queue(struct trace *trace, s32 idx, s32 cpu, s32 tid, struct trace_queue **queue,
+/* A queue goes by perf's index for it if that has been seen; else by its CPU, or its thread. */
+struct queue_name {
+	s32 idx;
+	s32 cpu;
+	s32 tid;
+};
+
+static u64 place_key(s32 cpu, s32 tid)
+{
+	return cpu >= 0 ? (u32)cpu : BIT(32) | (u32)tid;
+}
+
+static struct trace_queue *queue_by_idx(const struct trace *trace, s32 idx)
+{
+	return idx == NO_IDX ? NULL : idmap_get(&trace->by_idx, (u32)idx);
+}
+
+static int find_queue(struct trace *trace, struct queue_name name, struct trace_queue **queue,
 		      struct error *err)
 {
-	*queue = idx == NO_IDX ? NULL : idmap_get(&trace->by_idx, (u32)idx);
+	*queue = queue_by_idx(trace, name.idx);
 	if (*queue)
 		return 0;
 
-	u64 place = cpu >= 0 ? (u32)cpu : BIT(32) | (u32)tid;
+	u64 place = place_key(name.cpu, name.tid);
 
 	*queue = idmap_get(&trace->by_place, place);
 	if (!*queue) {
-		int result = new_queue(trace, MAX(cpu, -1), tid, queue, err);
+		int result = new_queue(trace, MAX(name.cpu, -1), name.tid, queue, err);
 
 		if (result)
 			return result;
 		if (!idmap_put(&trace->by_place, place, *queue))
 			return error_nomem(err);
 	}
-	return idx == NO_IDX || idmap_put(&trace->by_idx, (u32)idx, *queue) ? 0 : error_nomem(err);
+	if (name.idx != NO_IDX && !idmap_put(&trace->by_idx, (u32)name.idx, *queue))
+		return error_nomem(err);
+	return 0;
 }
 
-/* The queue that a record's event writes to: from ID_INDEX, or failing that the record itself. */
-static int queue_of_event(const struct entry *entry, struct trace_queue **queue)
+static struct queue_name name_of_queue(const struct trace *trace, const struct ptd_record *record,
+				       const struct sample_id *id)
 {
-	struct trace *trace = entry->trace;
-	const struct event_id *id = recording_find_id(trace->recording, entry->id.id);
+	if (record->type == PTD_RECORD_AUXTRACE)
+		return (struct queue_name){ (s32)record_get(record, auxtrace, idx),
+					    (s32)record_get(record, auxtrace, cpu),
+					    (s32)record_get(record, auxtrace, tid) };
 
-	if (id && id->idx != NO_IDX)
-		return find_queue(trace, id->idx, id->cpu, id->tid, queue, entry->err);
-	return find_queue(trace, NO_IDX, trace->config.per_cpu ? entry->id.cpu : -1, entry->id.tid,
+	/* The queue that the record's event writes to: from ID_INDEX, or failing that the record.
+	 */
+	bool is_switch =
+		record->type == PTD_RECORD_SWITCH || record->type == PTD_RECORD_SWITCH_CPU_WIDE;
+	const struct event_id *event =
+		is_switch && id->cpu >= 0 ? NULL : recording_find_id(trace->recording, id->id);
+
+	if (event && event->idx != NO_IDX)
+		return (struct queue_name){ event->idx, event->cpu, event->tid };
+	return (struct queue_name){ NO_IDX, trace->config.per_cpu ? id->cpu : -1, id->tid };
+}
+
+static int queue_of_entry(const struct entry *entry, struct trace_queue **queue)
+{
+	return find_queue(entry->trace, name_of_queue(entry->trace, entry->record, &entry->id),
 			  queue, entry->err);
+}
+
+const struct trace_queue *trace_queue_at(const struct trace *trace, s32 cpu, s32 tid)
+{
+	return idmap_get(&trace->by_place, place_key(cpu, tid));
+}
+
+const struct trace_queue *trace_queue_of(const struct trace *trace, const struct ptd_record *record)
+{
+	struct sample_id id = record_sample_id(record);
+	struct queue_name name = name_of_queue(trace, record, &id);
+	const struct trace_queue *queue = queue_by_idx(trace, name.idx);
+
+	return queue ? queue : trace_queue_at(trace, name.cpu, name.tid);
 }
 
 static int append_piece(struct trace_queue *queue, struct piece_row piece, struct error *err)
@@ -164,9 +210,7 @@ static int add_auxtrace(const struct entry *entry)
 		.file = record->file,
 	};
 	struct trace_queue *queue;
-	int result = find_queue(trace, (s32)record_get(record, auxtrace, idx),
-				(s32)record_get(record, auxtrace, cpu),
-				(s32)record_get(record, auxtrace, tid), &queue, entry->err);
+	int result = queue_of_entry(entry, &queue);
 
 	if (result)
 		return result;
@@ -210,7 +254,7 @@ static int add_aux_sample(const struct entry *entry)
 		.reference = trace->config.timed ? tsc_from_time(&trace->config, sample.time) : 0,
 		.file = record->file,
 	};
-	int result = queue_of_event(entry, &queue);
+	int result = queue_of_entry(entry, &queue);
 
 	if (!result && record->compressed) {
 		piece.file = PIECE_IN_SPOOL;
@@ -232,7 +276,7 @@ static int add_aux(const struct entry *entry)
 	if (trace->config.snapshot || trace->config.in_samples)
 		return 0;
 
-	int result = queue_of_event(entry, &queue);
+	int result = queue_of_entry(entry, &queue);
 
 	if (result)
 		return result;
@@ -254,7 +298,7 @@ static int add_itrace_start(const struct entry *entry)
 	s32 pid = (s32)record_get(entry->record, thread, pid),
 	    tid = (s32)record_get(entry->record, thread, tid);
 	struct trace_queue *queue;
-	int result = queue_of_event(entry, &queue);
+	int result = queue_of_entry(entry, &queue);
 
 	return result ? result : arrive(entry->trace, queue, pid, tid, entry->stamp, entry->err);
 }
@@ -286,9 +330,7 @@ static int add_switch(const struct entry *entry)
 	if (!trace->config.per_cpu)
 		return 0;
 
-	int result = entry->id.cpu < 0
-			     ? queue_of_event(entry, &queue)
-			     : find_queue(trace, NO_IDX, entry->id.cpu, -1, &queue, entry->err);
+	int result = queue_of_entry(entry, &queue);
 
 	if (result)
 		return result;
@@ -311,7 +353,7 @@ int trace_add_switch(struct trace *trace, s32 cpu, u64 time, s32 next_tid, struc
 	if (!trace->config.per_cpu || cpu < 0)
 		return 0;
 
-	int result = find_queue(trace, NO_IDX, cpu, -1, &queue, err);
+	int result = find_queue(trace, (struct queue_name){ NO_IDX, cpu, -1 }, &queue, err);
 
 	trace->has_switches = true;
 	return result ? result : arrive(trace, queue, -1, next_tid, time, err);
@@ -342,7 +384,7 @@ static int add_hw_id(const struct entry *entry)
 		return 0;
 	}
 
-	int result = queue_of_event(entry, &queue);
+	int result = queue_of_entry(entry, &queue);
 
 	if (result)
 		return result;

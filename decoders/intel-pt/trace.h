@@ -134,6 +134,11 @@ static inline u64 queue_size(const struct trace_queue *queue)
 	return last ? last->position + last->size : 0;
 }
 
+/* The queue of a CPU, or with -1 of a thread; and the one that a record is about. Or NULL. */
+const struct trace_queue *trace_queue_at(const struct trace *trace, s32 cpu, s32 tid);
+const struct trace_queue *trace_queue_of(const struct trace *trace,
+					 const struct ptd_record *record);
+
 /* Reads `size` bytes from `skip` bytes into a piece. For any thread. */
 int piece_read(const struct trace *trace, const struct piece_row *piece, u64 skip, void *data,
 	       size_t size, struct error *err);

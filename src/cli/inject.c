@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/io.h"
+#include "cli/listing.h"
 #include "cli/message.h"
+#include "cli/summary.h"
 
 static struct destination destination;
 
@@ -67,11 +68,19 @@ static int open_output(const char *path, struct error *err)
 
 static int run(const struct options *options)
 {
-	struct inject_options inject = { .probes = options->probes };
+	struct inject_options inject = {
+		.events = request_from_options(options),
+		.strips = options->strip,
+		.summarize = summarize_shortfalls,
+	};
 	struct io io;
 
 	if (!parse_format(options, &inject.format))
 		return EXIT_USAGE;
+	if (options->strip && !options->itrace) {
+		message("--strip needs --itrace");
+		return EXIT_USAGE;
+	}
 
 	int result = io_open_input(&io, options);
 

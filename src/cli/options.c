@@ -53,7 +53,7 @@ static const struct option_spec specs[] = {
 	{ "comms", 0, LIST, AT(comms), FOR_FILTERS & ~FOR_DUMP, "LIST", NULL },
 	{ "event", 'e', LIST, AT(events), FOR_FILTERS, "LIST", "only these events; * matches anything" },
 	{ "time", 0, TEXT, AT(time), FOR_FILTERS, "A,B", "seconds, either end optional; or 25%/2, 0%-10%" },
-	{ "slice", 0, TEXT, AT(slice), FOR_EVENTS, "I/N", "part I of N, by time" },
+	{ "slice", 0, TEXT, AT(slice), FOR_EVENTS | FOR_INJECT, "I/N", "part I of N, by time" },
 
 	{ "probes", 0, TEXT, AT(probes), FOR_EVENTS | FOR_INJECT, "PATH", "probe definitions: tracefs, a copy of it, or a saved file" },
 	{ "itrace", 0, OPTIONAL_TEXT, AT(itrace), (FOR_EVENTS | FOR_INJECT) & ~FOR_PTWRITE, "LETTERS", "what to make of a trace, in perf's letters" },
@@ -66,6 +66,7 @@ static const struct option_spec specs[] = {
 	{ "type", 0, LIST, AT(types), FOR_DUMP, "LIST", "only these types of record, by name or number" },
 	{ "check", 0, FLAG, AT(check), FOR_INFO, NULL, "exit with status 3 if anything was lost" },
 
+	{ "strip", 0, FLAG, AT(strip), FOR_INJECT, NULL, "with --itrace, drop the recording's own samples and switches" },
 	{ "container", 0, TEXT, AT(container), FOR_INJECT, "NAME", "file or pipe" },
 	{ "byte-order", 0, TEXT, AT(byte_order), FOR_INJECT, "NAME", "little or big" },
 	{ "compress", 'z', FLAG, AT(compress), FOR_INJECT, NULL, "compress with zstd, at level 1" },
@@ -73,7 +74,7 @@ static const struct option_spec specs[] = {
 	{ "decompress", 0, FLAG, AT(decompress), FOR_INJECT, NULL, "expand compressed records" },
 
 	{ "ns", 0, FLAG, AT(ns), FOR_EVENTS, NULL, "show times to the nanosecond" },
-	{ "words", 0, FLAG, AT(words), FOR_PTWRITE | FOR_SCRIPT, NULL, "a line for each PTWRITE word, as in perf" },
+	{ "words", 0, FLAG, AT(words), FOR_PTWRITE | FOR_SCRIPT | FOR_INJECT, NULL, "a line for each PTWRITE word, as in perf" },
 	{ "fields", 'F', LIST, AT(fields), FOR_SCRIPT, "LIST", "the fields to show; +NAME adds and -NAME removes" },
 	{ "hide-call-graph", 'G', FLAG, AT(hide_call_graph), FOR_SCRIPT, NULL, "leave out call chains" },
 	{ "max-stack", 0, NUMBER, AT(max_stack), FOR_SCRIPT | FOR_EXPORT, "N", "frames to show of a call chain" },

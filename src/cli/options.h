@@ -47,7 +47,7 @@ struct options {
 	struct option_list types;
 	bool check;
 
-	bool compress, decompress;
+	bool strip, compress, decompress;
 	unsigned int compression_level;
 	const char *container;
 	const char *byte_order;

@@ -11,6 +11,7 @@
 #define ATTR_SIZE_OLDEST 64
 
 /* Bits of `flags`, numbered as a little-endian writer does. */
+#define ATTR_INHERIT BIT(1)
 #define ATTR_EXCLUDE_USER BIT(4)
 #define ATTR_EXCLUDE_KERNEL BIT(5)
 #define ATTR_EXCLUDE_HV BIT(6)

@@ -17,6 +17,7 @@ library_sources += files(
   'record.c',
   'recording.c',
   'sample.c',
+  'sample_encode.c',
   'sample_fields.c',
   'sniff.c',
   'swap.c',

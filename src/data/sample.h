@@ -150,6 +150,12 @@ struct words read_values_take(struct cursor *in, u64 read_format);
 size_t counter_count(struct words read, u64 read_format, bool swap);
 struct counter counter_at(struct words read, u64 read_format, bool swap, size_t index);
 
+/* Tells one running total from another. An inherited counter has one for each thread. */
+static inline u64 counter_key(const struct wire_attr *attr, u64 id, s32 tid)
+{
+	return id ^ (attr->flags & ATTR_INHERIT ? (u64)tid << 40 : 0);
+}
+
 struct branch sample_branch(const struct sample *sample, size_t index);
 
 /* Writes the BRANCH_ENTRY_SIZE bytes that sample_branch() reads. */

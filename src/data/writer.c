@@ -32,6 +32,7 @@ static int pack(struct writer *writer, const u8 *bytes, size_t size)
 {
 	struct packer *packer = writer->packer;
 
+	writer->record_count++;
 	for (size_t done = 0, step; done < size; done += step) {
 		int result = size - done > PACK_INPUT_MAX - packer->size ? put_packed(writer) : 0;
 
@@ -132,11 +133,21 @@ int writer_unpacked_record(struct writer *writer, const u8 *bytes, size_t size)
 	u32 type = wire_load(bytes, writer->header.swap, header, type);
 	int result = put_packed(writer);
 
+	writer->record_count++;
 	writer->has_trace |= type == PTD_RECORD_AUXTRACE || type == PTD_RECORD_AUXTRACE_INFO;
 	if (type == PTD_RECORD_AUXTRACE && !writer->is_pipe &&
 	    !vec_push(&writer->trace_index, (struct wire_section){ writer->out.position, size }))
 		return error_nomem(writer->err);
 	return result ? result : writer_bytes(writer, (struct span){ bytes, size });
+}
+
+int writer_end_round(struct writer *writer)
+{
+	u8 round[RECORD_HEADER_SIZE];
+
+	encode_record_header(round, PTD_RECORD_FINISHED_ROUND, 0, sizeof(round),
+			     writer->header.swap);
+	return writer_unpacked_record(writer, round, sizeof(round));
 }
 
 int writer_flush(struct writer *writer)
@@ -194,18 +205,6 @@ static int put_features(struct writer *writer)
 	return result;
 }
 
-/* A data size of zero would say that the writer was killed. */
-static int ensure_data(struct writer *writer)
-{
-	u8 round[RECORD_HEADER_SIZE];
-
-	if (writer->out.position > writer->data_offset)
-		return 0;
-	encode_record_header(round, PTD_RECORD_FINISHED_ROUND, 0, sizeof(round),
-			     writer->header.swap);
-	return writer_record(writer, round, sizeof(round));
-}
-
 /* Encodes the start of a file. Events that came too late for their room go at its end instead. */
 static int place_events(struct writer *writer, struct wire_file_header *file, struct buf *start)
 {
@@ -251,6 +250,8 @@ int writer_finish(struct writer *writer)
 
 	if (result || writer->is_pipe)
 		return result ? result : outflow_finish(&writer->out, (struct span){ 0 });
-	result = ensure_data(writer);
+	/* A data size of zero would say that the writer was killed. */
+	if (writer->out.position == writer->data_offset)
+		result = writer_end_round(writer);
 	return result ? result : finish_file(writer);
 }

@@ -23,7 +23,8 @@ struct writer {
 	bool is_pipe;
 	struct packer *packer; /* NULL without compression */
 
-	u64 data_offset; /* zero until writer_announce() */
+	u64 record_count; /* without those that came as bytes */
+	u64 data_offset;  /* zero until writer_announce() */
 	VEC(struct wire_section) trace_index;
 	bool has_trace;
 };
@@ -45,6 +46,8 @@ int writer_unpacked_record(struct writer *writer, const u8 *bytes, size_t size);
 
 /* Part of the last record's trailer; or, without compression, any of the kernel's records. */
 int writer_bytes(struct writer *writer, struct span bytes);
+
+int writer_end_round(struct writer *writer);
 
 /* Sends on all that a pipe has been given. */
 int writer_flush(struct writer *writer);

@@ -3,15 +3,6 @@
 
 #define MISC_EXACT_IP BIT(14)
 
-static ALWAYS_INLINE bool passes_filter(const struct filter *filter, const struct ptd_event *event)
-{
-	if (filter->by_time && !(event->timed && filter_accepts_time(filter, event->time)))
-		return false;
-	return !filter->by_place || (filter_accepts_cpu(filter, event->cpu) &&
-				     filter_accepts_thread(filter, event->pid, event->tid) &&
-				     filter_accepts_comm(filter, event->context->task->comm));
-}
-
 static ALWAYS_INLINE int deliver(const struct emitter *emitter, const struct ptd_event *event)
 {
 	const struct event_sink *sink = emitter->run->sink;
@@ -207,8 +198,9 @@ static int emit_items(const struct emitter *emitter, struct lane_span *span, u64
 		event.pid = event.context->task->pid;
 		event.tid = event.context->task->tid;
 		event.timed = run->trace.config.timed;
+		event.stamp = item->time;
 		event.time = event.timed ? item->time : 0;
-		if (passes_filter(&run->filter, &event))
+		if (event_passes(&run->filter, &event))
 			result = emit_item(emitter, &event, chunk, item);
 		item += 1 + (item->kind == ITEM_WORD && item->role == WORD_HIT
 				     ? header_arguments(item->word.payload)
@@ -234,7 +226,7 @@ static int emit_sample(const struct emitter *emitter, struct ptd_event *event,
 	event->tid = values->tid;
 	event->cpu = values->cpu;
 	event->time = values->time;
-	if (extra->is_withdrawn || !passes_filter(&emitter->run->filter, event))
+	if (extra->is_withdrawn || !event_passes(&emitter->run->filter, event))
 		return 0;
 	emitter->worker->counts.samples++;
 	event->kind = PTD_EVENT_SAMPLE;
@@ -262,7 +254,7 @@ static int emit_record(const struct emitter *emitter, struct ptd_event *event,
 	event->tid = record_id_bytes(record, thread) ? id.tid : entry->context.task->tid;
 	event->cpu = id.cpu;
 	event->time = id.time;
-	if (!passes_filter(filter, event))
+	if (!event_passes(filter, event))
 		return 0;
 	if (record->type != PTD_RECORD_LOST && record->type != PTD_RECORD_LOST_SAMPLES) {
 		event->kind = PTD_EVENT_RECORD;

@@ -97,6 +97,7 @@ struct ptd_event {
 	s32 pid;
 	s32 tid;
 	u64 time;
+	u64 stamp; /* only from a trace: its place among the records, as trace_stamp() counts */
 	const struct context *context;
 	struct event_scratch *scratch;
 	union {

@@ -8,8 +8,6 @@
 #define PARCEL_BLOCKS 6
 #define HELD_PARCELS_MAX 32
 
-#define ATTR_INHERIT BIT(1)
-
 int feed_open(struct feed *feed)
 {
 	struct recording *recording = feed->run->recording;
@@ -165,11 +163,11 @@ static bool finish_sample(struct feed *feed, struct entry *entry)
 	return !(attr->wire.flags & ATTR_DEFER_CALLCHAIN) || deferred_wait(feed);
 }
 
-/* How far a counter has moved since its last sample. Inherited ones count for each thread. */
+/* How far a counter has moved since its last sample. */
 static bool counter_change(struct feed *feed, const struct event_attr *attr, s32 tid,
 			   struct counter *counter)
 {
-	u64 key = counter->id ^ (attr->wire.flags & ATTR_INHERIT ? (u64)tid << 40 : 0);
+	u64 key = counter_key(&attr->wire, counter->id, tid);
 	u64 *last = idmap_get(&feed->counters, key), value = counter->value;
 
 	if (!last) {

@@ -44,6 +44,16 @@ struct event_sink {
 	int (*write)(void *ctx, struct buf *out);
 };
 
+/* By its time and place. */
+static ALWAYS_INLINE bool event_passes(const struct filter *filter, const struct ptd_event *event)
+{
+	if (filter->by_time && !(event->timed && filter_accepts_time(filter, event->time)))
+		return false;
+	return !filter->by_place || (filter_accepts_cpu(filter, event->cpu) &&
+				     filter_accepts_thread(filter, event->pid, event->tid) &&
+				     filter_accepts_comm(filter, event->context->task->comm));
+}
+
 /* Of the events that passed the filters on time and place. */
 struct event_counts {
 	u64 samples;

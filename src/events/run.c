@@ -146,9 +146,10 @@ int event_run_open(struct event_run *run, struct recording *recording,
 	if (!result)
 		result = open_binaries(run);
 	if (!result)
-		result = catalog_load_probes(
-			&run->catalog, request->probes,
-			run->has_trace && run->trace.config.ptwrite && run->itrace.ptwrite, err);
+		result = catalog_load_probes(&run->catalog, request->probes,
+					     run->has_trace && run->trace.config.ptwrite &&
+						     run->itrace.ptwrite && !request->words,
+					     err);
 	if (!result)
 		result = catalog_update(&run->catalog, err);
 	if (!result && run->has_trace)

@@ -223,7 +223,9 @@ static int catch_up(struct copier *copier)
 				  copier->recording->name, copier->trace_left);
 	if (!result && copier->has_news)
 		result = description_update(&copier->description);
-	if (!result && copier->has_news)
+	/* A file's header can wait until the end. */
+	if (!result && copier->writer.is_pipe &&
+	    (copier->has_news || copier->description.names_are_due))
 		result = copier_start(copier);
 	copier->needs_care = copier->has_news = false;
 	return result;
@@ -298,6 +300,13 @@ int copier_record(struct copier *copier, const struct ptd_record *record)
 	    attr_samples(record->attr, PERF_SAMPLE_AUX))
 		return writer_unpacked_record(&copier->writer, bytes, record->size);
 	return writer_record(&copier->writer, bytes, record->size);
+}
+
+int copier_made_record(struct copier *copier, struct span record)
+{
+	int result = catch_up(copier);
+
+	return result ? result : writer_record(&copier->writer, record.data, record.size);
 }
 
 static int hold_piece(struct copier *copier, struct span piece)

@@ -13,9 +13,9 @@
 
 struct copier_options {
 	struct ptd_writer_options format;
-	const struct probe_set *probes; /* to embed, or NULL */
-	bool copies_all;		/* every record will be passed on, in order, and no other */
-	u64 features_left_out;		/* a bit for each */
+	struct probe_set *probes; /* to embed, or NULL */
+	bool copies_all;	  /* every record will be passed on, in order, and no other */
+	u64 features_left_out;	  /* a bit for each */
 };
 
 /* An AUXTRACE record of a stream, held back until it is known how much of its data arrives. */
@@ -56,6 +56,9 @@ static inline bool copier_takes_runs(const struct copier *copier)
 {
 	return !copier->converts && !copier->needs_care;
 }
+
+/* Adds a record that is in the copy's byte order already. */
+int copier_made_record(struct copier *copier, struct span record);
 
 /* The next piece of the data after `record`, which was the last to be copied. */
 int copier_trailer(struct copier *copier, const struct ptd_record *record, struct span piece);

@@ -59,6 +59,8 @@ static int embed_probes(struct description *d)
 {
 	int result = edit_tracing(d);
 
+	if (!result)
+		result = embedded_probes_load(d->probes, d->tracing, d->err);
 	return result ? result : embedded_probes_store(d->probes, d->tracing, d->err);
 }
 
@@ -264,6 +266,16 @@ static int publish_build_ids(struct description *d)
 	return header_take_feature(d->header, FEATURE_BUILD_ID, &d->build_ids, d->err);
 }
 
+static int publish_sample_times(struct description *d)
+{
+	struct buf content = { 0 };
+	const struct encoder e = { &content, d->header->swap };
+
+	encode_u64(&e, d->first_sample);
+	encode_u64(&e, d->last_sample);
+	return header_take_feature(d->header, FEATURE_SAMPLE_TIME, &content, d->err);
+}
+
 int description_publish(struct description *d)
 {
 	int result = d->tracing_is_due ? publish_tracing(d) : 0;
@@ -273,5 +285,8 @@ int description_publish(struct description *d)
 	d->names_are_due = false;
 	if (!result && (d->build_ids.size || d->build_ids.failed))
 		result = publish_build_ids(d);
+	/* A pipe's header has gone before its last sample is known. */
+	if (!result && d->last_sample && !d->is_pipe)
+		result = publish_sample_times(d);
 	return result;
 }

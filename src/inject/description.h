@@ -13,8 +13,8 @@ struct description {
 	struct recording *recording;
 	struct header *header;
 	struct error *err;
-	const struct probe_set *probes; /* to embed, or NULL */
-	u64 left_out;			/* a bit for each feature that is not to be carried */
+	struct probe_set *probes; /* to embed, with those that are there already; or NULL */
+	u64 left_out;		  /* a bit for each feature that is not to be carried */
 	bool is_pipe;
 	bool is_verbatim; /* features are carried even if they are malformed */
 
@@ -25,7 +25,8 @@ struct description {
 	bool names_are_due;	      /* the recorded EVENT_DESC will not do */
 	size_t events_taken;
 	const u8 *features_taken[FEATURE_BITS];
-	struct buf build_ids; /* a pipe's records of them */
+	struct buf build_ids;	       /* a pipe's records of them */
+	u64 first_sample, last_sample; /* their times, if the samples are not the recording's */
 };
 
 void description_free(struct description *d);
@@ -40,6 +41,13 @@ int description_add_format(struct description *d, const char *system, struct spa
 
 /* Keeps a BUILD_ID record, which is in the copy's byte order, for the feature. */
 void description_add_build_id(struct description *d, struct span record);
+
+static inline void description_note_sample(struct description *d, u64 time)
+{
+	if (!d->first_sample || (time && time < d->first_sample))
+		d->first_sample = time;
+	d->last_sample = MAX(d->last_sample, time);
+}
 
 /* Brings the header up to date with the calls above. */
 int description_publish(struct description *d);

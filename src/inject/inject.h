@@ -6,10 +6,17 @@
 #include <ptdump/writer.h>
 
 #include "data/destination.h"
+#include "events/run.h"
 
 struct inject_options {
 	struct ptd_writer_options format;
-	const char *probes; /* the path of definitions to embed, or NULL */
+
+	/* Its filter cuts, its `itrace` replaces the trace, and else its `probes` are embedded. */
+	struct event_request events;
+	bool strips;
+
+	/* If set, gets the run that decoded a trace, for what it counted. */
+	void (*summarize)(const struct event_run *run);
 };
 
 /*

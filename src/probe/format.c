@@ -135,6 +135,8 @@ static const char *conversion_for(const struct ptw_arg *arg)
 		return arg->bits == 64 ? "0x%Lx" : "0x%x";
 	case PTD_FIELD_CHAR:
 		return "'%c'";
+	case PTD_FIELD_STRING:
+		return "'%s'";
 	default:
 		return arg->bits == 64 ? "%Lu" : "%u";
 	}
@@ -154,8 +156,12 @@ void ptw_format_print(struct buf *out, const struct probe *probe)
 	for (const struct ptw_arg *arg = probe->args; arg < end; offset += arg++->bits / 8U) {
 		bool is_signed = arg->type == PTD_FIELD_SIGNED;
 
-		buf_printf(out, "\tfield:%c%d %s;\toffset:%u;\tsize:%d;\tsigned:%d;\n",
-			   is_signed ? 's' : 'u', arg->bits, arg->name, offset, arg->bits / 8,
+		if (arg->type == PTD_FIELD_STRING)
+			buf_printf(out, "\tfield:char %s[%d];", arg->name, arg->bits / 8);
+		else
+			buf_printf(out, "\tfield:%c%d %s;", is_signed ? 's' : 'u', arg->bits,
+				   arg->name);
+		buf_printf(out, "\toffset:%u;\tsize:%d;\tsigned:%d;\n", offset, arg->bits / 8,
 			   is_signed);
 	}
 	buf_puts(out, "\nprint fmt: \"(%lx)");

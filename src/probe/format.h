@@ -19,7 +19,7 @@ bool is_format_line(struct span line);
 /* PTD_E_ARGUMENT sets parser->fault to the bad line, or to nothing if lines are missing. */
 int probe_format_parse(struct probe_parser *parser, struct span text, struct probe_format *format);
 
-/* Appends the format that the kernel gives a ptwrite probe. */
+/* Appends the format that the kernel gives a ptwrite probe. A string is an array of char. */
 void ptw_format_print(struct buf *out, const struct probe *probe);
 
 #endif

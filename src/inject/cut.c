@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "inject/cut.h"
+
+int cut_open(struct cut *cut, struct event_run *run, struct copier *copier, bool cuts_trace)
+{
+	const struct recording *recording = run->recording;
+	const struct filter *filter = &run->filter;
+
+	*cut = (struct cut){
+		.run = run,
+		.copier = copier,
+		.needs_time_order = filter->comms.names.count && !run->has_trace,
+		.cuts_trace = cuts_trace && run->has_trace,
+		.keeps_trace = trace_type(recording) && !run->has_trace,
+	};
+	vec_for_each(attr, &recording->attrs)
+		cut->needs_time_order |= ((*attr)->wire.flags & ATTR_DEFER_CALLCHAIN) != 0;
+	/* If only samples have times, the file's order is all that ties them to their names. */
+	if (recording->attrs.count && !recording->attrs.items[0]->tail.time)
+		cut->needs_time_order = false;
+
+	int result = cut->cuts_trace ? trace_cut_plan(&cut->trace, run) : 0;
+
+	cut->horizon = filter->by_time && !cut->keeps_trace
+			       ? MAX(filter->window.last, cut->trace.until)
+			       : UINT64_MAX;
+	return result;
+}
+
+void cut_close(struct cut *cut)
+{
+	trace_cut_free(&cut->trace);
+	reserve_free(&cut->counts);
+	reserve_free(&cut->hw_ids);
+	idmap_free(&cut->unresolved);
+}
+
+static int copy_if(struct cut *cut, bool is_kept, const struct ptd_record *record)
+{
+	return is_kept ? copier_record(cut->copier, record) : 0;
+}
+
+static bool accepts_moment(const struct filter *filter, const struct sample_id *id)
+{
+	return (!filter->by_time || filter_accepts_time(filter, id->time)) &&
+	       filter_accepts_cpu(filter, id->cpu);
+}
+
+/* By its time and place. If memory runs out, more is kept than need be. */
+static bool accepts(const struct cut *cut, const struct sample_id *id)
+{
+	struct event_run *run = cut->run;
+	const struct filter *filter = &run->filter;
+
+	if (!accepts_moment(filter, id) || !filter_accepts_thread(filter, id->pid, id->tid))
+		return false;
+	if (!filter->comms.names.count)
+		return true;
+
+	const struct thread *thread = machine_thread(&run->machine, id->pid, id->tid);
+	u64 stamp = run->has_trace && run->trace.records_timed ? id->time : STAMP_LATEST;
+
+	return !thread ||
+	       filter_accepts_comm(filter,
+				   machine_context(&run->machine, thread, stamp, NULL).task->comm);
+}
+
+/* Whether a record about a queue falls in the time that is kept of it. */
+static bool serves_trace(const struct cut *cut, const struct ptd_record *record)
+{
+	const struct queue_cut *queue = cut->cuts_trace ? trace_cut_of(&cut->trace, record) : NULL;
+	u64 time = record_time(record);
+
+	if (!queue)
+		return cut->keeps_trace;
+
+	bool holds_trace =
+		record->type == PTD_RECORD_SAMPLE && attr_samples(record->attr, PERF_SAMPLE_AUX);
+
+	return time >= (holds_trace ? queue->begin_time : queue->since) && time <= queue->until;
+}
+
+static bool wants_event(const struct cut *cut, const struct event_attr *attr)
+{
+	const struct event_run *run = cut->run;
+
+	return attr ? run->catalog.types.items[attr->index]->wanted
+		    : !run->filter.events.names.count;
+}
+
+static int keep_sample(struct cut *cut, const struct ptd_record *record, const struct sample_id *id)
+{
+	if (record->attr && record->attr->wire.flags & ATTR_DEFER_CALLCHAIN &&
+	    !idmap_put(&cut->unresolved, (u32)id->tid, cut))
+		return error_nomem(cut->run->err);
+	description_note_sample(&cut->copier->description, id->time);
+	return copier_record(cut->copier, record);
+}
+
+/* Such a sample stands for each counter that it reads, with the change since the last as period. */
+static int cut_counter_sample(struct cut *cut, const struct ptd_record *record,
+			      const struct sample_id *id)
+{
+	const struct wire_attr *attr = &record->attr->wire;
+	struct sample sample;
+	bool is_wanted = false;
+	u64 key = 0;
+
+	sample_parse(record, &sample);
+	for (size_t i = counter_count(sample.read, attr->read_format, sample.swap); i--;) {
+		u64 counter = counter_at(sample.read, attr->read_format, sample.swap, i).id;
+		const struct event_id *entry = recording_find_id(cut->run->recording, counter);
+
+		is_wanted |= wants_event(cut, entry ? entry->attr : NULL);
+		key = counter_key(attr, counter, id->tid);
+	}
+	if (!is_wanted || id->time > cut->horizon)
+		return 0;
+	if (!accepts(cut, id))
+		return reserve_hold(&cut->counts, key, 0, record, cut->run->err);
+
+	int result = reserve_release(&cut->counts, key, cut->copier);
+
+	return result ? result : keep_sample(cut, record, id);
+}
+
+/* Before Linux 4.3, only a tracepoint told which thread ran. */
+static bool may_serve_trace(const struct event_attr *attr)
+{
+	return attr_samples(attr, PERF_SAMPLE_AUX) || (attr->wire.type == PERF_TYPE_TRACEPOINT &&
+						       !strcmp(attr->name, "sched:sched_switch"));
+}
+
+static int cut_sample(struct cut *cut, const struct ptd_record *record)
+{
+	struct event_run *run = cut->run;
+	const struct event_attr *attr = record->attr;
+	struct sample_id id = record_sample_id(record);
+
+	if (unlikely(run->catalog.types.count < run->recording->attrs.count)) {
+		int result = catalog_update(&run->catalog, run->err);
+
+		if (result)
+			return result;
+	}
+	if (attr && (cut->cuts_trace || cut->keeps_trace) && may_serve_trace(attr) &&
+	    serves_trace(cut, record))
+		return keep_sample(cut, record, &id);
+	if (attr && attr_samples(attr, PERF_SAMPLE_READ) && attr->wire.read_format & PERF_FORMAT_ID)
+		return cut_counter_sample(cut, record, &id);
+	if (!wants_event(cut, record->unknown_event ? NULL : attr) || !accepts(cut, &id))
+		return 0;
+	return keep_sample(cut, record, &id);
+}
+
+/* An AUX or AUX_OUTPUT_HW_ID record. They share a ring buffer, so a queue's come in time order. */
+static int cut_queue_record(struct cut *cut, const struct ptd_record *record)
+{
+	const struct queue_cut *queue = trace_cut_of(&cut->trace, record);
+	bool is_hw_id = record->type == PTD_RECORD_AUX_OUTPUT_HW_ID;
+	u64 time = record_time(record);
+
+	if (!queue)
+		return 0;
+	if (is_hw_id && time < queue->since)
+		return reserve_hold(&cut->hw_ids, (uintptr_t)queue,
+				    record_get(record, hw_id, hw_id), record, cut->run->err);
+
+	int result = time < queue->since
+			     ? 0
+			     : reserve_release(&cut->hw_ids, (uintptr_t)queue, cut->copier);
+
+	if (result)
+		return result;
+	return is_hw_id ? copy_if(cut, time <= queue->until, record)
+			: trace_cut_aux(&cut->trace, record, cut->copier);
+}
+
+static int cut_trace_record(struct cut *cut, const struct ptd_record *record)
+{
+	if (!cut->cuts_trace)
+		return copier_record(cut->copier, record);
+	if (record->type == PTD_RECORD_AUXTRACE)
+		return trace_cut_auxtrace(&cut->trace, record, cut->copier);
+	if (record->type != PTD_RECORD_ITRACE_START)
+		return cut_queue_record(cut, record);
+
+	const struct queue_cut *queue = trace_cut_of(&cut->trace, record);
+
+	return copy_if(cut, queue && record_time(record) <= queue->until, record);
+}
+
+/* Names, mappings and whatever else may bear on all that comes after it. */
+static int cut_side_band(struct cut *cut, const struct ptd_record *record)
+{
+	struct event_run *run = cut->run;
+	u64 time = record_time(record);
+	int result = 0;
+
+	if (run->filter.comms.names.count && !run->has_trace && machine_follows(record->type))
+		result = machine_apply(&run->machine, record, 0, run->err);
+	return result ? result : copy_if(cut, time <= cut->horizon || time == UINT64_MAX, record);
+}
+
+int cut_end_round(struct cut *cut)
+{
+	struct writer *writer = &cut->copier->writer;
+
+	/* A round promises that nothing much older will follow, but what is in reserve may. */
+	if (cut->last_round == writer->record_count || !reserve_is_empty(&cut->counts) ||
+	    !reserve_is_empty(&cut->hw_ids))
+		return 0;
+
+	int result = writer_end_round(writer);
+
+	cut->last_round = writer->record_count;
+	return result;
+}
+
+int cut_record(struct cut *cut, const struct ptd_record *record)
+{
+	if (record->malformed)
+		return 0;
+	if (record->type == PTD_RECORD_SAMPLE)
+		return cut_sample(cut, record);
+
+	struct sample_id id = record_sample_id(record);
+
+	switch (record->type) {
+	case PTD_RECORD_AUX:
+	case PTD_RECORD_ITRACE_START:
+	case PTD_RECORD_AUX_OUTPUT_HW_ID:
+	case PTD_RECORD_AUXTRACE:
+		return cut_trace_record(cut, record);
+	case PTD_RECORD_SWITCH:
+	case PTD_RECORD_SWITCH_CPU_WIDE:
+		return copy_if(cut, serves_trace(cut, record) || accepts(cut, &id), record);
+	case PTD_RECORD_READ:
+	case PTD_RECORD_THROTTLE:
+	case PTD_RECORD_UNTHROTTLE:
+		return copy_if(cut, accepts(cut, &id), record);
+	case PTD_RECORD_LOST:
+	case PTD_RECORD_LOST_SAMPLES: /* they may have been any thread's */
+		return copy_if(cut, accepts_moment(&cut->run->filter, &id), record);
+	case PTD_RECORD_CALLCHAIN_DEFERRED:
+		return copy_if(cut, idmap_remove(&cut->unresolved, (u32)id.tid), record);
+	case PTD_RECORD_FINISHED_ROUND:
+		return cut->run->recording->files.count > 1 ? 0 : cut_end_round(cut);
+	default:
+		return cut_side_band(cut, record);
+	}
+}
+
+int cut_finish(struct cut *cut)
+{
+	int result = 0;
+
+	for (size_t i = 0; cut->cuts_trace && i < cut->run->trace.queues.count && !result; i++)
+		result = reserve_release(&cut->hw_ids, (uintptr_t)&cut->trace.queues[i],
+					 cut->copier);
+	return result;
+}

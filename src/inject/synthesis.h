@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Replaces a trace with the samples that it stands for, merged in time with the other records. */
+#ifndef PTD_INJECT_SYNTHESIS_H
+#define PTD_INJECT_SYNTHESIS_H
+
+#include "events/run.h"
+#include "inject/copier.h"
+
+/*
+ * Starts the copier and writes every record. The run is open, has a trace, and is `trace_only`.
+ * `strips` leaves out the recording's own samples and context switches.
+ */
+int synthesis_run(struct event_run *run, struct copier *copier, bool strips);
+
+#endif
