@@ -11,7 +11,7 @@ from builder import PtRecording, Recording, pt, tracepoint_format, tracing_data
 from builder.layout import FEATURES
 from inject_support import (HEADER_RECORDS, WHOLE, Parsed, as_cases, inject, listed_records,
                             perf_script)
-from support import PTDUMP, RECORDED, SYNTHETIC, needs_perf, perf, ptdump
+from support import PTDUMP, RECORDED, SYNTHETIC, jsonl, needs_perf, perf, ptdump
 
 ROUND_TRIPS = {
     "container": ("--container=pipe", "--container=file"),
@@ -22,6 +22,11 @@ ROUND_TRIPS = {
 
 def lines(text):
     return [line.split() for line in text.splitlines()]
+
+
+def events(path):
+    """A tracepoint that had no format gets one with no fields."""
+    return ptdump("script", "--format=jsonl", path).stdout.replace(',"fields":{}', "")
 
 
 @pytest.mark.parametrize("path", as_cases(WHOLE))
@@ -45,15 +50,18 @@ def test_repipe_keeps_every_byte(path, tmp_path):
 
 
 @pytest.mark.parametrize("path", as_cases(WHOLE))
-def test_round_trips_keep_the_records(path, tmp_path):
+def test_round_trips_keep_the_records_and_events(path, tmp_path):
     expanded = Parsed(inject(path, tmp_path / "expanded", "--decompress"))
     assert listed_records(tmp_path / "expanded") == listed_records(path)
+    expected = events(path)
     for name, (there, back) in ROUND_TRIPS.items():
         if name == "byte-order" and expanded.order == ">":
             there, back = back, there
         inject(tmp_path / "expanded", tmp_path / "there", there)
+        assert events(tmp_path / "there") == expected, name
         returned = Parsed(inject(tmp_path / "there", tmp_path / "back", back))
         assert returned.without(HEADER_RECORDS) == expanded.without(HEADER_RECORDS), name
+        assert events(tmp_path / "back") == expected, name
         if not returned.is_pipe:
             returned.check_trace_index()
 
@@ -106,6 +114,12 @@ def test_counts_survive_both_containers(tmp_path):
     piped = inject(source, tmp_path / "pipe", "--container=pipe", "--byte-order=little")
     back = inject(piped, tmp_path / "file", "--container=file")
     assert lines(perf_script(piped)) == lines(perf_script(back)) == lines(perf_script(source))
+
+
+def test_a_stack_keeps_the_byte_order_of_its_machine(tmp_path):
+    out = inject(RECORDED / "x86_64/uprobe-regs.data", tmp_path / "out", "--byte-order=big")
+    samples = jsonl("script", out, "--fetch", "id=+0(%r9):s32")
+    assert [sample["fields"]["id"] for sample in samples] == [*range(100, 110)]
 
 
 def every_part(byte_order):

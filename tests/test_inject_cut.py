@@ -94,7 +94,8 @@ def test_a_hit_that_ends_much_later_on_another_cpu(tmp_path):
     rec.switch_to(100, cpu=1, time=50500)
     rec.trace(pt.psb_plus(tsc=1000), header, cpu=0, time=90000)
     rec.trace(*[pt.psb_plus(tsc=1000 * n) + argument * (n == 51) for n in range(1, 80)], cpu=1)
-    part = inject(rec.write(tmp_path / "whole"), tmp_path / "part", "--cpu=0", "--time=,0.000001500")
+    whole = rec.write(tmp_path / "whole")
+    part = inject(whole, tmp_path / "part", "--cpu=0", "--time=,0.000001500")
     assert [hit["fields"] for hit in of_kind("probe", jsonl("script", part))] == [{"arg1": "0xabc"}]
 
 
@@ -116,7 +117,8 @@ def test_perf_reads_a_part_of_a_trace(name, itrace, tmp_path):
 
 
 @needs_perf
-@pytest.mark.parametrize("option", ["--pid={pid}", "--cpu={cpu}", "--comm={comm}", "--time={time},"])
+@pytest.mark.parametrize("option", ["--pid={pid}", "--cpu={cpu}", "--comm={comm}",
+                                    "--time={time},"])
 def test_perf_shows_just_what_was_asked_for(option, tmp_path):
     path = RECORDED / "s390x/sched.data"
     event = jsonl("script", path)[100]
@@ -132,7 +134,8 @@ def test_the_header_has_the_times_of_the_part(tmp_path):
     rec.feature("SAMPLE_TIME", rec.words(10, 90))
     for time in range(10, 100, 10):
         rec.sample(time=time)
-    part = inject(rec.write(tmp_path / "whole"), tmp_path / "part", "--time=0.000000025,0.000000055")
+    whole = rec.write(tmp_path / "whole")
+    part = inject(whole, tmp_path / "part", "--time=0.000000025,0.000000055")
     assert Parsed(part).features[FEATURES["SAMPLE_TIME"]] == rec.words(30, 50)
 
 

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from builder import PtRecording, Recording, pt
+from builder import PtRecording, Recording, pt, tracepoint_format
 from inject_support import Parsed, inject, listed_records, perf_script
 from support import PTDUMP, RECORDED, SYNTHETIC, needs_perf, ptdump
 
@@ -27,6 +27,20 @@ def test_perf_reads_a_repaired_recording(name, samples, container, tmp_path):
     assert ("placeholder" in result.stderr) == ("tracepoint" in name)
     assert len(perf_script(tmp_path / "out").splitlines()) == samples
     assert ptdump("inject", tmp_path / "out", "-o", os.devnull).stderr == ""
+
+
+@needs_perf
+def test_probes_supply_a_format_that_was_never_written(tmp_path):
+    rec = Recording()
+    rec.event("app:req", "tid time raw", type=2, config=7)
+    rec.sample(raw=rec.pack("HHIQI", 7, 0, 100, 0x1170, 42))
+    folder = tmp_path / "tracefs/events/app/req"
+    folder.mkdir(parents=True)
+    (folder / "format").write_text(tracepoint_format(
+        "req", 7, [("unsigned long __probe_ip", 8), ("s32 fd", 4)],
+        '"(%lx) fd=%d", REC->__probe_ip, REC->fd'))
+    out = inject(rec.write(tmp_path / "in"), tmp_path / "out", "--probes", tmp_path / "tracefs")
+    assert "app:req: (1170) fd=42" in perf_script(out)
 
 
 @pytest.mark.parametrize("streamed", [False, True])

@@ -79,7 +79,8 @@ def test_a_hit_with_no_definition_gets_a_format(container, tmp_path):
     rec = PtRecording()
     rec.start(time=10)
     rec.trace(pt.psb_plus(tsc=20), pt.hit(7, 1, 2), pt.hit(8, 3), pt.hit(7, 4, 5), time=30)
-    out = inject(rec.write(tmp_path / "in"), tmp_path / "out", "--itrace=w", "--container", container)
+    out = inject(rec.write(tmp_path / "in"), tmp_path / "out", "--itrace=w",
+                 f"--container={container}")
     assert re.findall(r"(\w+:\w+): +\(0\) (.*)", perf_script(out)) == [
         ("unknown:probe_7", "arg1=0x1 arg2=0x2"), ("unknown:probe_8", "arg1=0x3"),
         ("unknown:probe_7", "arg1=0x4 arg2=0x5")]

@@ -34,3 +34,16 @@ enum arch arch_from_elf_machine(unsigned int machine)
 			return machines[i].arch;
 	return ARCH_UNKNOWN;
 }
+
+bool arch_is_big_endian(enum arch arch, bool presumed)
+{
+	switch (arch) {
+	case ARCH_X86:
+	case ARCH_RISCV:
+		return false;
+	case ARCH_S390:
+		return true;
+	default:
+		return presumed;
+	}
+}

@@ -3,6 +3,8 @@
 #ifndef PTD_BASE_ARCH_H
 #define PTD_BASE_ARCH_H
 
+#include <stdbool.h>
+
 enum arch {
 	ARCH_UNKNOWN,
 	ARCH_X86, /* 32- and 64-bit, which share perf's register numbers */
@@ -23,5 +25,8 @@ enum {
 /* From a name as `uname -m` or Debian gives it. */
 enum arch arch_from_name(const char *name);
 enum arch arch_from_elf_machine(unsigned int machine);
+
+/* The byte order of its memory, which a converted recording does not share. Else `presumed`. */
+bool arch_is_big_endian(enum arch arch, bool presumed);
 
 #endif

@@ -76,8 +76,7 @@ static int add_placeholder(struct description *d, const struct event_attr *attr)
 	int result = edit_tracing(d);
 
 	if (!result)
-		result = tracing_data_add_placeholder(
-			d->tracing, id, attr->name_is_recorded ? attr->name : NULL, d->err);
+		result = tracing_data_add_placeholder(d->tracing, id, attr->name, d->err);
 	if (!result && !idmap_put(&d->placeholders, id, d))
 		result = error_nomem(d->err);
 	return result;

@@ -31,6 +31,7 @@ static u64 common_sample_type(const struct trace *trace, const struct event_attr
 	return 0;
 }
 
+/* Without a `name`, the event gets the one that perf would give it. */
 static int add_event(struct made_events *events, const struct wire_attr *particulars,
 		     const char *name, struct made_event **added)
 {
@@ -39,11 +40,12 @@ static int add_event(struct made_events *events, const struct wire_attr *particu
 	const struct event_attr *model = events->trace->config.event;
 	u64 sample_type = model ? common_sample_type(events->trace, model) : 0;
 
-	if (!sample_type)
+	if (!sample_type || (!(sample_type & PERF_SAMPLE_IDENTIFIER) &&
+			     particulars->sample_type & BEFORE_ID & ~sample_type))
 		return error_fail(
 			description->err, PTD_E_FORMAT,
-			"%s: the trace has no event with sample ids, so no event %s can be added beside it",
-			recording->name, name);
+			"%s: its events lack PERF_SAMPLE_IDENTIFIER, so others cannot be added to them",
+			recording->name);
 
 	struct made_event *event = *added = arena_alloc(&events->arena, sizeof(*event));
 
@@ -61,7 +63,17 @@ static int add_event(struct made_events *events, const struct wire_attr *particu
 	while (recording_find_id(recording, event->id))
 		event->id++;
 	events->last_id = event->id;
-	return description_add_event(description, &event->attr.wire, event->id, name);
+
+	struct buf usual = { 0 };
+
+	if (!name)
+		attr_default_name(&event->attr.wire, &usual);
+
+	int result = description_add_event(description, &event->attr.wire, event->id,
+					   name ? name : buf_string(&usual));
+
+	buf_free(&usual);
+	return result;
 }
 
 int made_event_of_kind(struct made_events *events, enum made_kind kind,
@@ -71,6 +83,10 @@ int made_event_of_kind(struct made_events *events, enum made_kind kind,
 		const char *name;
 		struct wire_attr attr;
 	} kinds[MADE_KINDS] = {
+		[MADE_BRANCHES] = { NULL,
+				    { .type = PERF_TYPE_HARDWARE,
+				      .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+				      .sample_type = PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD } },
 		[MADE_PTWRITE] = { "ptwrite",
 				   { .type = ATTR_TYPE_SYNTH,
 				     .config = SYNTH_PTWRITE,
@@ -86,6 +102,29 @@ int made_event_of_kind(struct made_events *events, enum made_kind kind,
 	}
 	*event = events->by_kind[kind];
 	return result;
+}
+
+int made_event_of_flow(struct made_events *events, const struct sample_event *sample,
+		       const struct made_event **event)
+{
+	*event = idmap_get(&events->by_type, (uintptr_t)sample->type);
+	if (*event)
+		return 0;
+
+	struct wire_attr attr = sample->type->attr->wire;
+	struct made_event *added;
+
+	attr.sample_type = PERF_SAMPLE_PERIOD |
+			   (sample->parts & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK));
+
+	int result = add_event(events, &attr, sample->type->name, &added);
+
+	if (result)
+		return result;
+	*event = added;
+	return idmap_put(&events->by_type, (uintptr_t)sample->type, added)
+		       ? 0
+		       : error_nomem(events->description->err);
 }
 
 /* perf prints s8 and s16 as unsigned, and fails on %c. It prints an s32 and a string well. */
@@ -215,5 +254,6 @@ size_t made_event_payload(const struct made_event *made, const struct ptd_event 
 void made_events_free(struct made_events *events)
 {
 	idmap_free(&events->by_probe);
+	idmap_free(&events->by_type);
 	arena_free(&events->arena);
 }

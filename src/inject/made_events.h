@@ -10,6 +10,7 @@
 #define PROBE_PAYLOAD_MAX (16 + PTW_ARGS_MAX * sizeof(u64))
 
 enum made_kind {
+	MADE_BRANCHES,
 	MADE_PTWRITE,
 	MADE_UNATTRIBUTED_PEBS,
 	MADE_KINDS,
@@ -31,6 +32,7 @@ struct made_events {
 
 	const struct made_event *by_kind[MADE_KINDS];
 	struct idmap by_probe;
+	struct idmap by_type;
 	u64 last_id;
 	u32 spare_tracepoints; /* the ids that have been tried */
 	struct arena arena;
@@ -38,6 +40,8 @@ struct made_events {
 
 /* These find an event, or add it to the description. */
 int made_event_of_kind(struct made_events *events, enum made_kind kind,
+		       const struct made_event **event);
+int made_event_of_flow(struct made_events *events, const struct sample_event *sample,
 		       const struct made_event **event);
 int made_event_of_probe(struct made_events *events, const struct probe *probe,
 			const struct made_event **event);

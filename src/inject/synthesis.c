@@ -150,7 +150,8 @@ static int write_made_sample(struct synthesis *s, const struct made_event *made,
 	sample->time = event->time;
 	sample->period = MAX(sample->period, 1);
 	return write_sample(s, &made->attr, sample,
-			    sample->ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+			    (sample->ip ? sample->ip : sample->addr) >> 63 ? PERF_RECORD_MISC_KERNEL
+									   : PERF_RECORD_MISC_USER);
 }
 
 static int write_pebs(struct synthesis *s, const struct ptd_event *event)
@@ -167,6 +168,24 @@ static int write_pebs(struct synthesis *s, const struct ptd_event *event)
 
 	const struct made_event *made;
 	int result = made_event_of_kind(&s->events, MADE_UNATTRIBUTED_PEBS, &made);
+
+	return result ? result : write_made_sample(s, made, event, &sample);
+}
+
+static int write_branch(struct synthesis *s, const struct ptd_event *event)
+{
+	struct sample sample = { .ip = event->branch.from, .addr = event->branch.to };
+	const struct made_event *made;
+	int result = made_event_of_kind(&s->events, MADE_BRANCHES, &made);
+
+	return result ? result : write_made_sample(s, made, event, &sample);
+}
+
+static int write_instruction(struct synthesis *s, const struct ptd_event *event)
+{
+	struct sample sample = *event->sample.values;
+	const struct made_event *made;
+	int result = made_event_of_flow(&s->events, &event->sample, &made);
 
 	return result ? result : write_made_sample(s, made, event, &sample);
 }
@@ -231,6 +250,10 @@ static int write_event(struct synthesis *s, const struct ptd_event *event)
 	switch (event->kind) {
 	case PTD_EVENT_PEBS:
 		return write_pebs(s, event);
+	case PTD_EVENT_BRANCH:
+		return write_branch(s, event);
+	case PTD_EVENT_INSTRUCTION:
+		return write_instruction(s, event);
 	case PTD_EVENT_PROBE:
 		return write_hit(s, event);
 	case PTD_EVENT_PTWRITE:
@@ -306,10 +329,11 @@ static int declare_events(struct synthesis *s)
 	const struct event_run *run = s->run;
 	const struct catalog *catalog = &run->catalog;
 	const struct made_event *made;
-	int result = 0;
+	int result =
+		run->itrace.branches ? made_event_of_kind(&s->events, MADE_BRANCHES, &made) : 0;
 
-	if (!run->itrace.ptwrite || !run->trace.config.ptwrite)
-		return 0;
+	if (result || !run->itrace.ptwrite || !run->trace.config.ptwrite)
+		return result;
 	if (catalog->ptwrite_wanted)
 		result = made_event_of_kind(&s->events, MADE_PTWRITE, &made);
 	vec_for_each(probe, &catalog->probes.probes)
