@@ -10,7 +10,9 @@ add_project_arguments(
   cc.get_supported_arguments(
     '-Wconversion', '-Wno-sign-conversion', '-Wshadow', '-Wformat=2', '-Wundef', '-Wvla',
     '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wwrite-strings', '-Wpointer-arith',
-    '-Wimplicit-fallthrough', '-fno-semantic-interposition'),
+    '-Wimplicit-fallthrough', '-fno-semantic-interposition',
+    # For a struct of a few hundred bytes, gcc's inline `rep stos` is several times slower.
+    '-mstringop-strategy=libcall'),
   language: 'c')
 
 libperf = dependency('libperf', include_type: 'system')

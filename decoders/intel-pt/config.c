@@ -58,25 +58,26 @@ bool trace_config_read(struct trace_config *config, const struct recording *reco
 	config->filter = cursor_span(&in, words[PT_INFO_FILTER_LENGTH]);
 	config->per_cpu = words[PT_INFO_PER_CPU];
 	config->snapshot = words[PT_INFO_SNAPSHOT];
-	config->time_shift = words[PT_INFO_TIME_SHIFT];
-	config->time_mult = (u32)words[PT_INFO_TIME_MULT];
-	config->time_zero = words[PT_INFO_TIME_ZERO];
+	config->conversion.shift = words[PT_INFO_TIME_SHIFT];
+	config->conversion.mult = (u32)words[PT_INFO_TIME_MULT];
+	config->conversion.zero = words[PT_INFO_TIME_ZERO];
 	config->tsc_ctc_numerator = (u32)words[PT_INFO_TSC_CTC_NUMERATOR];
 	config->tsc_ctc_denominator = (u32)words[PT_INFO_TSC_CTC_DENOMINATOR];
 	config->nonturbo_ratio = (u8)words[PT_INFO_NONTURBO_RATIO];
 	find_events(config, recording, words[PT_INFO_PMU_TYPE]);
 	if (config->event)
 		read_event_bits(config, words);
-	config->converts_tsc =
-		words[PT_INFO_CAP_TIME_ZERO] && config->time_mult && config->time_shift < 64;
+	config->converts_tsc = words[PT_INFO_CAP_TIME_ZERO] && config->conversion.mult &&
+			       config->conversion.shift < 64;
 	config->timed = config->tsc && config->converts_tsc;
 	return true;
 }
 
 u64 tsc_from_time(const struct trace_config *config, u64 time)
 {
-	u64 since_zero = time - config->time_zero;
+	u64 since_zero = time - config->conversion.zero;
 
-	return (since_zero / config->time_mult << config->time_shift) +
-	       (since_zero % config->time_mult << config->time_shift) / config->time_mult;
+	return (since_zero / config->conversion.mult << config->conversion.shift) +
+	       (since_zero % config->conversion.mult << config->conversion.shift) /
+		       config->conversion.mult;
 }

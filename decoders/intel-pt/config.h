@@ -29,6 +29,12 @@ enum pt_info_word {
 	PT_INFO_WORDS,
 };
 
+struct tsc_conversion {
+	u64 shift;
+	u64 mult;
+	u64 zero;
+};
+
 struct trace_config {
 	const struct event_attr *event; /* NULL for bare trace data, or if it is missing */
 	struct span filter;		/* the address filter, as given to perf */
@@ -46,9 +52,7 @@ struct trace_config {
 
 	bool converts_tsc; /* TSC values can be turned into perf's time */
 	bool timed;	   /* and the trace has them */
-	u64 time_shift;
-	u64 time_mult;
-	u64 time_zero;
+	struct tsc_conversion conversion;
 	unsigned int mtc_shift;
 	u32 tsc_ctc_numerator;
 	u32 tsc_ctc_denominator;
@@ -62,10 +66,15 @@ u32 trace_type(const struct recording *recording);
 bool trace_config_read(struct trace_config *config, const struct recording *recording);
 
 /* These wrap and round down as the kernel's do. The config `converts_tsc`. */
+static inline u64 tsc_convert(struct tsc_conversion by, u64 tsc)
+{
+	return by.zero + (tsc >> by.shift) * by.mult +
+	       ((tsc & (BIT(by.shift) - 1)) * by.mult >> by.shift);
+}
+
 static inline u64 time_from_tsc(const struct trace_config *config, u64 tsc)
 {
-	return config->time_zero +
-	       (u64)((unsigned __int128)tsc * config->time_mult >> config->time_shift);
+	return tsc_convert(config->conversion, tsc);
 }
 
 u64 tsc_from_time(const struct trace_config *config, u64 time);

@@ -49,21 +49,22 @@ bool hit_is_verified(const struct hit *hit, const struct probe *probe)
 	return false;
 }
 
-/* Whether the `count` items after a header are its arguments. */
-static ALWAYS_INLINE bool arguments_follow(const struct item *header, unsigned int count,
-					   const struct probe_set *probes)
+/* Whether the `count` items after a header are its arguments. If not, assembly marks them anew. */
+static ALWAYS_INLINE bool mark_arguments(struct item *header, unsigned int count,
+					 const struct probe_set *probes)
 {
 	const struct probe *probe =
 		header->has_ip ? NULL : header_probe(probes, header->word.payload);
 
 	for (unsigned int i = 1; i <= count; i++) {
-		const struct item *word = &header[i];
+		struct item *word = &header[i];
 
 		if (word->kind != ITEM_WORD || word->has_ip != header->has_ip)
 			return false;
 		if (header->has_ip ? !follows_in_stub(word[-1].word.ip, i == 1, word->word.ip)
 				   : !argument_size_fits(probe, i - 1, word->size))
 			return false;
+		word->role = WORD_ARGUMENT;
 	}
 	return true;
 }
@@ -85,11 +86,10 @@ struct item *hits_settle(struct item *item, const struct item *end, const struct
 			continue;
 		}
 		if (!looks_like_header(item) || count >= end - item ||
-		    !arguments_follow(item, count, probes))
+		    !mark_arguments(item, count, probes))
 			break;
 		item->role = WORD_HIT;
-		while (count--)
-			(++item)->role = WORD_ARGUMENT;
+		item += count;
 	}
 	return item;
 }

@@ -102,14 +102,24 @@ static inline bool argument_size_fits(const struct probe *probe, unsigned int in
 /* Whether every word has an address, and those fit a stub of `probe`, which may be NULL. */
 bool hit_is_verified(const struct hit *hit, const struct probe *probe);
 
-/* Copies out the hit that starts with an item in the role WORD_HIT. */
-static inline void hit_from_items(struct hit *hit, const struct item *items)
+/*
+ * Copies out the hit that starts with an item in the role WORD_HIT. Returns its shape: a number
+ * that stands for the sizes of its arguments and the distances between their addresses.
+ */
+static inline u64 hit_from_items(struct hit *hit, const struct item *items)
 {
+	unsigned int count = 1 + header_arguments(items->word.payload);
+	u64 shape = 0, last_ip = items->word.ip;
+
 	hit->state = HIT_COMPLETE;
-	hit->count = 1 + header_arguments(items->word.payload);
-	for (unsigned int i = 0; i < hit->count; i++)
+	hit->count = count;
+	for (unsigned int i = 0; i < count; i++) {
 		hit->words[i] = (struct hit_word){ items[i].word.payload, items[i].word.ip,
 						   items[i].size, items[i].has_ip };
+		shape = shape << 6 | (items[i].word.ip - last_ip) << 1 | items[i].size >> 3;
+		last_ip = items[i].word.ip;
+	}
+	return shape;
 }
 
 /*

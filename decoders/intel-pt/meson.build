@@ -8,6 +8,7 @@ library_sources += files(
   'pebs_route.c',
   'pebs_sample.c',
   'scan.c',
+  'scan_fast.c',
   'stretch.c',
   'trace.c',
 )

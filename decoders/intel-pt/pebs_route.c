@@ -31,6 +31,7 @@ void pebs_start_chunk(struct scan *scan)
 		router->only_event = find_only_event(scan->trace->recording);
 	router->is_ready = true;
 	router->rows_applied = SIZE_MAX;
+	router->holds_for = 0;
 	ledger_open(&router->rows, &scan->chunk->queue->counters);
 	start_record(scan);
 }
@@ -70,6 +71,12 @@ static void wind_table(struct pebs_router *router, u64 stamp)
 
 		router->slots[row->slot] = *row;
 	}
+	router->holds_since = stamp;
+	router->holds_for = UINT64_MAX - stamp;
+	if (wanted < router->rows.ledger->count)
+		router->holds_for =
+			((const struct counter_row *)ledger_row(&router->rows, wanted))->stamp -
+			stamp;
 }
 
 /* The only event's id on this queue's CPU or thread. perf lists an event's ids in that order. */
@@ -133,8 +140,10 @@ bool pebs_finish(struct scan *scan)
 			return false;
 		item->counter = counters ? (u8)lowest_bit(counters) : PEBS_NO_COUNTER;
 		item->pebs.record = (u32)router->record;
-		if (counters == router->counters)
-			wind_table(router, trace_stamps_are_times(trace) ? time : scan->stamp);
+		u64 stamp = trace_stamps_are_times(trace) ? time : scan->stamp;
+
+		if (stamp - router->holds_since >= router->holds_for)
+			wind_table(router, stamp);
 		route(scan, item);
 		counters &= counters - 1;
 	} while (counters);

@@ -33,6 +33,8 @@ struct pebs_router {
 	/* The queue's table, with its first `rows_applied` rows applied. */
 	struct counter_row slots[COUNTER_SLOTS];
 	size_t rows_applied;
+	u64 holds_since; /* the stamps that it is right for */
+	u64 holds_for;
 	struct ledger_cursor rows;
 	const struct event_attr *only_event; /* if just one writes PEBS records to the trace */
 	const struct trace_queue *only_id_queue;

@@ -9,6 +9,11 @@
 #define PEBS_BLOCK_ITEMS 32
 #define PEBS_LBR_ENTRIES 30
 
+/* The parts of a sample that come from the blocks beyond the basic one. */
+#define PEBS_PARTS                                                           \
+	(PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC | \
+	 PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_BRANCH_STACK)
+
 /* How a memory block's auxiliary word is laid out, which depends on the CPU model. */
 enum pebs_source_format {
 	PEBS_SOURCE_NONE,

@@ -3,6 +3,7 @@
 
 #include "intel-pt/hit.h"
 #include "intel-pt/psb.h"
+#include "intel-pt/scan_fast.h"
 
 /* Estimates from CYC overshoot by less than this many nanoseconds. A longer step back is real. */
 #define SLIP_MAX 50000
@@ -82,7 +83,17 @@ static struct item *add_item(struct scan *scan, enum item_kind kind)
 	return scan_add(scan, &scan->chunk->items, kind, scan->time);
 }
 
-/* The thread that runs now may not be the one that the gap began in, and it has lost words too. */
+/* Whether the trace, at this time of the current stint, is ahead of its thread's switch-in. */
+static bool is_yet_to_run(struct scan *scan, u64 time)
+{
+	return trace_stamps_are_times(scan->trace) && scan->trace->has_switches &&
+	       scan->stays_passed &&
+	       ((const struct stay_row *)ledger_row(&scan->stays, scan->stays_passed - 1))
+			       ->arrived >= time;
+}
+
+/* The thread that runs now may not be the one that the gap began in, and may have lost words too.
+ */
 static void close_gap(struct scan *scan)
 {
 	size_t gap = scan->open_gap;
@@ -93,8 +104,11 @@ static void close_gap(struct scan *scan)
 
 	const struct item *resumption = add_item(scan, ITEM_GAP);
 
-	if (resumption)
-		scan->chunk->items.items[gap].gap.until = resumption->time;
+	if (!resumption)
+		return;
+	scan->chunk->items.items[gap].gap.until = resumption->time;
+	if (is_yet_to_run(scan, resumption->time))
+		scan->chunk->items.count--;
 }
 
 static void forget_packet_state(struct scan *scan)
@@ -271,9 +285,15 @@ static const u8 *skip_padding(struct scan *scan, const u8 *at, const u8 *limit)
 /* Returns `limit`, or the bad packet that it stopped at. A packet cut by `limit` is dropped. */
 static const u8 *scan_packets(struct scan *scan, const u8 *at, const u8 *limit)
 {
+	bool is_fast = scan->trace->simd != &simd_scalar && !scan->trace->config.branches;
+
 	while (at < limit) {
-		struct packet packet = packet_decode(at, scan->item_size);
 		bool is_quiet = !scan->item_size && scan->open_gap == NO_ITEM;
+
+		if (is_fast && is_quiet && scan->fup_owner == FUP_FREE)
+			at = scan_fast(scan, at, limit);
+
+		struct packet packet = packet_decode(at, scan->item_size);
 
 		if (unlikely(packet.size > limit - at))
 			break;

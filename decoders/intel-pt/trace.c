@@ -47,6 +47,7 @@ void trace_free(struct trace *trace)
 	vec_free(&trace->queues);
 	idmap_free(&trace->by_idx);
 	idmap_free(&trace->by_place);
+	idmap_free(&trace->by_id_position);
 	spool_close(&trace->store.spool);
 	spool_close(&trace->spool);
 }
@@ -126,8 +127,7 @@ static struct queue_name name_of_queue(const struct trace *trace, const struct p
 					    (s32)record_get(record, auxtrace, cpu),
 					    (s32)record_get(record, auxtrace, tid) };
 
-	/* The queue that the record's event writes to: from ID_INDEX, or failing that the record.
-	 */
+	/* Where the record's event writes to: from ID_INDEX, or failing that the record. */
 	bool is_switch =
 		record->type == PTD_RECORD_SWITCH || record->type == PTD_RECORD_SWITCH_CPU_WIDE;
 	const struct event_id *event =
@@ -135,7 +135,16 @@ static struct queue_name name_of_queue(const struct trace *trace, const struct p
 
 	if (event && event->idx != NO_IDX)
 		return (struct queue_name){ event->idx, event->cpu, event->tid };
-	return (struct queue_name){ NO_IDX, trace->config.per_cpu ? id->cpu : -1, id->tid };
+	if (!trace->config.per_cpu)
+		return (struct queue_name){ NO_IDX, -1, id->tid };
+	if (id->cpu >= 0 || !event || !event->attr)
+		return (struct queue_name){ NO_IDX, id->cpu, id->tid };
+
+	/* PEBS events often record no CPU, but every event lists its ids in the same order. */
+	const struct trace_queue *sibling = idmap_get(&trace->by_id_position, event->position);
+
+	return (struct queue_name){ NO_IDX, sibling ? sibling->cpu : (s32)event->position,
+				    id->tid };
 }
 
 static int queue_of_entry(const struct entry *entry, struct trace_queue **queue)
@@ -300,7 +309,14 @@ static int add_itrace_start(const struct entry *entry)
 	struct trace_queue *queue;
 	int result = queue_of_entry(entry, &queue);
 
-	return result ? result : arrive(entry->trace, queue, pid, tid, entry->stamp, entry->err);
+	if (result)
+		return result;
+
+	const struct event_id *event = recording_find_id(entry->trace->recording, entry->id.id);
+
+	if (event && !idmap_put(&entry->trace->by_id_position, event->position, queue))
+		return error_nomem(entry->err);
+	return arrive(entry->trace, queue, pid, tid, entry->stamp, entry->err);
 }
 
 static int leave(const struct entry *entry, struct trace_queue *queue)
@@ -335,9 +351,15 @@ static int add_switch(const struct entry *entry)
 	if (result)
 		return result;
 	trace->has_switches = true;
-	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
-		return arrive(trace, queue, entry->id.pid, entry->id.tid, entry->id.time,
-			      entry->err);
+	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
+		result = arrive(trace, queue, entry->id.pid, entry->id.tid, entry->id.time,
+				entry->err);
+		/* Whichever record announced the thread, none of its own code ran before this one.
+		 */
+		if (!result)
+			((struct stay_row *)ledger_last(&queue->stays))->arrived = entry->id.time;
+		return result;
+	}
 	result = leave(entry, queue);
 	if (result || record->type == PTD_RECORD_SWITCH)
 		return result;
@@ -379,7 +401,7 @@ static int add_hw_id(const struct entry *entry)
 	u64 slot = record_get(record, hw_id, hw_id);
 	struct trace_queue *queue;
 
-	if (slot >= COUNTER_SLOTS) {
+	if (slot >= COUNTER_SLOTS || !record->attr) {
 		entry->trace->bad_hw_ids++;
 		return 0;
 	}

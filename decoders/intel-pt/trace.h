@@ -90,7 +90,7 @@ struct trace {
 	const struct simd *simd;
 
 	VEC(struct trace_queue *) queues; /* by CPU or thread, once finished */
-	struct idmap by_idx, by_place;
+	struct idmap by_idx, by_place, by_id_position;
 	bool records_timed; /* stamps are times */
 	bool has_switches;
 	u64 last_stamp;

@@ -47,6 +47,36 @@ static inline char *put_short_decimal(char *out, u32 value)
 	return out + 8 - zero_bits / 8;
 }
 
+static inline unsigned int decimal_width(u64 value)
+{
+	static const u64 powers[] = {
+		0,
+		10,
+		100,
+		1000,
+		10000,
+		100000,
+		1000000,
+		10000000,
+		100000000,
+		1000000000,
+		10000000000,
+		100000000000,
+		1000000000000,
+		10000000000000,
+		100000000000000,
+		1000000000000000,
+		10000000000000000,
+		100000000000000000,
+		1000000000000000000,
+		10000000000000000000U,
+	};
+	/* 1233 / 4096 is just under log10(2). */
+	unsigned int at_least = (64 - (unsigned int)__builtin_clzll(value | 1)) * 1233 >> 12;
+
+	return at_least + (value >= powers[at_least]);
+}
+
 static inline char *put_unsigned(char *out, u64 value)
 {
 	const u64 group = 100000000;
@@ -131,13 +161,10 @@ static inline char *put_hex_column(char *out, u64 value)
 /* As "%*ld", for a `width` of at most DIGITS_MAX. */
 static inline char *put_signed_column(char *out, s64 value, size_t width)
 {
-	char digits[2 * DIGITS_MAX];
-	size_t length = (size_t)(put_signed(digits, value) - digits);
+	size_t length = (value < 0) + decimal_width(value < 0 ? -(u64)value : (u64)value);
 
 	memset(out, ' ', DIGITS_MAX);
-	out += width > length ? width - length : 0;
-	memcpy(out, digits, DIGITS_MAX);
-	return out + length;
+	return put_signed(out + (width > length ? width - length : 0), value);
 }
 
 #endif

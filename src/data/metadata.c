@@ -86,6 +86,7 @@ static int add_ids(struct recording *recording, struct event_attr *attr, struct 
 		if (entry->attr)
 			continue;
 		entry->attr = attr;
+		entry->position = (u32)attr->ids.count;
 		if (!vec_push(&attr->ids, id))
 			return error_nomem(err);
 	}

@@ -30,6 +30,7 @@ struct recording_file {
 /* What a sample id stands for. `idx`, `cpu` and `tid` come from ID_INDEX, or are -1. */
 struct event_id {
 	struct event_attr *attr;
+	u32 position; /* among the ids of `attr` */
 	s32 idx;
 	s32 cpu;
 	s32 tid;

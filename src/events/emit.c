@@ -47,14 +47,36 @@ static const struct probe *fitting_probe(const struct probe_set *probes, const s
 	return probe;
 }
 
-static int emit_hit(const struct emitter *emitter, struct ptd_event *event, const struct hit *hit)
+static struct probe_event examine_hit(const struct probe_set *probes, const struct hit *hit)
+{
+	const struct probe *probe = fitting_probe(probes, hit);
+
+	return (struct probe_event){ hit, probe, hit_is_verified(hit, probe) };
+}
+
+/* Hits from one stub all have the same shape, and so the same verdict. */
+static struct probe_event examine_plain_hit(const struct emitter *emitter,
+					    const struct item *header)
+{
+	struct event_scratch *scratch = &emitter->worker->scratch;
+	u64 shape = hit_from_items(&scratch->hit, header);
+	struct examined *known = &scratch->examined[(hash_u64(shape ^ header->word.payload) >> 32) %
+						    ARRAY_SIZE(scratch->examined)];
+
+	if (unlikely(known->header != header->word.payload || known->shape != shape))
+		*known = (struct examined){ header->word.payload, shape,
+					    examine_hit(&emitter->run->catalog.probes,
+							&scratch->hit) };
+	return known->verdict;
+}
+
+static int emit_hit(const struct emitter *emitter, struct ptd_event *event,
+		    struct probe_event examined)
 {
 	const struct catalog *catalog = &emitter->run->catalog;
-	const struct probe *probe = fitting_probe(&catalog->probes, hit);
+	const struct probe *probe = examined.probe;
+	const struct hit *hit = examined.hit;
 	struct event_counts *counts = &emitter->worker->counts;
-
-	if (!catalog_wants_probe(catalog, probe) && probe)
-		return 0;
 	if (unlikely(!probe))
 		++*(probe_set_ptwrite(&catalog->probes, header_id(hit->words[0].payload))
 			    ? &counts->misdefined_hits
@@ -62,7 +84,7 @@ static int emit_hit(const struct emitter *emitter, struct ptd_event *event, cons
 	if (!catalog_wants_probe(catalog, probe))
 		return 0;
 	event->kind = PTD_EVENT_PROBE;
-	event->probe = (struct probe_event){ hit, probe, hit_is_verified(hit, probe) };
+	event->probe = examined;
 	counts->hits++;
 	counts->unverified_hits += !event->probe.verified;
 	return deliver(emitter, event);
@@ -83,15 +105,13 @@ static int emit_ptwrite(const struct emitter *emitter, struct ptd_event *event,
 static int emit_word(const struct emitter *emitter, struct ptd_event *event,
 		     const struct item *item)
 {
-	struct hit *plain = &emitter->worker->scratch.hit;
-
 	switch (item->role) {
 	case WORD_HIT:
-		hit_from_items(plain, item);
-		return emit_hit(emitter, event, plain);
+		return emit_hit(emitter, event, examine_plain_hit(emitter, item));
 	case WORD_SPLIT_HIT:
 		if (item->word.hit->state == HIT_COMPLETE)
-			return emit_hit(emitter, event, item->word.hit);
+			return emit_hit(emitter, event,
+					examine_hit(&emitter->run->catalog.probes, item->word.hit));
 		if (item->word.hit->state == HIT_FALSE)
 			return emit_ptwrite(emitter, event, item->word.hit->words[0], false);
 		return emit_incomplete_hit(emitter, event, item->word.hit,
@@ -118,9 +138,7 @@ static int emit_pebs(const struct emitter *emitter, struct ptd_event *event,
 	const u64 from_the_trace = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
 				   PERF_SAMPLE_CPU | PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER |
 				   PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_PERIOD;
-	const u64 from_the_record = PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_TYPE |
-				    PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION |
-				    PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_BRANCH_STACK;
+
 	struct pebs_sample *pebs = &emitter->worker->scratch.pebs;
 	struct sample *values = &pebs->sample;
 
@@ -143,7 +161,7 @@ static int emit_pebs(const struct emitter *emitter, struct ptd_event *event,
 	event->sample = (struct sample_event){
 		.type = type,
 		.values = values,
-		.parts = type ? type->attr->wire.sample_type & (from_the_trace | from_the_record)
+		.parts = type ? type->attr->wire.sample_type & (from_the_trace | PEBS_PARTS)
 			      : PERF_SAMPLE_IP | pebs->recorded,
 		.misc = MISC_EXACT_IP |
 			(values->ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER),

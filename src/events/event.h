@@ -28,6 +28,12 @@ struct location {
 	u64 offset;		       /* into the symbol */
 };
 
+struct probe_event {
+	const struct hit *hit;
+	const struct probe *probe; /* NULL without a definition that fits */
+	bool verified;
+};
+
 /* What one thread keeps between the events that it makes and examines. */
 struct event_scratch {
 	const struct binaries *binaries;
@@ -39,6 +45,11 @@ struct event_scratch {
 	struct pebs_sample pebs;
 	struct sample sample;
 	struct hit hit;
+	struct examined {
+		u64 header;
+		u64 shape;
+		struct probe_event verdict;
+	} examined[256];
 	struct located {
 		const struct maps *maps;
 		u64 address;
@@ -55,12 +66,6 @@ struct sample_event {
 	struct words deferred;		 /* the user part of the call chain, if it came later */
 	const char *cgroup;		 /* its path, or NULL */
 	const struct ptd_record *record; /* NULL if it came through the trace */
-};
-
-struct probe_event {
-	const struct hit *hit;
-	const struct probe *probe; /* NULL without a definition that fits */
-	bool verified;
 };
 
 struct ptwrite_event {

@@ -32,6 +32,16 @@ enum address_space event_space(const struct ptd_event *event);
 
 struct location event_locate(const struct ptd_event *event, u64 address, enum address_space space);
 
+/* Every address from `first` to `last` has the same mapping and symbol. */
+struct location_range {
+	struct location location;
+	u64 first;
+	u64 last;
+};
+
+struct location_range event_locate_range(const struct ptd_event *event, u64 address,
+					 enum address_space space, bool with_symbol);
+
 /* The mapping alone, which loads no symbols. */
 const struct mapping *event_mapping(const struct ptd_event *event, u64 address,
 				    enum address_space space);

@@ -37,6 +37,22 @@ struct probe_labels {
 	} arguments[PTW_ARGS_MAX];
 };
 
+/* Addresses this close mostly share a symbol. */
+#define PLACE_SHIFT 7
+
+/* What follows any address in one symbol: " symbol+0x", then " (dso)". */
+struct place_text {
+	u64 maps; /* as in a snippet's key */
+	u64 style;
+	u64 first;
+	u64 span;
+	u64 symbol_start;
+	u8 symbol_size;
+	u8 dso_size;
+	bool has_offset;
+	char text[213];
+};
+
 /* Zero it and set `options`. */
 struct printer {
 	const struct print_options *options;
@@ -51,6 +67,7 @@ struct printer {
 	struct arena arena;
 	struct buf cell; /* text that is still to be quoted */
 	struct field_list fields;
+	struct place_text places[2048];
 	struct snippets snippets;
 };
 
@@ -60,6 +77,7 @@ enum snippet_kind {
 	SNIPPET_NAME,
 	SNIPPET_FRAME,
 	SNIPPET_LOCATION,
+	SNIPPET_LONG_LOCATION,
 	SNIPPET_TARGET
 };
 

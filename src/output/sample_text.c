@@ -102,12 +102,35 @@ static ALWAYS_INLINE u32 sample_columns(struct printer *printer, const struct pt
 	return chosen->columns;
 }
 
-static void render_name(const struct printer *printer, const struct ptd_event *event,
-			struct buf *out)
+static void render_period_and_name(const struct printer *printer, const struct ptd_event *event,
+				   u32 columns, struct buf *out)
 {
 	const char *unknown = event->kind == PTD_EVENT_PEBS ? "[unattributed]" : "[unknown]";
 
-	render_event_name(printer, event->sample.type ? event->sample.type->name : unknown, out);
+	if (columns & COLUMN_PERIOD) {
+		text_number(out, event->sample.values->period, 10);
+		buf_putc(out, ' ');
+	}
+	if (columns & COLUMN_EVENT)
+		render_event_name(printer, event->sample.type ? event->sample.type->name : unknown,
+				  out);
+}
+
+/* A fixed period is part of the same snippet as the name. */
+static ALWAYS_INLINE void period_and_name_text(struct printer *printer,
+					       const struct ptd_event *event, u32 columns,
+					       struct buf *out)
+{
+	const struct sample_event *sample = &event->sample;
+
+	columns &= COLUMN_PERIOD | COLUMN_EVENT;
+	if (columns & COLUMN_PERIOD &&
+	    !(sample->type && sample->values->period == sample->type->attr->wire.sample_period)) {
+		render_period_and_name(printer, event, COLUMN_PERIOD, out);
+		columns &= ~COLUMN_PERIOD;
+	}
+	snippet_append(&printer->snippets, name_key(sample->type, columns | event->kind), out,
+		       render_period_and_name(printer, event, columns, out));
 }
 
 static void trace_text(const struct ptd_event *event, struct buf *out)
@@ -279,13 +302,7 @@ void sample_text(struct printer *printer, const struct ptd_event *event, struct 
 	if (!columns && !fetched)
 		return;
 	text_line_start(printer, event, columns, out);
-	if (columns & COLUMN_PERIOD) {
-		text_number(out, sample->values->period, 10);
-		buf_putc(out, ' ');
-	}
-	if (columns & COLUMN_EVENT)
-		snippet_append(&printer->snippets, name_key(sample->type, event->kind), out,
-			       render_name(printer, event, out));
+	period_and_name_text(printer, event, columns, out);
 	if (columns & COLUMN_FLAGS)
 		buf_fill(out, ' ', FLAGS_WIDTH);
 	if (columns & COLUMN_TRACE)

@@ -203,6 +203,9 @@ static void switch_in(struct queue *q, struct thread *thread)
 	}
 	if (machine.workload->schedule)
 		machine.workload->schedule(q);
+	/* The kernel starts a task's events before it writes the switch-in record. */
+	if (machine.workload->pt_config)
+		tracer_enable(&q->tracer);
 	announce_switch(q, thread, &idle, 0);
 	thread->last_queue = q;
 	thread->placement = ON_ANY_CPU;
@@ -237,8 +240,6 @@ static void take_turn(struct queue *q, struct thread *thread, bool ending)
 	const struct workload *workload = machine.workload;
 
 	switch_in(q, thread);
-	if (workload->pt_config)
-		tracer_enable(&q->tracer);
 	run_kernel(q);
 	thread->exited = workload->run(q, ending);
 	machine.exited += thread->exited;
