@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Whatever inject makes of a recording, damaged or not, must read back without damage. */
+#include "cli/message.h"
+#include "harness.h"
+
+static const char *const containers[] = { "file", "pipe" };
+
+static const char *const changes[] = {
+	"--decompress",
+	"-z",
+	"--byte-order big",
+	"--byte-order little -z",
+	"--probes testdata/synthetic/flow-stub/tracefs",
+	"--time 20%-70%",
+	"--cpu 0",
+	"--itrace=wo --strip --symfs testdata/synthetic/flow-stub/symfs",
+};
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+	struct cursor in = cursor_over(data, size, false);
+	const char *change = choose(&in, changes);
+	const char *container = choose(&in, containers);
+
+	put_file("in", cursor_rest(&in));
+
+	int status = run("inject -j1 @in -o @copy --container %s %s", container, change);
+
+	if (status == EXIT_OK || status == EXIT_DAMAGED)
+		require(run("info @copy -o @out") == EXIT_OK);
+	return 0;
+}

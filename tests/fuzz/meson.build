@@ -1,0 +1,9 @@
+# scripts/fuzz builds these with clang, and the whole project with -fsanitize=fuzzer-no-link.
+harness = static_library('harness', 'harness.c', cli_sources,
+  c_args: ['-Dmain=ptdump_main', '-Wno-missing-prototypes'],
+  dependencies: internal)
+
+foreach name : ['definitions', 'formats', 'inject', 'records', 'trace']
+  executable(name, name + '.c',
+    link_with: harness, link_args: '-fsanitize=fuzzer', dependencies: internal)
+endforeach
