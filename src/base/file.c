@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -77,6 +78,8 @@ bool write_all(int fd, const void *data, size_t size)
 
 		if (put >= 0)
 			done += (size_t)put;
+		else if (errno == EAGAIN) /* some parents leave their pipes non-blocking */
+			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
 		else if (errno != EINTR)
 			return false;
 	}

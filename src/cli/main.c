@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -97,11 +98,33 @@ static void allow_many_files(void)
 	}
 }
 
-int main(int argc, char **argv)
+/* `| head` ends us quietly whatever the parent set; a file size limit is a write error. */
+static void set_signals(void)
 {
-	/* `| head` ends us quietly whatever the parent set; a file size limit is a write error. */
+	sigset_t broken_pipe;
+
+	sigemptyset(&broken_pipe);
+	sigaddset(&broken_pipe, SIGPIPE);
+	sigprocmask(SIG_UNBLOCK, &broken_pipe, NULL);
 	signal(SIGPIPE, SIG_DFL);
 	signal(SIGXFSZ, SIG_IGN);
+}
+
+/*
+ * A file that took the number of a closed standard stream would get our messages. The stand-in
+ * fails to read and write as the closed stream would.
+ */
+static void reserve_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) < 0)
+			return;
+}
+
+int main(int argc, char **argv)
+{
+	reserve_standard_streams();
+	set_signals();
 	allow_many_files();
 
 	int status = dispatch(argc, argv);
