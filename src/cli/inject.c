@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "cli/message.h"
+#include "cli/progress.h"
 #include "cli/summary.h"
 
 static struct destination destination;
@@ -86,6 +87,8 @@ static int run(const struct options *options)
 
 	if (!result)
 		result = open_output(options->output, io.err);
+	if (!result && !may_reach_terminal(destination.fd))
+		progress_start(io.recording, destination.fd);
 	if (!result)
 		result = inject_run(io.session, &inject, &destination);
 	if (!result)

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "cli/message.h"
+#include "cli/progress.h"
 
 int io_open_input(struct io *io, const struct options *options)
 {
@@ -43,12 +44,10 @@ static bool is_input(const struct io *io, const char *path)
 	return false;
 }
 
-int io_open(struct io *io, const struct options *options)
+static int open_output(struct io *io, const struct options *options)
 {
-	int result = io_open_input(io, options);
-
-	if (result || !options->output || !strcmp(options->output, "-"))
-		return result;
+	if (!options->output || !strcmp(options->output, "-"))
+		return 0;
 	if (is_input(io, options->output))
 		return error_fail(io->err, PTD_E_ARGUMENT, "-o %s would overwrite the recording",
 				  options->output);
@@ -62,18 +61,35 @@ int io_open(struct io *io, const struct options *options)
 	return 0;
 }
 
+int io_open(struct io *io, const struct options *options)
+{
+	int result = io_open_input(io, options);
+
+	if (!result)
+		result = open_output(io, options);
+	if (!result)
+		progress_start(io->recording, io->fd);
+	return result;
+}
+
 int io_write(struct io *io, struct buf *text)
 {
 	if (text->failed)
 		return error_nomem(io->err);
+	if (!text->size)
+		return 0;
+	progress_yield_to_output();
 	if (!write_all(io->fd, text->data, text->size))
 		return error_errno(io->err, "cannot write to %s", io->output_name);
+	/* Again, as the write may have waited for its reader. */
+	progress_yield_to_output();
 	text->size = 0;
 	return 0;
 }
 
 int io_finish(struct io *io, int result)
 {
+	progress_erase();
 	if (io->fd != STDOUT_FILENO && close(io->fd) && !result)
 		result = error_errno(io->err, "cannot write to %s", io->output_name);
 	if (io->session)

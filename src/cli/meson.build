@@ -8,6 +8,7 @@ cli_sources = files(
   'message.c',
   'options.c',
   'probe.c',
+  'progress.c',
   'ptwrite.c',
   'script.c',
   'suggest.c',

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/escape.h"
+#include "cli/progress.h"
 
 void message(const char *format, ...)
 {
@@ -16,6 +17,7 @@ void message(const char *format, ...)
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	buf_text_string(&line, text);
+	progress_erase();
 	fprintf(stderr, "ptdump: %s\n", buf_string(&line));
 	buf_free(&line);
 }

@@ -14,6 +14,9 @@ static long fetch_from_file(void *source, u8 *data, size_t size, u64 offset)
 
 	if (offset >= file->data_end)
 		return 0;
+	if (reader->progress && file->input.seekable)
+		reader->progress(PROGRESS_READING, reader->size_before + offset,
+				 reader->total_size);
 	if (reader->idle && input_would_wait(&file->input, offset)) {
 		int result = reader->idle(reader->idle_ctx);
 
@@ -44,6 +47,8 @@ static long fetch_from_zstd(void *source, u8 *data, size_t size, u64 offset UNUS
 
 static void start_file(struct reader *reader)
 {
+	if (reader->file)
+		reader->size_before += current_file(reader)[-1].input.size;
 	reader->outer.mark = current_file(reader)->data_start;
 	window_restart(&reader->outer, reader->outer.mark);
 	window_restart(&reader->inner, 0);
@@ -59,6 +64,7 @@ static int open_keeping(struct reader *reader, struct recording *recording, bool
 	*reader = (struct reader){
 		.recording = recording,
 		.err = err,
+		.progress = recording->progress,
 		.outer = { .blocks = &reader->blocks, .fetch = fetch_from_file, .source = reader },
 		.inner = { .blocks = &reader->blocks, .fetch = fetch_from_zstd, .source = reader },
 	};
@@ -66,6 +72,8 @@ static int open_keeping(struct reader *reader, struct recording *recording, bool
 		return error_fail(err, PTD_E_ARGUMENT, "%s is a stream, and has been read already",
 				  input->name);
 	input->keeping = keep;
+	vec_for_each(file, &recording->files)
+		reader->total_size += file->input.size;
 	start_file(reader);
 	return 0;
 }

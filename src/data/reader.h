@@ -18,10 +18,12 @@ struct reader {
 	/* If set, called before waiting for a stream's writer. A failure ends the pass. */
 	int (*idle)(void *ctx);
 	void *idle_ctx;
+	progress_fn *progress; /* the recording's, unless this pass is part of a larger one */
 
 	size_t file;
-	struct window outer; /* over the file */
-	struct window inner; /* over what its compressed records expand to */
+	u64 size_before, total_size; /* of the files before that one, and of all */
+	struct window outer;	     /* over the file */
+	struct window inner;	     /* over what its compressed records expand to */
 	struct unpacker unpacker;
 	bool inner_lost; /* the inner window is not at the start of a record */
 	u64 count;	 /* of records so far */

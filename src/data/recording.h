@@ -8,6 +8,7 @@
 
 #include "base/arch.h"
 #include "base/idmap.h"
+#include "base/progress.h"
 #include "data/damage.h"
 #include "data/feature.h"
 #include "data/input.h"
@@ -66,6 +67,7 @@ struct recording {
 	u64 records_read;
 	bool read_to_end;
 
+	progress_fn *progress; /* or NULL */
 	struct damage_log damage;
 	struct arena arena; /* holds all of the above that does not own its memory */
 };

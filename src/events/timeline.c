@@ -33,6 +33,7 @@ struct timeline {
 	struct assembly assembly;
 	size_t fresh; /* elements that have come since the last release */
 	size_t resident_items;
+	u64 decoded_size; /* of the trace so far, counting what was skipped */
 	struct spool spool;
 
 	/* For the batch that is being filled. */
@@ -328,6 +329,16 @@ static int receive_records(void *ctx, struct parcel *parcel)
 	return 0;
 }
 
+static void tell_progress(struct timeline *timeline, const struct source *source)
+{
+	const struct event_run *run = timeline->run;
+
+	timeline->decoded_size += source->chunk_size;
+	if (run->recording->progress)
+		run->recording->progress(PROGRESS_DECODING, timeline->decoded_size,
+					 run->trace.size);
+}
+
 /* Gets more from the source that the others are waiting for. */
 static int advance(struct timeline *timeline)
 {
@@ -336,6 +347,8 @@ static int advance(struct timeline *timeline)
 	int result = source->queue ? source_receive(source, timeline->run)
 				   : feed_advance(&timeline->feed);
 
+	if (source->queue)
+		tell_progress(timeline, source);
 	if (source->queue && source->next_rank != rank) {
 		timeline->fresh += element_count(source->last);
 		timeline->resident_items += source->last->chunk.items.count;
@@ -391,6 +404,7 @@ static int add_queues(struct timeline *timeline)
 	for (size_t i = 1; i < timeline->source_count && !result; i++) {
 		struct source *source = &timeline->sources[i];
 
+		timeline->decoded_size += source->position;
 		result = source_order_ahead(source, run);
 		if (source->ordered_count)
 			timeline->live[timeline->live_count++] =
@@ -427,11 +441,11 @@ int timeline_run(struct event_run *run)
 	size_t room = 1 + run->trace.queues.count;
 	struct timeline timeline = {
 		.run = run,
-		.feed = { run, receive_records, &timeline },
+		.feed = { .run = run, .deliver = receive_records, .ctx = &timeline },
 		.sources = calloc(room, sizeof(struct source)),
 		.live = calloc(room, sizeof(struct heap_entry)),
 		.stints = calloc(room, sizeof(struct heap_entry)),
-		.assembly = { &run->trace, &run->catalog.probes },
+		.assembly = { .trace = &run->trace, .probes = &run->catalog.probes },
 	};
 	int result = timeline.sources && timeline.live && timeline.stints ? batches_start(run)
 									  : error_nomem(run->err);
@@ -439,6 +453,7 @@ int timeline_run(struct event_run *run)
 	if (!result) {
 		timeline.sources[timeline.source_count++] = source_new(NULL, 0);
 		result = feed_open(&timeline.feed);
+		timeline.feed.order.reader.progress = NULL;
 	}
 	if (!result && run->has_records)
 		timeline.live[timeline.live_count++] =

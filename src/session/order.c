@@ -58,6 +58,7 @@ static int set_aside(struct order *order, struct run *run)
 				      order->reader.err);
 	block_drop(run->block);
 	run->block = NULL;
+	order->set_aside_size += run->size;
 	return result;
 }
 
@@ -73,6 +74,10 @@ static int bring_back(struct order *order, struct run *run)
 	struct input *input = &order->reader.recording->files.items[run->file].input;
 	struct error *err = order->reader.err;
 
+	order->brought_back_size += run->size;
+	if (order->at_end && order->reader.progress)
+		order->reader.progress(PROGRESS_MERGING, order->brought_back_size,
+				       order->set_aside_size);
 	run->block = block_new(&order->reader.blocks);
 	run->next = 0;
 	if (!run->block)

@@ -32,6 +32,7 @@ struct order {
 	u64 growing_until;  /* that record's time */
 	u64 runs_made;
 	struct block *spent; /* holds the record delivered last */
+	u64 set_aside_size, brought_back_size;
 	struct spool spool;
 	struct ptd_record peeked; /* the next record of the first run, if `has_peeked` */
 	bool has_peeked;
