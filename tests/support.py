@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -23,6 +24,7 @@ needs_perf = pytest.mark.skipif(shutil.which("perf") is None, reason="perf is no
 
 # A sanitizer's default status, 1, would pass for one of ptdump's own.
 os.environ.setdefault("ASAN_OPTIONS", "exitcode=99")
+os.environ.setdefault("TSAN_OPTIONS", "halt_on_error=1:exitcode=99")
 os.environ.setdefault("UBSAN_OPTIONS", "halt_on_error=1:exitcode=99:print_stacktrace=1")
 
 
@@ -54,3 +56,14 @@ def of_kind(kind, objects):
 def perf(*args, **options):
     """perf's output as text, which need not be valid UTF-8."""
     return run("perf", *args, binary=True, **options).stdout.decode(errors="replace")
+
+
+def commands():
+    """Those that --help lists."""
+    return re.findall(r"^  ([a-z]+)  ", ptdump("--help").stdout, re.MULTILINE)
+
+
+def options_of(command):
+    """The long options that the command's --help lists."""
+    text = ptdump(command, "--help").stdout
+    return re.findall(r"^  (?:-\w, |    )(--[\w-]+)", text, re.MULTILINE)

@@ -11,6 +11,7 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "cli/message.h"
+#include "cli/suggest.h"
 #include "probe/install.h"
 #include "probe/request.h"
 #include "probe/resolve.h"
@@ -109,6 +110,18 @@ static bool has_task(const struct command *c, int option)
 	return false;
 }
 
+static int refuse_option(struct command *c, const char *word)
+{
+	struct suggestion suggestion = suggestion_for(word + strspn(word, "-"));
+
+	for (const struct option *option = long_options; option->name && !optopt; option++)
+		suggestion_consider(&suggestion, option->name);
+	if (suggestion.best)
+		return usage_error(c, "unknown option %s; did you mean --%s?", word,
+				   suggestion.best);
+	return usage_error(c, "unknown option %s: see ptdump probe --help", word);
+}
+
 static int take_option(struct command *c, int option, const char *word)
 {
 	switch (option) {
@@ -145,7 +158,7 @@ static int take_option(struct command *c, int option, const char *word)
 	case ':':
 		return usage_error(c, "%s needs a value", word);
 	case '?':
-		return usage_error(c, "unknown option %s: see ptdump probe --help", word);
+		return refuse_option(c, word);
 	default:
 		return add_task(c, option, optarg);
 	}
