@@ -72,7 +72,8 @@ typedef int ptd_event_fn(void *ctx, const struct ptd_event *event);
 
 /*
  * Passes every event to `callback`, on the calling thread. `options` may be NULL. A streamed
- * recording with a trace is first copied to $TMPDIR. Returns what ptd_session_run() does.
+ * recording with a trace is first copied to $TMPDIR. Returns what ptd_session_run() does;
+ * PTD_E_ARGUMENT also stands for a bad option or probe definition.
  */
 int ptd_session_events(struct ptd_session *session, const struct ptd_event_options *options,
 		       ptd_event_fn *callback, void *ctx);

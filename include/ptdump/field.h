@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A named, typed value: an argument of a probe, or a field of a tracepoint or a record.
- * A field, and everything that it points to, belongs to the event or record it came from.
+ * A field, and everything that it points to, belongs to the event or record it came from, and
+ * lasts as long. No accessor can fail.
  */
 #ifndef PTDUMP_FIELD_H
 #define PTDUMP_FIELD_H

@@ -2,6 +2,7 @@
 /*
  * A record, as perf wrote it. A record and all that its accessors return belong to the library,
  * and are valid until the callback that received it returns. Values are in host byte order.
+ * An accessor cannot fail unless its comment says so.
  */
 #ifndef PTDUMP_RECORD_H
 #define PTDUMP_RECORD_H

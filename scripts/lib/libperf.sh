@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Makes libperf visible to pkg-config. Debian has no package for it, so it is built once into
+# Provides libperf. Debian has no package for it, so it is built once into
 # the user's cache: from the kernel tree in $PTDUMP_KERNEL_TREE, or else from linux-source.
 
 libperf_prefix=${XDG_CACHE_HOME:-${HOME:-$root/build}/.cache}/ptdump/libperf
@@ -37,8 +37,10 @@ build_libperf() (
 	done
 )
 
-require_libperf() {
-	pkg-config --exists libperf && return
+require_own_libperf() {
 	[ -e "$libperf_prefix/lib/pkgconfig/libperf.pc" ] || build_libperf
-	export PKG_CONFIG_PATH=$libperf_prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+}
+
+require_libperf() {
+	pkg-config --exists libperf || require_own_libperf
 }

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Installs missing Debian packages; on other systems, names them.
 
-# Each entry is PACKAGE:KIND:PROOF, where the proof is a command, a header or a Python module.
+# Each entry is PACKAGE:KIND:PROOF, where the proof is a command, a header, a Python module
+# or one of clang's run-time libraries.
 # shellcheck disable=SC2034  # read by the scripts that source this file
 {
 	build_packages=(
@@ -14,9 +15,10 @@
 	)
 	test_packages=(
 		libcmocka-dev:header:cmocka.h python3-pytest:module:pytest linux-perf:command:perf
-		zstd:command:zstd
+		zstd:command:zstd g++:command:c++ groff-base:command:groff
 	)
 	bench_packages=(linux-perf:command:perf time:command:/usr/bin/time)
+	fuzz_packages=(clang:command:clang libclang-rt-dev:runtime:fuzzer)
 	lint_packages=(
 		clang-format:command:clang-format clang-tidy:command:clang-tidy git:command:git
 		shellcheck:command:shellcheck flake8:module:flake8 mypy:module:mypy
@@ -54,6 +56,7 @@ is_present() {
 	command) command -v "$2" >/dev/null ;;
 	header) [ -e "/usr/include/$2" ] || echo "#include <$2>" | cc -E - >/dev/null 2>&1 ;;
 	module) "$python" -c "import $2" 2>/dev/null ;;
+	runtime) compgen -G "$(clang -print-runtime-dir 2>/dev/null)/libclang_rt.$2*" >/dev/null ;;
 	esac
 }
 
