@@ -57,7 +57,8 @@ def test_exports_are_what_the_headers_declare(installed):
     text = run("cc", "-E", "-P", *installed.flags[:1], installed.find("ptdump.h")).stdout
     declared = {name for name in re.findall(r"\b(ptd_\w+)\(", text) if not name.endswith("_fn")}
     library = installed.find("libptdump.so")
-    symbols = re.findall(r"^\w+ [^A] (\S+)", run("nm", "-D", "--defined-only", library).stdout, re.M)
+    table = run("nm", "-D", "--defined-only", library).stdout
+    symbols = re.findall(r"^\w+ [^A] (\S+)", table, re.M)
     assert {symbol.split("@@PTDUMP_")[0] for symbol in symbols} == declared
     assert all("@@PTDUMP_" in symbol for symbol in symbols)
     assert "[libptdump.so.0]" in run("readelf", "-d", library).stdout

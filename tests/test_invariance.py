@@ -50,8 +50,9 @@ def random_hits(rng, byte_order):
     for start, cpu in itertools.product(range(1000, 9000, 1000), range(3)):
         hits = [(start + 3 * step + cpu, rng.getrandbits(64))
                 for step in sorted(rng.sample(range(300), 12))]
-        rec.trace(*(pt.psb_plus(tsc=time) + pt.hit(1730, value, ip=0x7000) + bytes(rng.randrange(70))
-                    for time, value in hits), time=start + 999, cpu=cpu, pid=100 + cpu)
+        packets = [pt.psb_plus(tsc=time) + pt.hit(1730, value, ip=0x7000) + bytes(rng.randrange(70))
+                   for time, value in hits]
+        rec.trace(*packets, time=start + 999, cpu=cpu, pid=100 + cpu)
         truth += hits
     return rec, sorted(truth)
 

@@ -62,7 +62,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct error err;
 	u64 id;
 
-	if (!size || data[0] == TRACING_MAGIC) {
+	if (!size)
+		return 0;
+	if (data[0] == TRACING_MAGIC) {
 		try_tracing_data(input);
 		return 0;
 	}
