@@ -11,13 +11,14 @@ from builder import PtRecording, Recording, pt, tracepoint_format, tracing_data
 from builder.layout import FEATURES
 from inject_support import (HEADER_RECORDS, WHOLE, Parsed, as_cases, inject, listed_records,
                             perf_script)
-from support import PTDUMP, RECORDED, SYNTHETIC, jsonl, needs_perf, perf, ptdump
+from support import PTDUMP, RECORDED, SYNTHETIC, jsonl, needs_perf, perf, ptdump, run
 
 ROUND_TRIPS = {
     "container": ("--container=pipe", "--container=file"),
     "byte-order": ("--byte-order=big", "--byte-order=little"),
     "compression": ("-z", "--decompress"),
 }
+MISREAD_BY_PERF = {"fp.uncompress.data"}  # it gives up on the features before the event names
 
 
 def lines(text):
@@ -64,6 +65,26 @@ def test_round_trips_keep_the_records_and_events(path, tmp_path):
         assert events(tmp_path / "back") == expected, name
         if not returned.is_pipe:
             returned.check_trace_index()
+
+
+def perf_events(path, **how):
+    return run("perf", "script", "-f", "-G", "--ns", "--no-inline", "--itrace=qwoe", "-i", path,
+               binary=True, **how)
+
+
+@needs_perf
+@pytest.mark.parametrize("path", as_cases(WHOLE))
+def test_perf_gives_the_same_events_after_every_conversion(path, tmp_path):
+    """perf prints a pipe differently, so one is compared as a file."""
+    out = tmp_path / "out"
+    if Parsed(path).is_pipe:
+        path = inject(path, tmp_path / "file", "--container=file")
+    before = perf_events(path, status=None)
+    if before.returncode or path.name in MISREAD_BY_PERF:
+        pytest.skip("perf cannot read the input")
+    inject(path, out, "--container=pipe", "--byte-order=big")
+    inject(out, out, "--container=file", "--byte-order=little", "-z")
+    assert lines(perf_events(out).stdout) == lines(before.stdout)
 
 
 @needs_perf
