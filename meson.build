@@ -10,9 +10,7 @@ add_project_arguments(
   cc.get_supported_arguments(
     '-Wconversion', '-Wno-sign-conversion', '-Wshadow', '-Wformat=2', '-Wundef', '-Wvla',
     '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wwrite-strings', '-Wpointer-arith',
-    '-Wimplicit-fallthrough', '-fno-semantic-interposition',
-    # For a struct of a few hundred bytes, gcc's inline `rep stos` is several times slower.
-    '-mstringop-strategy=libcall'),
+    '-Wimplicit-fallthrough', '-fno-semantic-interposition'),
   language: 'c')
 
 # Few distributions package libperf, so without one the project builds its own, and ships it.

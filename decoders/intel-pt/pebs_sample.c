@@ -233,7 +233,7 @@ static u64 period_of(const struct event_attr *attr)
 
 static bool is_basic_only(const struct pebs_value *values)
 {
-	for (u8 id = 0; id <= PEBS_BASIC_TSC; id++)
+	for (int id = 0; id <= PEBS_BASIC_TSC; id++)
 		if (values[id].block != PEBS_BASIC || values[id].id != id)
 			return false;
 	return values[PEBS_BASIC_TSC + 1].block == PEBS_END;
@@ -245,15 +245,16 @@ void pebs_sample_build(struct pebs_sample *out, const struct pebs_value *values,
 	struct sample *sample = &out->sample;
 	struct item_blocks blocks;
 
+	clear_bytes(sample, sizeof(*sample));
 	if (attr && !(attr->wire.sample_type & PEBS_PARTS) && is_basic_only(values)) {
-		*sample = (struct sample){ .ip = values[PEBS_BASIC_IP].value,
-					   .period = period_of(attr) };
+		sample->ip = values[PEBS_BASIC_IP].value;
+		sample->period = period_of(attr);
 		out->tsc = values[PEBS_BASIC_TSC].value;
 		out->recorded = 0;
 		return;
 	}
 	gather(&blocks, values);
-	*sample = (struct sample){ .ip = blocks.written_at };
+	sample->ip = blocks.written_at;
 	out->tsc = item_or_zero(&blocks.basic, PEBS_BASIC_TSC);
 	out->recorded = parts_recorded(&blocks);
 

@@ -46,9 +46,9 @@ static ALWAYS_INLINE const u8 *take_basic_record(struct scan *scan, const u8 *at
 
 	chunk->pebs_values.count += ITEMS;
 #pragma GCC unroll 3
-	for (u8 id = 0; id < ITEMS; id++) {
+	for (int id = 0; id < ITEMS; id++) {
 		values[id] = load_le64(items + id * ITEM_SIZE + 1);
-		out[id] = (struct pebs_value){ values[id], PEBS_BASIC, id, sizeof(u64) };
+		out[id] = (struct pebs_value){ values[id], PEBS_BASIC, (u8)id, sizeof(u64) };
 	}
 	return finish_pebs_record(scan, at + BEP, values[PEBS_BASIC_COUNTERS],
 				  values[PEBS_BASIC_TSC]);

@@ -62,6 +62,13 @@ static inline void store_uint(void *to, size_t size, u64 value, bool swap)
 		store_u64(to, value, swap);
 }
 
+/* For a few hundred bytes. Knowing the size, gcc would use `rep stos`, which is slow to start. */
+static inline void clear_bytes(void *bytes, size_t size)
+{
+	__asm__("" : "+r"(size));
+	memset(bytes, 0, size);
+}
+
 /* Bytes that belong to someone else. */
 struct span {
 	const u8 *data;

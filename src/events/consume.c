@@ -17,34 +17,32 @@ static int pass_on(void *ctx, const struct ptd_event *event, unsigned int worker
 	return consumer->callback(consumer->ctx, event);
 }
 
-int ptd_session_events(struct ptd_session *session, const struct ptd_event_options *given,
+int ptd_session_events(struct ptd_session *session, const struct ptd_event_options *options,
 		       ptd_event_fn *callback, void *ctx)
 {
-	struct ptd_event_options options;
+	struct ptd_event_options own;
 
 	if (!session->is_open)
 		return PTD_E_ARGUMENT;
 
-	int result = import_sized(&options, sizeof(options), given, "ptd_event_options",
-				  &session->error);
+	int result = import_sized(&own, sizeof(own), options, "ptd_event_options", &session->error);
 
 	if (result)
 		return result;
-	if (options.flags & ~(u64)PTD_EVENTS_WORDS)
+	if (own.flags & ~(u64)PTD_EVENTS_WORDS)
 		return error_fail(&session->error, PTD_E_ARGUMENT,
 				  "unknown flags in struct ptd_event_options");
 
 	const struct event_request request = {
-		.filter = { options.pid, options.tid, options.cpu, options.comm, options.event,
-			    options.time, options.slice },
-		.itrace = options.itrace,
-		.probes = options.probes,
-		.symfs = options.symfs,
-		.kallsyms = options.kallsyms,
-		.fetches = &options.fetch,
-		.fetch_count = options.fetch != NULL,
-		.jobs = (unsigned int)MIN(options.jobs, WORKERS_MAX),
-		.words = options.flags & PTD_EVENTS_WORDS,
+		.filter = { own.pid, own.tid, own.cpu, own.comm, own.event, own.time, own.slice },
+		.itrace = own.itrace,
+		.probes = own.probes,
+		.symfs = own.symfs,
+		.kallsyms = own.kallsyms,
+		.fetches = &own.fetch,
+		.fetch_count = own.fetch != NULL,
+		.jobs = (unsigned int)MIN(own.jobs, WORKERS_MAX),
+		.words = own.flags & PTD_EVENTS_WORDS,
 	};
 	struct consumer consumer = { callback, ctx };
 	const struct event_sink sink = { .ctx = &consumer, .event = pass_on };

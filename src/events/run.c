@@ -120,7 +120,7 @@ int event_run_open(struct event_run *run, struct recording *recording,
 		.recording = recording,
 		.request = request,
 		.err = err,
-		.catalog = { recording, &run->filter },
+		.catalog = { .recording = recording, .filter = &run->filter },
 		.worker_count = worker_count(request->jobs),
 	};
 	run->workers = calloc(run->worker_count, sizeof(*run->workers));

@@ -6,6 +6,6 @@
 #include "base/buf.h"
 
 /* Such as "|OP LOAD|LVL L2 hit|SNP None|TLB L1 or L2 hit|LCK No|BLK  N/A". */
-void describe_data_source(struct buf *out, u64 data_src);
+void describe_data_source(struct buf *out, u64 source);
 
 #endif

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "session/maps.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-#include "base/vec.h"
 
 #define FAN_OUT 8
 
@@ -21,35 +20,29 @@ struct maps {
 	struct piece pieces[];
 };
 
-struct pieces {
-	VEC(struct piece) all;
-};
-
-/* Appends to `out`, which has room for twice the pieces of both. */
-static void overlay(struct pieces *out, const struct pieces *top, const struct maps *bottom)
+/* Lays `top` over `bottom`. `out` has room for twice the pieces of both. Returns their number. */
+static size_t overlay(struct piece *out, const struct piece *top, size_t top_count,
+		      const struct maps *bottom)
 {
-	size_t next_top = 0;
+	size_t count = 0, next = 0;
 	u64 covered_until = 0;
 
 	for (const struct piece *low = bottom->pieces; low < bottom->pieces + bottom->count;
 	     low++) {
 		for (u64 start; (start = MAX(low->start, covered_until)) < low->end;) {
-			const struct piece *high =
-				next_top < top->all.count ? &top->all.items[next_top] : NULL;
-
-			if (high && high->start <= start) {
-				out->all.items[out->all.count++] = *high;
-				covered_until = high->end;
-				next_top++;
+			if (next < top_count && top[next].start <= start) {
+				covered_until = top[next].end;
+				out[count++] = top[next++];
 				continue;
 			}
-			covered_until = high ? MIN(low->end, high->start) : low->end;
-			out->all.items[out->all.count++] =
-				(struct piece){ start, covered_until, low->mapping };
+			covered_until =
+				next < top_count ? MIN(low->end, top[next].start) : low->end;
+			out[count++] = (struct piece){ start, covered_until, low->mapping };
 		}
 	}
-	while (next_top < top->all.count)
-		out->all.items[out->all.count++] = top->all.items[next_top++];
+	while (next < top_count)
+		out[count++] = top[next++];
+	return count;
 }
 
 static struct maps *new_layer(const struct maps *older, u32 level, const struct piece *pieces,
@@ -67,24 +60,22 @@ static struct maps *new_layer(const struct maps *older, u32 level, const struct 
 
 static const struct maps *flatten(const struct maps *layer, struct arena *arena)
 {
-	struct pieces flat = { 0 }, next = { 0 };
+	struct piece *flat = NULL;
+	size_t count = 0;
 	u32 level = layer->level;
-	bool has_memory = true;
 
-	for (int i = 0; i < FAN_OUT && has_memory; i++, layer = layer->older) {
-		struct pieces top = flat;
+	for (int i = 0; i < FAN_OUT; i++, layer = layer->older) {
+		struct piece *top = flat;
 
-		flat = next;
-		flat.all.count = 0;
-		has_memory = vec_reserve(&flat.all, 2 * (top.all.count + layer->count) + 1);
-		if (has_memory)
-			overlay(&flat, &top, layer);
-		next = top;
+		flat = malloc(2 * (count + layer->count) * sizeof(*flat));
+		if (flat)
+			count = overlay(flat, top, count, layer);
+		free(top);
+		if (!flat)
+			return NULL;
 	}
-	layer = has_memory ? new_layer(layer, level + 1, flat.all.items, flat.all.count, arena)
-			   : NULL;
-	vec_free(&flat.all);
-	vec_free(&next.all);
+	layer = new_layer(layer, level + 1, flat, count, arena);
+	free(flat);
 	return layer;
 }
 
