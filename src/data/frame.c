@@ -6,9 +6,6 @@
 #include "base/simd.h"
 #include "data/identify.h"
 
-/* No writer has numbered a record this high. */
-#define TYPE_LIMIT 0x10000
-
 /* Enough to judge a place after damage by: the largest record and what follows it. */
 #define SEARCH_VIEW (RECORD_SIZE_MAX + 8 * KIB)
 
@@ -172,8 +169,7 @@ int frame_outer(struct reader *reader)
 		return result;
 	if (window_size(window) < header.size)
 		return overruns_file(reader, &header);
-	return header.type && header.type < TYPE_LIMIT ? FOUND
-						       : check_strange_type(reader, &header);
+	return !record_type_is_strange(&header) ? FOUND : check_strange_type(reader, &header);
 }
 
 int frame_inner(struct reader *reader)
@@ -189,7 +185,7 @@ int frame_inner(struct reader *reader)
 	if (result || window_size(window) < RECORD_HEADER_SIZE)
 		return result;
 	record_view(&header, window_bytes(window), reader->recording->swap);
-	if (header.size < RECORD_HEADER_SIZE || !header.type || header.type >= TYPE_LIMIT) {
+	if (header.size < RECORD_HEADER_SIZE || record_type_is_strange(&header)) {
 		report(reader, reader->unpacker.offset,
 		       "bad record header in compressed data (type %u, size %u); skipping to the next record",
 		       header.type, header.size);

@@ -71,6 +71,12 @@ static inline struct span record_text_after(const struct ptd_record *record, siz
 	return span_of_string(rest.next, cursor_left(&rest));
 }
 
+/* No writer has numbered a record zero, or this high. */
+static inline bool record_type_is_strange(const struct ptd_record *record)
+{
+	return !record->type || record->type > UINT16_MAX;
+}
+
 static inline bool record_is_from_kernel(const struct ptd_record *record)
 {
 	return record->type < PTD_RECORD_ATTR;

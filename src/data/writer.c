@@ -123,7 +123,7 @@ int writer_record(struct writer *writer, const u8 *bytes, size_t size)
 	u32 type = wire_load(bytes, writer->header.swap, header, type);
 
 	/* As in perf, only what comes from the kernel is compressed. */
-	if (writer->packer && type && type < PTD_RECORD_ATTR)
+	if (writer->packer && type < PTD_RECORD_ATTR)
 		return pack(writer, bytes, size);
 	return writer_unpacked_record(writer, bytes, size);
 }

@@ -269,9 +269,26 @@ static bool is_left_out(const struct copier *copier, const struct ptd_record *re
 	}
 }
 
+/* A reader believes such a record only for the sake of its neighbours, and those may change. */
+static bool drops_strange_record(struct copier *copier, const struct ptd_record *record)
+{
+	const struct recording *recording = copier->recording;
+
+	if (likely(!record_type_is_strange(record)) ||
+	    (copier->is_verbatim && !recording->damage.count))
+		return false;
+	if (!copier->told_of_strange)
+		notify(&recording->damage.notifier, PTD_NOTICE_INFO,
+		       "%s: offset %#" PRIx64
+		       ": no writer makes records of type %u; it and any like it are left out",
+		       recording_file_name(recording, record->file), record->offset, record->type);
+	copier->told_of_strange = true;
+	return true;
+}
+
 int copier_record(struct copier *copier, const struct ptd_record *record)
 {
-	if (is_left_out(copier, record))
+	if (is_left_out(copier, record) || drops_strange_record(copier, record))
 		return 0;
 	if (is_header_record(record->type) && !copier->is_verbatim) {
 		copier->needs_care = copier->has_news = true;

@@ -35,9 +35,10 @@ struct copier {
 	bool is_verbatim;   /* records that describe the recording are copied like any other */
 	bool keeps_packing; /* and so are compressed ones, rather than those inside them */
 	bool converts;	    /* even the kernel's records need more than copying */
-	bool has_news;	    /* the recording has said more about itself */
-	bool needs_care;    /* `has_news`, or the last record was followed by data */
-	u64 trace_left;	    /* of that data */
+	bool told_of_strange;
+	bool has_news;	 /* the recording has said more about itself */
+	bool needs_care; /* `has_news`, or the last record was followed by data */
+	u64 trace_left;	 /* of that data */
 	struct held_trace held;
 };
 
