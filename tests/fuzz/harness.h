@@ -19,7 +19,7 @@ int ptdump_main(int argc, char **argv);
 #define require(condition) ((condition) ? (void)0 : fail(#condition))
 _Noreturn void fail(const char *what);
 
-/* One of `choices`, by the next byte of a cursor. */
+/* One of `choices`, by the next byte of a cursor. Add at the end, so that findings keep theirs. */
 #define choose(in, choices) ((choices)[cursor_u8(in) % ARRAY_SIZE(choices)])
 
 static inline struct span cursor_rest(struct cursor *in)

@@ -14,6 +14,7 @@ static const char *const changes[] = {
 	"--time 20%-70%",
 	"--cpu 0",
 	"--itrace=wo --strip --symfs testdata/synthetic/flow-stub/symfs",
+	"--itrace=bi100igl --symfs testdata/synthetic/flow-stub/symfs",
 };
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

@@ -30,6 +30,10 @@ static const char *const commands[] = {
 	"script --format jsonl --fetch $stack1:s32" SYMBOLS SIDE_BAND,
 	"script --format csv" SYMBOLS SIDE_BAND,
 	"script" SYMBOLS " --slice 2/3",
+	"calls" SYMBOLS,
+	"calls --histogram --format jsonl" SYMBOLS,
+	"export" SYMBOLS,
+	"export --to folded" SYMBOLS,
 };
 
 enum delivery {

@@ -16,7 +16,7 @@ from builder.layout import RECORDS, SAMPLE_ORDER  # noqa: E402
 
 TESTDATA = Path(__file__).resolve().parents[2] / "testdata"
 SIZE_MAX = 24_000
-COMMANDS = 24  # at least as many as any target chooses from
+COMMANDS = 16  # at least as many as any target chooses from
 
 
 def thinned(data, each=3, trace_size=1024):
@@ -79,7 +79,7 @@ def traces():
         rec.sample(sampler, aux=pt.psb_plus(tsc=1300) + hit, time=1400)
         yield rec.to_bytes(pipe=True)
     for path in sorted(TESTDATA.glob("synthetic/*/perf.data")):
-        yield thinned(path.read_bytes(), each=8, trace_size=512)
+        yield thinned(path.read_bytes(), each=8, trace_size=256)
 
 
 def definitions():

@@ -15,6 +15,13 @@ static const char *const commands[] = {
 	"script -F +iregs,+brstack,+addr" CODE,
 	"script --format jsonl --fetch %di" CODE,
 	"script --format csv --time 20%-70%" CODE,
+	"script --itrace=bewop" CODE,
+	"script --itrace=cre --engine libipt --format jsonl" CODE,
+	"script --itrace=i100igle --format csv" CODE,
+	"script --itrace=qbi1us" CODE,
+	"calls --itrace=cr" CODE,
+	"export --itrace=crwo" CODE,
+	"export --itrace=cr --to folded" CODE,
 };
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
