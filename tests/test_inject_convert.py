@@ -259,6 +259,21 @@ def test_records_come_out_before_the_input_ends(options, tmp_path):
     assert [fields["ip"] for _, _, fields in listed_records(tmp_path / "out")] == ["0x1234"]
 
 
+def test_a_steady_trickle_is_passed_on():
+    rec = Recording()
+    rec.event()
+    rec.sample()
+    with subprocess.Popen([PTDUMP, "inject", "-"], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                          bufsize=0) as process:
+        process.stdin.write(rec.to_bytes(pipe=True))
+        for _ in range(4000):  # too few to fill the output's buffer
+            process.stdin.write(rec.records[0])
+            if has_output := select.select([process.stdout], [], [], 0.005)[0]:
+                break
+        process.communicate()
+    assert has_output
+
+
 @needs_perf
 def test_build_ids_cross_a_pipe(tmp_path):
     source = RECORDED / "arm64/kprobe-write.data"

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -98,12 +99,33 @@ ssize_t input_read_fully(struct input *input, void *data, size_t size, u64 offse
 	return (ssize_t)done;
 }
 
-bool input_would_wait(const struct input *input, u64 offset)
+static s64 milliseconds_now(void)
 {
-	/* A writer that is merely slower than us catches up within this many milliseconds. */
-	const int grace = 20;
+	struct timespec now;
 
-	return !input->seekable && offset >= input->kept.size && !poll_readable(input->fd, grace);
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (s64)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+bool input_would_wait(struct input *input, u64 offset)
+{
+	/*
+	 * A writer that is merely slower than us catches up within this many milliseconds. They are
+	 * granted once, not for each read, or a steady trickle would never count as waiting.
+	 */
+	const s64 grace = 20;
+
+	if (input->seekable || offset < input->kept.size)
+		return false;
+
+	s64 now = milliseconds_now();
+
+	if (!input->grace_ends)
+		input->grace_ends = now + grace;
+	if (poll_readable(input->fd, (int)MAX(input->grace_ends - now, 0)))
+		return false;
+	input->grace_ends = 0;
+	return true;
 }
 
 static int copy_stream(struct input *input, struct spool *spool, struct error *err)

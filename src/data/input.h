@@ -22,6 +22,8 @@ struct input {
 	u64 position;
 	struct buf kept;
 	bool keeping;
+
+	s64 grace_ends; /* for input_would_wait() */
 };
 
 void input_init(struct input *input, int fd, bool owns_fd, const char *name);
@@ -38,7 +40,7 @@ ssize_t input_read_fully(struct input *input, void *data, size_t size, u64 offse
 			 struct error *err);
 
 /* Whether a read at `offset` would have to wait for the writer. */
-bool input_would_wait(const struct input *input, u64 offset);
+bool input_would_wait(struct input *input, u64 offset);
 
 static inline bool input_can_rewind(const struct input *input)
 {
