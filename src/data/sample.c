@@ -206,9 +206,7 @@ bool sample_parse(const struct ptd_record *record, struct sample *sample)
 	const struct event_attr *attr = record->attr;
 	struct cursor in = record_after(record, 0);
 
-	/* gcc turns a memset() of this size into "rep stos", which takes longer than the parsing.
-	 */
-	explicit_bzero(sample, sizeof(*sample));
+	clear_bytes(sample, sizeof(*sample));
 	sample->pid = sample->tid = sample->cpu = -1;
 	sample->swap = record->swap;
 	sample->period = attr->wire.sample_period;

@@ -47,7 +47,7 @@ static struct location locate_in(const struct mapping *mapping, u64 address)
 
 struct location event_locate(const struct ptd_event *event, u64 address, enum address_space space)
 {
-	bool in_kernel = space == SPACE_KERNEL || (space == SPACE_EITHER && address >> 63);
+	bool in_kernel = frame_is_in_kernel((struct frame){ address, space });
 	const struct maps *maps = in_kernel ? event->context->kernel : event->context->user;
 	struct event_scratch *scratch = event->scratch;
 	struct located *cached =
@@ -66,7 +66,7 @@ struct location event_locate(const struct ptd_event *event, u64 address, enum ad
 struct location_range event_locate_range(const struct ptd_event *event, u64 address,
 					 enum address_space space, bool with_symbol)
 {
-	bool in_kernel = space == SPACE_KERNEL || (space == SPACE_EITHER && address >> 63);
+	bool in_kernel = frame_is_in_kernel((struct frame){ address, space });
 	struct mapping_range mapped = { .last = UINT64_MAX };
 
 	if (space != SPACE_FOREIGN)

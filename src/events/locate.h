@@ -17,6 +17,11 @@ struct frame {
 	enum address_space space;
 };
 
+static inline bool frame_is_in_kernel(struct frame frame)
+{
+	return frame.space == SPACE_KERNEL || (frame.space == SPACE_EITHER && frame.address >> 63);
+}
+
 /* Steps through a sample's call chain, innermost first. */
 struct frame_walk {
 	const struct sample_event *sample;

@@ -105,20 +105,38 @@ static void lost_json(const struct lost_event *lost, struct buf *out)
 		render_probe_name(&lost->probe, out);
 }
 
-/* `"ip":...,"sym":...,"dso":...`, between `before` and `after`. */
-static void render_location(const struct ptd_event *event, struct frame frame, const char *before,
-			    const char *after, struct buf *out)
+static size_t render_place_json(struct location location, u32 style UNUSED, bool *has_offset,
+				struct buf *out)
 {
-	struct location location = event_locate(event, frame.address, frame.space);
-
-	buf_puts(out, before);
-	buf_commit(out, put_json_hex(put_literal(buf_reserve(out, JSON_MEMBER_MAX), "\"ip\":"),
-				     frame.address));
+	*has_offset = location.symbol;
 	json_string(out, "sym", location.symbol ? location.symbol->name : NULL);
 	if (location.symbol)
-		json_unsigned(out, "symoff", location.offset);
+		json_key(out, "symoff");
+
+	size_t symbol_size = out->size;
+
 	json_string(out, "dso", location.mapping ? binary_name(location.mapping->binary) : NULL);
-	buf_puts(out, after);
+	return symbol_size;
+}
+
+/* `,"ip":...,"sym":...,"dso":...`, or as a frame `{"ip":...},`. */
+static ALWAYS_INLINE void location_json(struct printer *printer, const struct ptd_event *event,
+					struct frame frame, bool is_frame, struct buf *out)
+{
+	const struct place_query query = { event, frame, 0, true, render_place_json };
+	const struct place *place = places_find(&printer->places, query, out);
+
+	if (unlikely(!place))
+		return;
+
+	char *at = out->data + out->size;
+
+	*at = is_frame ? '{' : ',';
+	at = put_place_symbol(put_json_hex(put_literal(at + 1, "\"ip\":"), frame.address), place);
+	if (place->text->has_offset)
+		at = put_unsigned(at, frame.address - place->symbol_start);
+	at = put_place_dso(at, place);
+	buf_commit(out, is_frame ? put_literal(at, "},") : at);
 }
 
 static void callchain_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
@@ -130,8 +148,7 @@ static void callchain_json(struct printer *printer, const struct ptd_event *even
 	json_key(out, "callchain");
 	buf_putc(out, '[');
 	for (; count < printer->options->max_frames && frames_next(&walk, &frame); count++)
-		snippet_append(&printer->snippets, address_key(event, SNIPPET_FRAME, frame, 0), out,
-			       render_location(event, frame, "{", "},", out));
+		location_json(printer, event, frame, true, out);
 	out->size -= count && !out->failed;
 	buf_putc(out, ']');
 }
@@ -240,12 +257,9 @@ static void sample_json(struct printer *printer, const struct ptd_event *event, 
 		json_unsigned(out, "hw_id", (u64)sample->hw_id);
 	if (sample->type || event->kind == PTD_EVENT_SAMPLE)
 		json_unsigned(out, "period", values->period);
-	if (sample->parts & PERF_SAMPLE_IP || event->kind == PTD_EVENT_PEBS) {
-		const struct frame frame = { values->ip, event_space(event) };
-
-		snippet_append(&printer->snippets, address_key(event, SNIPPET_LOCATION, frame, 0),
-			       out, render_location(event, frame, ",", "", out));
-	}
+	if (sample->parts & PERF_SAMPLE_IP || event->kind == PTD_EVENT_PEBS)
+		location_json(printer, event, (struct frame){ values->ip, event_space(event) },
+			      false, out);
 	memory_json(sample, out);
 	if (printer->options->callchains && event_has_callchain(event))
 		callchain_json(printer, event, out);

@@ -6,6 +6,7 @@ library_sources += files(
   'event_text.c',
   'field_lines.c',
   'json.c',
+  'places.c',
   'printer.c',
   'record_text.c',
   'sample_text.c',

@@ -45,6 +45,7 @@ void printer_free(struct printer *printer)
 {
 	idmap_free(&printer->labels);
 	arena_free(&printer->arena);
+	places_free(&printer->places);
 	buf_free(&printer->cell);
 	field_list_free(&printer->fields);
 }

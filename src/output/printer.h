@@ -7,7 +7,7 @@
 #include "events/locate.h"
 #include "output/columns.h"
 #include "output/format.h"
-#include "output/snippets.h"
+#include "output/places.h"
 
 #define LABEL_SIZE 64
 
@@ -37,22 +37,6 @@ struct probe_labels {
 	} arguments[PTW_ARGS_MAX];
 };
 
-/* Addresses this close mostly share a symbol. */
-#define PLACE_SHIFT 7
-
-/* What follows any address in one symbol: " symbol+0x", then " (dso)". */
-struct place_text {
-	u64 maps; /* as in a snippet's key */
-	u64 style;
-	u64 first;
-	u64 span;
-	u64 symbol_start;
-	u8 symbol_size;
-	u8 dso_size;
-	bool has_offset;
-	char text[213];
-};
-
 /* Zero it and set `options`. */
 struct printer {
 	const struct print_options *options;
@@ -67,7 +51,7 @@ struct printer {
 	struct arena arena;
 	struct buf cell; /* text that is still to be quoted */
 	struct field_list fields;
-	struct place_text places[2048];
+	struct places places;
 	struct snippets snippets;
 };
 
@@ -75,9 +59,7 @@ struct printer {
 enum snippet_kind {
 	SNIPPET_THREAD,
 	SNIPPET_NAME,
-	SNIPPET_FRAME,
 	SNIPPET_LOCATION,
-	SNIPPET_LONG_LOCATION,
 	SNIPPET_TARGET
 };
 
@@ -93,19 +75,13 @@ static inline struct snippet_key name_key(const void *named, u64 style)
 	return (struct snippet_key){ (uintptr_t)named | SNIPPET_NAME, style, 0 };
 }
 
-/* The maps that an address is looked up in stand for its symbol. */
 static inline struct snippet_key address_key(const struct ptd_event *event, enum snippet_kind kind,
 					     struct frame frame, u64 style)
 {
-	const struct context *context = event->context;
-	bool in_kernel =
-		frame.space == SPACE_KERNEL || (frame.space == SPACE_EITHER && frame.address >> 63);
-	const void *maps = in_kernel ? context->kernel : context->user;
+	struct snippet_key key = frame_key(event, frame, style);
 
-	if (unlikely(context->eventual && !in_kernel))
-		style ^= (u64)(uintptr_t)context->eventual << 16;
-	return (struct snippet_key){ (uintptr_t)maps | kind, frame.address,
-				     style << 2 | frame.space };
+	key.owner = (key.owner & ~(u64)1) | kind;
+	return key;
 }
 
 static inline char *put_label(char *out, const struct label *label)

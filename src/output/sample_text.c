@@ -155,6 +155,22 @@ static bool counts_page_faults(const struct event_type *type)
 		config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
+static void hex_column(struct buf *out, u64 value)
+{
+	buf_commit(out, put_hex_column(buf_reserve(out, 2 * DIGITS_MAX), value));
+}
+
+static void data_address_text(struct printer *printer, const struct ptd_event *event, u32 columns,
+			      struct buf *out)
+{
+	const struct frame frame = { event->sample.values->addr, SPACE_EITHER };
+
+	if (counts_page_faults(event->sample.type))
+		text_place(printer, event, frame, columns, '\0', '\0', out);
+	else
+		hex_column(out, frame.address);
+}
+
 static void data_source_text(struct printer *printer, u64 source, struct buf *out)
 {
 	const struct snippet_key key = { SNIPPET_NAME, source, 1 };
@@ -175,8 +191,7 @@ static void memory_text(struct printer *printer, const struct ptd_event *event, 
 	u64 weight = sample->values->weight;
 
 	if (columns & COLUMN_ADDR)
-		render_location(event, (struct frame){ sample->values->addr, SPACE_EITHER },
-				counts_page_faults(sample->type) ? columns : 0, "", "", out);
+		data_address_text(printer, event, columns, out);
 	if (columns & COLUMN_DATA_SRC)
 		data_source_text(printer, sample->values->data_src, out);
 	if (columns & COLUMN_WEIGHT)
@@ -199,10 +214,7 @@ void callchain_text(struct printer *printer, const struct ptd_event *event, u32 
 	struct frame frame;
 
 	for (size_t left = printer->options->max_frames; left && frames_next(&walk, &frame); left--)
-		snippet_append(
-			&printer->snippets,
-			address_key(event, SNIPPET_FRAME, frame, columns & COLUMNS_OF_SYMBOL), out,
-			render_location(event, frame, columns, "\t", "\n", out));
+		text_place(printer, event, frame, columns, '\t', '\n', out);
 }
 
 static void registers_text(const struct ptd_event *event, const struct sample_regs *regs,
@@ -285,8 +297,7 @@ static void trailing_text(const struct ptd_event *event, u32 columns, struct buf
 	if (columns & (COLUMN_BRSTACK | COLUMN_BRSTACKSYM))
 		branch_stack_text(event, columns, out);
 	if (columns & COLUMN_PHYS_ADDR)
-		render_location(event, (struct frame){ values->phys_addr, SPACE_FOREIGN }, 0, "",
-				"", out);
+		hex_column(out, values->phys_addr);
 	if (columns & COLUMN_DATA_PAGE_SIZE)
 		page_size_text(values->data_page_size, out);
 	if (columns & COLUMN_CODE_PAGE_SIZE)

@@ -68,63 +68,20 @@ void render_dso(const struct mapping *mapping, struct buf *out)
 	buf_putc(out, ')');
 }
 
-void render_location(const struct ptd_event *event, struct frame frame, u32 columns,
-		     const char *before, const char *after, struct buf *out)
+size_t render_place(struct location location, u32 style, bool *has_offset, struct buf *out)
 {
-	struct location location = { 0 };
-
-	if (columns & COLUMN_SYM)
-		location = event_locate(event, frame.address, frame.space);
-	else if (columns & COLUMN_DSO)
-		location.mapping = event_mapping(event, frame.address, frame.space);
-	buf_puts(out, before);
-	buf_commit(out, put_hex_column(buf_reserve(out, 2 * DIGITS_MAX), frame.address));
-	if (columns & COLUMN_SYM) {
+	*has_offset = location.symbol && style & COLUMN_SYMOFF;
+	if (style & COLUMN_SYM) {
 		buf_putc(out, ' ');
-		render_symbol(location, columns, out);
+		render_symbol(location, 0, out);
+		buf_puts(out, *has_offset ? "+0x" : "");
 	}
-	if (columns & COLUMN_DSO)
+
+	size_t symbol_size = out->size;
+
+	if (style & COLUMN_DSO)
 		render_dso(location.mapping, out);
-	buf_puts(out, after);
-}
-
-bool render_place(struct printer *printer, const struct ptd_event *event, struct frame frame,
-		  struct snippet_key key, struct place_text *place, struct buf *out)
-{
-	u32 columns = (u32)(key.second >> 2) & COLUMNS_OF_SYMBOL;
-	struct location_range range =
-		event_locate_range(event, frame.address, frame.space, columns & COLUMN_SYM);
-	bool has_offset = range.location.symbol && columns & COLUMN_SYMOFF;
-	struct buf *text = &printer->cell;
-
-	text->size = 0;
-	if (columns & COLUMN_SYM) {
-		buf_putc(text, ' ');
-		render_symbol(range.location, 0, text);
-		buf_puts(text, has_offset ? "+0x" : "");
-	}
-
-	size_t symbol_size = text->size;
-
-	if (columns & COLUMN_DSO)
-		render_dso(range.location.mapping, text);
-	if (text->size > sizeof(place->text) - SNIPPET_STEP || text->size < symbol_size) {
-		key.owner ^= SNIPPET_LOCATION ^ SNIPPET_LONG_LOCATION;
-		snippet_append(&printer->snippets, key, out,
-			       render_location(event, frame, columns, " ", "", out));
-		return false;
-	}
-	place->maps = key.owner;
-	place->style = key.second;
-	place->first = range.first;
-	place->span = range.last - range.first;
-	place->symbol_start = frame.address - range.location.offset;
-	place->symbol_size = (u8)symbol_size;
-	place->dso_size = (u8)(text->size - symbol_size);
-	place->has_offset = has_offset;
-	if (text->size)
-		memcpy(place->text, text->data, text->size);
-	return true;
+	return symbol_size;
 }
 
 static void text_quoted(struct buf *out, char quote, const void *text, size_t size)

@@ -55,36 +55,37 @@ void render_symbol(struct location location, u32 columns, struct buf *out);
 /* " (dso)". */
 void render_dso(const struct mapping *mapping, struct buf *out);
 
-/* "address symbol+0x1f (dso)", of those in `columns`, between `before` and `after`. */
-void render_location(const struct ptd_event *event, struct frame frame, u32 columns,
-		     const char *before, const char *after, struct buf *out);
+place_render_fn render_place;
 
-/* Fills in `place`. If its text is too long, appends the whole location instead, and returns false.
- */
-bool render_place(struct printer *printer, const struct ptd_event *event, struct frame frame,
-		  struct snippet_key key, struct place_text *place, struct buf *out);
+/* "address symbol+0x1f (dso)", of those in `columns`, between `before` and `after` if those are not
+ * NUL. */
+static ALWAYS_INLINE void text_place(struct printer *printer, const struct ptd_event *event,
+				     struct frame frame, u32 columns, char before, char after,
+				     struct buf *out)
+{
+	const struct place_query query = { event, frame, columns & COLUMNS_OF_SYMBOL,
+					   columns & COLUMN_SYM, render_place };
+	const struct place *place = places_find(&printer->places, query, out);
+
+	if (unlikely(!place))
+		return;
+
+	char *at = out->data + out->size;
+
+	*at = before;
+	at = put_place_symbol(put_hex_column(at + !!before, frame.address), place);
+	if (place->text->has_offset)
+		at = put_hex(at, frame.address - place->symbol_start);
+	at = put_place_dso(at, place);
+	*at = after;
+	buf_commit(out, at + !!after);
+}
 
 /* " address symbol+0x1f (dso)". */
 static ALWAYS_INLINE void text_location(struct printer *printer, const struct ptd_event *event,
 					struct frame frame, u32 columns, struct buf *out)
 {
-	struct snippet_key key =
-		address_key(event, SNIPPET_LOCATION, frame, columns & COLUMNS_OF_SYMBOL);
-	struct place_text *place = &printer->places[(hash_u64(frame.address >> PLACE_SHIFT) >> 32) %
-						    ARRAY_SIZE(printer->places)];
-
-	if (unlikely(place->maps != key.owner || place->style != key.second ||
-		     frame.address - place->first > place->span))
-		if (!render_place(printer, event, frame, key, place, out))
-			return;
-
-	char *at = buf_reserve(out, sizeof(place->text) + 4 * DIGITS_MAX);
-
-	*at = ' ';
-	at = put_in_steps(put_hex_column(at + 1, frame.address), place->text, place->symbol_size);
-	if (place->has_offset)
-		at = put_hex(at, frame.address - place->symbol_start);
-	buf_commit(out, put_in_steps(at, place->text + place->symbol_size, place->dso_size));
+	text_place(printer, event, frame, columns, ' ', '\0', out);
 }
 
 /* A value as a tracepoint would show it: 7, 0x1f, 'c', "text", {1,2}. */

@@ -108,6 +108,12 @@ struct mapping_range maps_find(const struct maps *maps, u64 address)
 		const struct piece *pieces = maps->pieces;
 		size_t low = 0, high = maps->count;
 
+		/* Mappings are mostly made in address order, so most layers lie wholly to one side.
+		 */
+		if (address < pieces[0].start)
+			high = 0;
+		else if (address >= pieces[high - 1].end)
+			low = high;
 		while (low < high) {
 			size_t middle = low + (high - low) / 2;
 
