@@ -11,11 +11,8 @@ FOLDERS = sorted(SYNTHETIC.glob("*pebs*"))
 
 
 def flattened(registers):
-    flat = {}
-    for name, value in registers.items():
-        halves = {f"{name}_lo": value[0], f"{name}_hi": value[1]} if "xmm" in name else None
-        flat.update(halves or {name: value})
-    return flat
+    return {name: value[0] | value[1] << 64 if "xmm" in name else value
+            for name, value in registers.items()}
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: path.name)

@@ -1,5 +1,6 @@
 """Probe hits in the situations that no bundled recording has, and in large random ones."""
 
+import os
 import random
 import shutil
 
@@ -194,3 +195,13 @@ def test_large_recordings_match_their_truth_for_any_jobs_and_vector_level(option
     assert ptdump(*arguments, "--jobs", 5).stdout == text
     assert ptdump(*arguments, env={"PTDUMP_SIMD": "scalar"}).stdout == text
     shutil.rmtree(tmp_path)
+
+
+@pytest.mark.parametrize("field", ["HOSTNAME", "OSRELEASE", None])
+def test_the_live_tracefs_is_tried_only_for_this_host_and_kernel(field, tmp_path):
+    rec = started()
+    for name, text in dict(HOSTNAME=os.uname().nodename, OSRELEASE=os.uname().release).items():
+        rec.feature(name, rec.string("another" if name == field else text))
+    rec.trace(pt.psb_plus(tsc=2000), pt.hit(TICK, 3, ip=STUB))
+    messages = ptdump("ptwrite", rec.write(tmp_path / "perf.data")).stderr
+    assert ("live tracefs" in messages) == (field is None)

@@ -136,12 +136,18 @@ int reader_trailer(struct reader *reader, struct span *piece)
 	return FOUND;
 }
 
+#define READ_AHEAD_AFTER_SKIP (3 * KIB)
+
 static int skip_trailer(struct reader *reader)
 {
 	struct span piece;
 	int result;
 
 	if (current_file(reader)->input.seekable) {
+		/* More trace is likely to follow soon, and reading it only to skip it is a waste.
+		 */
+		if (reader->trailer_left >= 2 * READ_AHEAD_AFTER_SKIP)
+			reader->outer.read_ahead = READ_AHEAD_AFTER_SKIP;
 		window_seek(&reader->outer, reader->outer.offset + reader->trailer_left);
 		reader->trailer_left = 0;
 	}

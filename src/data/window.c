@@ -46,12 +46,14 @@ int window_fill(struct window *window, size_t size, struct error *err)
 			return result;
 	}
 	while (window_size(window) < size) {
+		size_t room = BLOCK_SIZE - window->filled;
 		long got = window->fetch(window->source, window->block->bytes + window->filled,
-					 BLOCK_SIZE - window->filled,
+					 window->read_ahead ? MIN(window->read_ahead, room) : room,
 					 window->offset + window_size(window));
 
 		if (got <= 0)
 			return (int)got;
+		window->read_ahead = MIN(4 * window->read_ahead, BLOCK_SIZE);
 		window->filled += (size_t)got;
 	}
 	return 0;

@@ -15,6 +15,8 @@ struct window {
 	u64 offset;    /* of `next`, in the source */
 	u64 mark;      /* an offset that stays in reach, while it is at most a record behind */
 
+	size_t read_ahead; /* if not zero, the most to fetch next; it grows with each fetch */
+
 	/* Fetches up to `size` bytes from `offset` on. Returns how many, or a failure. */
 	long (*fetch)(void *source, u8 *data, size_t size, u64 offset);
 	void *source;

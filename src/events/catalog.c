@@ -52,7 +52,7 @@ static void try_live_probes(struct catalog *catalog)
 		tell(catalog,
 		     "the recording is from this host and kernel, but its live tracefs is of no use: %s",
 		     cause.message);
-	else if (catalog->probes.probes.count)
+	else
 		tell(catalog,
 		     "using the probe definitions in the live tracefs, as the recording is from this host and kernel; "
 		     "ids are reused, so names are wrong if probes have changed since");

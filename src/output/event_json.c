@@ -153,25 +153,43 @@ static void callchain_json(struct printer *printer, const struct ptd_event *even
 	buf_putc(out, ']');
 }
 
+static void wide_register_json(const char *low_half, u64 low, u64 high, struct buf *out)
+{
+	buf_append(out, low_half, strlen(low_half) - strlen("_lo"));
+
+	char *at = put_literal(buf_reserve(out, 3 * DIGITS_MAX), "\":\"0x");
+
+	at = high ? put_hex_digits(put_hex(at, high), low, 16) : put_hex(at, low);
+	buf_commit(out, put_literal(at, "\""));
+}
+
+/* The two halves of an XMM register become one value. */
 static void registers_json(const struct ptd_event *event, const struct sample_regs *regs, u64 valid,
 			   struct buf *out)
 {
-	size_t index = 0;
+	bool swap = event->sample.values->swap;
 
 	if (!regs->abi) {
 		buf_puts(out, "null");
 		return;
 	}
 	buf_putc(out, '{');
-	for (u64 left = regs->mask; left; left &= left - 1, index++) {
-		buf_puts(out, index ? ",\"" : "\"");
-		buf_puts(out, register_in_sample(event->scratch->arch, regs->abi, lowest_bit(left))
-				      ->name);
+	for (u64 left = regs->mask, value = 0, high; left; left &= left - 1) {
+		unsigned int bit = lowest_bit(left);
+		const char *name = register_in_sample(event->scratch->arch, regs->abi, bit)->name;
+
+		sample_register(regs, swap, bit, &value);
+		buf_puts(out, left == regs->mask ? "\"" : ",\"");
+		if (name[0] == 'x' && strstr(name, "_lo") && valid >> bit & 1 &&
+		    sample_register(regs, swap, bit + 1, &high)) {
+			wide_register_json(name, value, high, out);
+			left &= left - 1;
+			continue;
+		}
+		buf_puts(out, name);
 		buf_puts(out, "\":");
-		if (valid >> lowest_bit(left) & 1)
-			buf_commit(out, put_json_hex(buf_reserve(out, JSON_MEMBER_MAX),
-						     word_at(regs->values, index,
-							     event->sample.values->swap)));
+		if (valid >> bit & 1)
+			buf_commit(out, put_json_hex(buf_reserve(out, JSON_MEMBER_MAX), value));
 		else
 			buf_puts(out, "null");
 	}
