@@ -8,6 +8,7 @@ void chunk_reset(struct chunk *chunk, const struct trace_queue *queue, u64 start
 	chunk->end = end;
 	chunk->items.count = chunk->pebs.count = chunk->pebs_values.count = chunk->stints.count = 0;
 	chunk->is_empty = true;
+	chunk->last_ratio = 0;
 	chunk->start_time = chunk->end_time = chunk->skipped_bytes = chunk->broken_pebs_records = 0;
 	arena_reset(&chunk->hits);
 }
@@ -37,6 +38,12 @@ const char *trace_error_text(enum trace_error code)
 	switch (code) {
 	case TRACE_ERROR_BAD_PACKET:
 		return "Bad packet";
+	case TRACE_ERROR_NO_CODE:
+		return "Failed to get instruction";
+	case TRACE_ERROR_MISMATCH:
+		return "Trace doesn't match instruction";
+	case TRACE_ERROR_LOOP:
+		return "Never-ending loop";
 	case TRACE_ERROR_OVERFLOW:
 		return "Overflow packet";
 	case TRACE_ERROR_LOST:

@@ -13,6 +13,10 @@ enum item_kind {
 	ITEM_GAP,
 	ITEM_ERROR,
 	ITEM_PEBS,
+	ITEM_BRANCH,
+	ITEM_RUN, /* of instructions */
+	ITEM_POWER,
+	ITEM_STEP, /* only while the libipt engine works on the chunk */
 };
 
 /* What probe assembly made of a word. */
@@ -28,8 +32,11 @@ enum word_role {
 /* perf's numbers for them. */
 enum trace_error {
 	TRACE_ERROR_BAD_PACKET = 3,
+	TRACE_ERROR_NO_CODE = 5,
+	TRACE_ERROR_MISMATCH = 6,
 	TRACE_ERROR_OVERFLOW = 7,
 	TRACE_ERROR_LOST = 8,
+	TRACE_ERROR_LOOP = 10,
 };
 
 #define PEBS_NO_COUNTER UINT8_MAX
@@ -58,6 +65,18 @@ struct item {
 			u32 record; /* where its values start */
 			u32 attr_index;
 		} pebs;
+		struct {
+			u64 from;
+			u64 to;
+		} branch;
+		struct {
+			u64 ip;
+			u64 count;
+		} run;
+		struct {
+			u64 payload;
+			u64 ip;
+		} power;
 	};
 	u32 stint;
 	u8 kind;
@@ -66,9 +85,17 @@ struct item {
 		u8 reason;  /* of a gap; GAP_NONE only tells assembly that words may be missing */
 		u8 code;    /* of an error */
 		u8 counter; /* of a PEBS record */
+		u8 length;  /* of a branch's instruction */
+		u8 mode;    /* of a run */
+		u8 packet;  /* of a power event */
 	};
-	u8 size; /* of a word */
-	bool has_ip;
+	union {
+		struct {
+			u8 size; /* of a word */
+			bool has_ip;
+		};
+		u16 flags; /* of a branch */
+	};
 };
 
 /* An item of a PEBS record. A record ends with one whose `block` is PEBS_END. */
@@ -110,6 +137,10 @@ struct chunk {
 	u64 end_time;	   /* later chunks of the queue have no item before this */
 	u64 skipped_bytes; /* for want of a PSB */
 	u64 broken_pebs_records;
+	u8 last_ratio; /* in a CBR item, or zero */
+
+	/* If its branches were too many for one chunk: the paused scan that makes the next. */
+	struct scan *rest;
 };
 
 /* What to get from a trace. */
@@ -118,6 +149,7 @@ struct trace_options {
 	bool assemble; /* words into probe hits */
 	bool pebs;
 	const struct probe_set *probes;
+	const struct flow_options *flow; /* NULL for none */
 };
 
 /* Past the last item of a stint. */

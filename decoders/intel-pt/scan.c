@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "intel-pt/scan.h"
 
+#include "intel-pt/flow/flow.h"
 #include "intel-pt/hit.h"
 #include "intel-pt/psb.h"
 #include "intel-pt/scan_fast.h"
@@ -121,6 +122,8 @@ static void forget_packet_state(struct scan *scan)
 static void open_gap(struct scan *scan, enum gap_reason reason)
 {
 	forget_packet_state(scan);
+	if (scan->flow)
+		flow_interrupt(scan);
 	if (scan->open_gap != NO_ITEM)
 		return;
 
@@ -143,6 +146,7 @@ static void set_time(struct scan *scan, u64 payload)
 	if (!scan->trace->config.timed)
 		return;
 	scan->time = time_from_tsc(&scan->trace->config, scan->clock.tsc);
+	scan->time = MAX(scan->time, scan->paused_at);
 	for (size_t i = items->count; i-- && items->items[i].time - scan->time - 1 < SLIP_MAX;)
 		items->items[i].time = scan->time;
 	/* Whatever a damaged trace says, the items of a chunk stay sorted. */
@@ -150,18 +154,9 @@ static void set_time(struct scan *scan, u64 payload)
 		scan->time = MAX(scan->time, vec_last(items)->time);
 }
 
-static ALWAYS_INLINE void take_ip(struct scan *scan, const struct packet *packet)
-{
-	if (packet->detail == IP_SUPPRESSED)
-		return;
-	scan->last_ip = packet_ip(packet, scan->last_ip);
-	scan->last_ip_is_known |=
-		packet->detail == IP_SIGN_EXTENDED_48 || packet->detail == IP_WHOLE;
-}
-
 static ALWAYS_INLINE void take_fup(struct scan *scan, const struct packet *fup)
 {
-	take_ip(scan, fup);
+	scan_take_ip(scan, fup);
 	if (fup->detail != IP_SUPPRESSED && scan->last_ip_is_known) {
 		if (likely(scan->fup_owner == FUP_WORD)) {
 			struct item *word = vec_last(&scan->chunk->items);
@@ -254,7 +249,7 @@ static NOINLINE void take_other(struct scan *scan, struct packet packet, const u
 	case PACKET_TIP:
 	case PACKET_TIP_PGE:
 	case PACKET_TIP_PGD:
-		take_ip(scan, &packet);
+		scan_take_ip(scan, &packet);
 		break;
 	case PACKET_OVF:
 		open_gap(scan, GAP_OVERFLOW);
@@ -273,13 +268,14 @@ static NOINLINE void take_other(struct scan *scan, struct packet packet, const u
 	}
 }
 
-static const u8 *skip_padding(struct scan *scan, const u8 *at, const u8 *limit)
+void scan_take(struct scan *scan, const struct packet *packet, const u8 *limit)
 {
-	const u8 *next = at[1] ? at + 1 : scan->trace->simd->skip_zeros(at, limit);
-
-	if (scan->cyc_end == at)
-		scan->cyc_end = next;
-	return next;
+	if (packet->type == PACKET_BIP)
+		pebs_add(scan, packet);
+	else if (!take_timing(scan, packet))
+		take_other(scan, *packet, limit);
+	else if (scan->clock.crystal_base)
+		close_gap(scan);
 }
 
 /* Returns `limit`, or the bad packet that it stopped at. A packet cut by `limit` is dropped. */
@@ -299,7 +295,7 @@ static const u8 *scan_packets(struct scan *scan, const u8 *at, const u8 *limit)
 			break;
 		scan->at = at;
 		if (packet.type == PACKET_PAD) {
-			at = skip_padding(scan, at, limit);
+			at = scan_skip_padding(scan, at, limit);
 			continue;
 		}
 		if (take_timing(scan, &packet)) {
@@ -329,13 +325,11 @@ static const u8 *scan_packets(struct scan *scan, const u8 *at, const u8 *limit)
 
 static void report_bad_packet(struct scan *scan, const u8 *at)
 {
-	size_t index = (size_t)(at - scan->stretch.bytes.items);
-	const struct stretch_part *part = stretch_part_at(&scan->stretch, index);
 	struct item *error = add_item(scan, ITEM_ERROR);
 
 	if (error) {
 		error->code = TRACE_ERROR_BAD_PACKET;
-		error->error.offset = part->file_offset + (index - part->at);
+		error->error.offset = stretch_file_offset(&scan->stretch, at);
 		error->error.ip = scan->last_ip;
 	}
 	open_gap(scan, GAP_UNDECODABLE);
@@ -353,6 +347,10 @@ static bool scan_unbroken(struct scan *scan, const u8 *at, const u8 *limit, bool
 				return false;
 			at = psb;
 		}
+		if (scan->flow)
+			at = flow_packets(scan, at, limit);
+		if (scan->is_paused)
+			return true;
 		at = scan_packets(scan, at, limit);
 		in_step = at == limit;
 		if (!in_step)
@@ -374,17 +372,21 @@ static bool cross_gap(struct scan *scan, const struct stretch_part *part)
 static void scan_stretch(struct scan *scan)
 {
 	const struct stretch *stretch = &scan->stretch;
-	const u8 *bytes = stretch->bytes.items, *at = bytes + stretch->first_psb;
+	const u8 *bytes = stretch->bytes.items, *const scan_start = scan->at, *at = scan_start;
 	bool in_step = true;
 
 	vec_for_each(part, &stretch->parts) {
-		if (!part->gap_before || part->at <= stretch->first_psb || part->at > stretch->end)
+		if (!part->gap_before || bytes + part->at <= scan_start || part->at > stretch->end)
 			continue;
 		scan_unbroken(scan, at, bytes + part->at, in_step);
+		if (scan->is_paused)
+			return;
 		in_step = cross_gap(scan, part);
 		at = bytes + part->at;
 	}
 	scan_unbroken(scan, at, bytes + stretch->end, in_step);
+	if (scan->is_paused)
+		return;
 	forget_packet_state(scan);
 
 	/* The next chunk's first PSB tells when this one, and any gap at its end, is over. */
@@ -411,7 +413,7 @@ static void start_chunk(struct scan *scan, struct chunk *chunk)
 	scan->at = scan->stint_end = stretch->bytes.items + stretch->first_psb;
 	scan->cyc_end = NULL;
 	scan->clock = clock_new(&scan->trace->config);
-	scan->time = scan->stamp = scan->stays_passed = scan->marks_passed = 0;
+	scan->time = scan->paused_at = scan->stamp = scan->stays_passed = scan->marks_passed = 0;
 	scan->open_gap = NO_ITEM;
 	ledger_open(&scan->stays, &chunk->queue->stays);
 	ledger_open(&scan->marks, &chunk->queue->marks);
@@ -425,21 +427,65 @@ static void start_chunk(struct scan *scan, struct chunk *chunk)
 		add_item(scan, ITEM_GAP);
 }
 
+/* The bytes and the flow go with the copy, and the worker's scan is free for another chunk. */
+static void keep_rest(struct scan *scan)
+{
+	struct scan *rest = scan->chunk->rest = malloc(sizeof(*rest));
+
+	scan->is_paused = false;
+	if (!rest) {
+		scan->out_of_memory = true;
+		return;
+	}
+	*rest = *scan;
+	rest->paused_at = scan->time = scan_now(scan);
+	scan->stretch = (struct stretch){ 0 };
+	scan->flow = NULL;
+}
+
+static void resume_chunk(struct scan *scan, struct chunk *chunk)
+{
+	chunk->rest->blocks = scan->blocks;
+	scan_free(scan);
+	*scan = *chunk->rest;
+	free(chunk->rest);
+	chunk->rest = NULL;
+	scan->chunk = chunk;
+	scan->stint_end = scan->at;
+	ledger_open(&scan->stays, &chunk->queue->stays);
+	ledger_open(&scan->marks, &chunk->queue->marks);
+	pebs_start_chunk(scan);
+	chunk->is_empty = false;
+}
+
 int scan_chunk(struct scan *scan, struct chunk *chunk, struct error *err)
 {
-	int result = stretch_load(&scan->stretch, scan->trace, chunk->queue, chunk->start,
-				  chunk->end, err);
+	bool resumes = chunk->rest;
 
-	if (result)
-		return result;
-	if (!chunk->start)
-		chunk->skipped_bytes = MIN(scan->stretch.first_psb, scan->stretch.bytes.count);
-	if (!scan->stretch.has_psb)
-		return 0;
-	start_chunk(scan, chunk);
+	if (resumes) {
+		resume_chunk(scan, chunk);
+	} else {
+		int result = stretch_load(&scan->stretch, scan->trace, chunk->queue, chunk->start,
+					  chunk->end, err);
+
+		if (result)
+			return result;
+		if (!chunk->start)
+			chunk->skipped_bytes =
+				MIN(scan->stretch.first_psb, scan->stretch.bytes.count);
+		if (!scan->stretch.has_psb)
+			return 0;
+		start_chunk(scan, chunk);
+	}
+	if (scan->options->flow && !flow_start(scan, resumes))
+		return error_nomem(err);
 	scan_stretch(scan);
+	if (scan->flow)
+		flow_finish(scan);
 	chunk->end_time = order_time(scan);
 	pebs_end_chunk(scan);
+	if (scan->is_paused)
+		keep_rest(scan);
 	if (scan->out_of_memory)
 		return error_nomem(err);
 	if (scan->stays.failed || scan->marks.failed || scan->pebs.rows.failed)
@@ -452,4 +498,13 @@ int scan_chunk(struct scan *scan, struct chunk *chunk, struct error *err)
 void scan_free(struct scan *scan)
 {
 	stretch_free(&scan->stretch);
+	flow_free(scan);
+}
+
+void scan_drop_rest(struct chunk *chunk)
+{
+	if (chunk->rest)
+		scan_free(chunk->rest);
+	free(chunk->rest);
+	chunk->rest = NULL;
 }

@@ -49,11 +49,20 @@ struct scan {
 	struct pebs_router pebs;
 	struct ledger_cursor stays, marks;
 	struct stretch stretch;
+
+	struct blocks *blocks; /* the worker's; set it if the options ask for flow */
+	struct flow *flow;
+	bool is_paused;
+	u64 paused_at; /* the time, which nothing after the pause may precede */
 };
 
-/* Fills in a chunk that has been reset. */
+/* Fills in a chunk that has been reset. If it has a `rest`, that is used up or replaced. */
 int scan_chunk(struct scan *scan, struct chunk *chunk, struct error *err);
 void scan_free(struct scan *scan);
+void scan_drop_rest(struct chunk *chunk);
+
+/* Handles the packet at `scan->at`, which is whole, and is neither bad nor padding. */
+void scan_take(struct scan *scan, const struct packet *packet, const u8 *limit);
 
 /* Makes the last stint of the chunk the one for `time` and the current packet. */
 void scan_start_stint(struct scan *scan, u64 time);
@@ -67,12 +76,35 @@ static inline u64 scan_now(const struct scan *scan)
 	return MAX(time, scan->time);
 }
 
+static ALWAYS_INLINE void scan_take_ip(struct scan *scan, const struct packet *packet)
+{
+	if (packet->detail == IP_SUPPRESSED)
+		return;
+	scan->last_ip = packet_ip(packet, scan->last_ip);
+	scan->last_ip_is_known |=
+		packet->detail == IP_SIGN_EXTENDED_48 || packet->detail == IP_WHOLE;
+}
+
+static inline const u8 *scan_skip_padding(struct scan *scan, const u8 *at, const u8 *limit)
+{
+	const u8 *next = at[1] ? at + 1 : scan->trace->simd->skip_zeros(at, limit);
+
+	if (scan->cyc_end == at)
+		scan->cyc_end = next;
+	return next;
+}
+
+static ALWAYS_INLINE void scan_keep_stint(struct scan *scan, u64 time)
+{
+	if (unlikely(time - scan->stint_since >= scan->stint_length || scan->at >= scan->stint_end))
+		scan_start_stint(scan, time);
+}
+
 /* Appends an item of the thread that ran at `time`. NULL if memory ran out. */
 static ALWAYS_INLINE struct item *scan_add(struct scan *scan, struct items *items,
 					   enum item_kind kind, u64 time)
 {
-	if (unlikely(time - scan->stint_since >= scan->stint_length || scan->at >= scan->stint_end))
-		scan_start_stint(scan, time);
+	scan_keep_stint(scan, time);
 	if (unlikely(!vec_reserve(items, 1) || scan->out_of_memory)) {
 		scan->out_of_memory = true;
 		return NULL;

@@ -169,6 +169,22 @@ const struct stretch_part *stretch_part_at(const struct stretch *stretch, size_t
 	return &stretch->parts.items[low];
 }
 
+u64 stretch_file_offset(const struct stretch *stretch, const u8 *byte)
+{
+	size_t at = (size_t)(byte - stretch->bytes.items);
+	const struct stretch_part *part = stretch_part_at(stretch, at);
+
+	return part->file_offset + (at - part->at);
+}
+
+u64 stretch_aux_offset(const struct stretch *stretch, const u8 *byte)
+{
+	size_t at = (size_t)(byte - stretch->bytes.items);
+	const struct stretch_part *part = stretch_part_at(stretch, at);
+
+	return part->aux_offset + (at - part->at);
+}
+
 int queue_time_at(struct stretch *scratch, const struct trace *trace,
 		  const struct trace_queue *queue, u64 position, u64 *time, struct error *err)
 {

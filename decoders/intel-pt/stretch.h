@@ -33,6 +33,10 @@ void stretch_free(struct stretch *stretch);
 /* The part that holds byte `at`. */
 const struct stretch_part *stretch_part_at(const struct stretch *stretch, size_t at);
 
+/* Where one of its bytes is in the file, and in the stream that AUX records count. */
+u64 stretch_file_offset(const struct stretch *stretch, const u8 *byte);
+u64 stretch_aux_offset(const struct stretch *stretch, const u8 *byte);
+
 /* The time of the first PSB from `position` on, or UINT64_MAX. The trace is timed. */
 int queue_time_at(struct stretch *scratch, const struct trace *trace,
 		  const struct trace_queue *queue, u64 position, u64 *time, struct error *err);

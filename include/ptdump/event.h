@@ -26,6 +26,7 @@ enum ptd_event_kind {
 	PTD_EVENT_RECORD, /* a side-band record, where a command asks for those */
 	PTD_EVENT_BRANCH,
 	PTD_EVENT_INSTRUCTION, /* a sample made from the branch flow */
+	PTD_EVENT_POWER,       /* a change of frequency or sleep state, or a PSB */
 };
 
 /* The flags of a branch. A system call or an interrupt is also a call, and its return a return. */
@@ -65,6 +66,7 @@ struct ptd_event_options {
 	const char *event;
 	const char *time;
 	const char *slice;
+	const char *engine;
 };
 
 /* Returns 0 to go on. Any other value ends the run, and is what ptd_session_events() returns. */

@@ -18,6 +18,7 @@ struct event_request request_from_options(const struct options *options)
 {
 	return (struct event_request){
 		.filter = options_filter(options),
+		.engine = options->engine,
 		.itrace = options->itrace,
 		.probes = options->probes,
 		.symfs = options->symfs,
@@ -60,11 +61,15 @@ static void survey_events(const struct event_run *run, struct print_options *pri
 		probe = *each;
 		count++;
 	}
+	if (run->has_trace && run->itrace.branches)
+		print->name_width = MAX(print->name_width, strlen(run->branch_type.name));
+	if (run->has_trace && run->itrace.instructions)
+		print->name_width = MAX(print->name_width, strlen(run->instruction_type.name));
 	print->name_width = MIN(print->name_width, NAME_WIDTH_MAX);
 	print->csv_probe = count == 1 ? probe : NULL;
 	print->csv_tracepoint = count == 1 ? tracepoint : NULL;
 	print->csv_details = !(print->csv_probe || print->csv_tracepoint) ||
-			     !run->filter.events.names.count ||
+			     !run->filter.events.names.count || run->trace_options.flow ||
 			     (run->trace_options.words && run->catalog.ptwrite_wanted);
 }
 

@@ -76,6 +76,8 @@ static const struct option_spec specs[] = {
 	{ "ns", 0, FLAG, AT(ns), FOR_EVENTS, NULL, "show times to the nanosecond" },
 	{ "words", 0, FLAG, AT(words), FOR_PTWRITE | FOR_SCRIPT | FOR_INJECT, NULL, "a line for each PTWRITE word, as in perf" },
 	{ "fields", 'F', LIST, AT(fields), FOR_SCRIPT, "LIST", "the fields to show; +NAME adds and -NAME removes" },
+	{ "call-trace", 0, FLAG, AT(call_trace), FOR_SCRIPT, NULL, "show the calls in a trace, indented by depth" },
+	{ "call-ret-trace", 0, FLAG, AT(call_ret_trace), FOR_SCRIPT, NULL, "the same, with returns" },
 	{ "hide-call-graph", 'G', FLAG, AT(hide_call_graph), FOR_SCRIPT, NULL, "leave out call chains" },
 	{ "max-stack", 0, NUMBER, AT(max_stack), FOR_SCRIPT | FOR_EXPORT, "N", "frames to show of a call chain" },
 	{ "no-inline", 0, IGNORED, 0, FOR_SCRIPT, NULL, NULL },

@@ -56,6 +56,8 @@ struct options {
 	bool words;
 	struct option_list fields;
 	bool hide_call_graph;
+	bool call_trace;
+	bool call_ret_trace;
 	unsigned int max_stack;
 	bool show_task, show_mmap, show_switch, show_namespace, show_cgroup, show_lost, show_round,
 		show_bpf, show_text_poke;

@@ -29,6 +29,14 @@ static int run_script(const struct options *options)
 	};
 	struct error err;
 
+	if (options->call_trace || options->call_ret_trace) {
+		columns_choose(&print.columns, "-ip,-addr,-event,-period,+callindent", &err);
+		if (options->call_ret_trace)
+			columns_choose(&print.columns, "+flags", &err);
+		if (!request.itrace)
+			request.itrace = options->call_ret_trace ? "crewp" : "cewp";
+		print.nanoseconds = true;
+	}
 	vec_for_each(fields, &options->fields.values) {
 		if (columns_choose(&print.columns, *fields, &err)) {
 			message("%s", err.message);
@@ -36,6 +44,7 @@ static int run_script(const struct options *options)
 		}
 	}
 	request.records = print.shown_records;
+	request.call_depths = print.columns.added[CLASS_HARDWARE] & COLUMN_CALLINDENT;
 	request.rounds = options->show_round;
 	return list_events(options, &request, &print);
 }
@@ -52,6 +61,6 @@ const struct command script_command = {
 		"Fields for -F:\n"
 		"  comm pid tid cpu time period event flags trace synth addr data_src weight ins_lat\n"
 		"  retire_lat cgroup ip sym symoff dso iregs uregs brstack brstacksym phys_addr\n"
-		"  data_page_size code_page_size\n",
+		"  data_page_size code_page_size callindent\n",
 	.run = run_script,
 };

@@ -2,6 +2,7 @@
 #include "cli/summary.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "cli/message.h"
 
@@ -71,13 +72,16 @@ static void summarize_trace(const struct event_counts *counts)
 
 static void tell_of_binary(void *ctx UNUSED, const struct binary_problem *problem)
 {
-	char id[BUILD_ID_TEXT_SIZE];
+	char id[BUILD_ID_TEXT_SIZE], cost[80] = "";
 
+	if (problem->cost)
+		snprintf(cost, sizeof(cost), "; %" PRIu64 " bytes of trace could not be followed",
+			 problem->cost);
 	if (problem->build_id.size)
-		message("%s (build id %s): %s", problem->name,
-			build_id_text(&problem->build_id, id), problem->reason);
+		message("%s (build id %s): %s%s", problem->name,
+			build_id_text(&problem->build_id, id), problem->reason, cost);
 	else
-		message("%s: %s", problem->name, problem->reason);
+		message("%s: %s%s", problem->name, problem->reason, cost);
 }
 
 void summarize_shortfalls(const struct event_run *run)

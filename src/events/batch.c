@@ -58,11 +58,16 @@ static void process(struct batch *batch, unsigned int worker)
 		!emitter.worker || emitter.worker->scratch.fields.failed || batch->out.failed;
 }
 
+static bool is_parallel(const struct event_run *run)
+{
+	return run->sink->parallel && !run->history;
+}
+
 static void process_if_parallel(struct job *job, unsigned int worker)
 {
 	struct batch *batch = container_of(job, struct batch, job);
 
-	if (batch->spans.count && batch->run->sink->parallel)
+	if (batch->spans.count && is_parallel(batch->run))
 		process(batch, worker);
 }
 
@@ -80,7 +85,7 @@ static int retire(void *owner, struct job *job)
 
 	if (!batch->spans.count)
 		return 0;
-	if (!run->sink->parallel)
+	if (!is_parallel(run))
 		process(batch, 0);
 
 	int result = batch->out_of_memory ? error_nomem(run->err) : batch->result;

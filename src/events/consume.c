@@ -36,6 +36,7 @@ int ptd_session_events(struct ptd_session *session, const struct ptd_event_optio
 	const struct event_request request = {
 		.filter = { own.pid, own.tid, own.cpu, own.comm, own.event, own.time, own.slice },
 		.itrace = own.itrace,
+		.engine = own.engine,
 		.probes = own.probes,
 		.symfs = own.symfs,
 		.kallsyms = own.kallsyms,

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "events/emit.h"
 
+#include "events/history.h"
+
 #define MISC_EXACT_IP BIT(14)
 
 static ALWAYS_INLINE int deliver(const struct emitter *emitter, const struct ptd_event *event)
@@ -170,6 +172,53 @@ static int emit_pebs(const struct emitter *emitter, struct ptd_event *event,
 	return deliver(emitter, event);
 }
 
+static ALWAYS_INLINE void make_branch(const struct event_run *run, struct ptd_event *event,
+				      const struct item *item)
+{
+	event->kind = PTD_EVENT_BRANCH;
+	event->branch = (struct branch_event){
+		.from = item->branch.from,
+		.to = item->branch.to,
+		.flags = item->flags,
+		.return_to = item->branch.from + item->length,
+		.type = &run->branch_type.type,
+	};
+}
+
+/* The history needs all of the flow, whatever the filters accept. */
+static int emit_with_history(const struct emitter *emitter, struct ptd_event *event,
+			     const struct chunk *chunk, const struct item *item)
+{
+	const struct event_run *run = emitter->run;
+	bool passes = event_passes(&run->filter, event);
+	int result = 0;
+
+	if (item->kind == ITEM_BRANCH) {
+		make_branch(run, event, item);
+		if (!history_add_branch(run->history, event))
+			return error_nomem(run->err);
+		return passes && item->flags & run->shown_branches ? deliver(emitter, event) : 0;
+	}
+	if (!history_add_run(run->history, event, chunk->queue, item))
+		return error_nomem(run->err);
+	while (!result && history_next_sample(run->history, event))
+		if (passes && run->instruction_type.type.wanted)
+			result = deliver(emitter, event);
+	return result;
+}
+
+static int emit_power(const struct emitter *emitter, struct ptd_event *event,
+		      const struct item *item)
+{
+	if (item->packet == PACKET_PAD)
+		return 0;
+	event->kind = PTD_EVENT_POWER;
+	event->power = power_event_of(item, &emitter->run->trace.config);
+	return filter_accepts_event(&emitter->run->filter, ptd_event_name(event))
+		       ? deliver(emitter, event)
+		       : 0;
+}
+
 static int emit_item(const struct emitter *emitter, struct ptd_event *event,
 		     const struct chunk *chunk, const struct item *item)
 {
@@ -180,6 +229,11 @@ static int emit_item(const struct emitter *emitter, struct ptd_event *event,
 		return emit_word(emitter, event, item);
 	case ITEM_PEBS:
 		return emit_pebs(emitter, event, chunk, item);
+	case ITEM_BRANCH:
+		make_branch(emitter->run, event, item);
+		return deliver(emitter, event);
+	case ITEM_POWER:
+		return emit_power(emitter, event, item);
 	case ITEM_ERROR:
 		counts->errors++;
 		event->kind = PTD_EVENT_ERROR;
@@ -218,7 +272,9 @@ static int emit_items(const struct emitter *emitter, struct lane_span *span, u64
 		event.timed = run->trace.config.timed;
 		event.stamp = item->time;
 		event.time = event.timed ? item->time : 0;
-		if (event_passes(&run->filter, &event))
+		if (unlikely(run->history) && (item->kind == ITEM_BRANCH || item->kind == ITEM_RUN))
+			result = emit_with_history(emitter, &event, chunk, item);
+		else if (event_passes(&run->filter, &event))
 			result = emit_item(emitter, &event, chunk, item);
 		item += 1 + (item->kind == ITEM_WORD && item->role == WORD_HIT
 				     ? header_arguments(item->word.payload)

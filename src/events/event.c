@@ -69,6 +69,12 @@ const struct field_list *event_fields(const struct ptd_event *event)
 			       field_number("payload", PTD_FIELD_HEX, event->ptwrite.word.payload));
 		field_list_add(fields,
 			       field_number("size", PTD_FIELD_UNSIGNED, event->ptwrite.word.size));
+	} else if (event->kind == PTD_EVENT_POWER) {
+		const char *const *names = power_kind_of(&event->power)->values;
+
+		for (size_t i = 0; i < POWER_VALUES_MAX && names[i]; i++)
+			field_list_add(fields, field_number(names[i], PTD_FIELD_UNSIGNED,
+							    event->power.values[i]));
 	} else if (event->kind == PTD_EVENT_LOST && event->lost.count) {
 		field_list_add(fields,
 			       field_number("count", PTD_FIELD_UNSIGNED, event->lost.count));
@@ -119,6 +125,10 @@ const char *ptd_event_name(const struct ptd_event *event)
 		return event->probe.probe ? event->probe.probe->full_name : NULL;
 	case PTD_EVENT_PTWRITE:
 		return "ptwrite";
+	case PTD_EVENT_BRANCH:
+		return event->branch.type->name;
+	case PTD_EVENT_POWER:
+		return power_kind_of(&event->power)->name;
 	case PTD_EVENT_LOST:
 		return event->lost.probe.probe ? event->lost.probe.probe->full_name : NULL;
 	default:
@@ -135,6 +145,8 @@ uint64_t ptd_event_ip(const struct ptd_event *event)
 		return event->sample.values->ip;
 	case PTD_EVENT_BRANCH:
 		return event->branch.from;
+	case PTD_EVENT_POWER:
+		return event->power.ip;
 	case PTD_EVENT_PROBE:
 		return event->probe.hit->words[0].ip;
 	case PTD_EVENT_PTWRITE:

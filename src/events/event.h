@@ -6,6 +6,7 @@
 #include <ptdump/event.h>
 
 #include "data/sample.h"
+#include "events/power.h"
 #include "intel-pt/flow/branch.h"
 #include "intel-pt/hit.h"
 #include "intel-pt/pebs_sample.h"
@@ -93,6 +94,8 @@ struct branch_event {
 	u64 to;	       /* zero where it ends without saying */
 	u32 flags;     /* enum branch_flag */
 	u64 return_to; /* of a call, system call or interrupt: where its return should lead */
+	u32 depth; /* of the thread's calls, the one that it makes or ends included; if asked for */
+	const struct event_type *type;
 };
 
 struct ptd_event {
@@ -108,6 +111,7 @@ struct ptd_event {
 	union {
 		struct sample_event sample; /* PEBS and instructions too */
 		struct branch_event branch;
+		struct power_event power;
 		struct probe_event probe;
 		struct ptwrite_event ptwrite;
 		struct lost_event lost;

@@ -4,17 +4,37 @@
 #define PTD_EVENTS_ITRACE_H
 
 #include "base/error.h"
+#include "base/util.h"
+
+#define ITRACE_HISTORY_MAX 1024 /* frames of a call chain, or last branches */
+
+enum period_unit {
+	PERIOD_INSTRUCTIONS,
+	PERIOD_TICKS,
+	PERIOD_NANOSECONDS,
+};
 
 struct itrace {
-	bool errors;   /* e: gaps and undecodable trace */
-	bool ptwrite;  /* w */
-	bool pebs;     /* o */
-	bool branches; /* b, c or r */
-	bool calls;    /* c: with `returns`, these choose among the branches */
-	bool returns;  /* r */
+	bool errors;	   /* e: gaps and undecodable trace */
+	bool ptwrite;	   /* w */
+	bool pebs;	   /* o */
+	bool power;	   /* p */
+	bool branches;	   /* b, c or r */
+	bool calls;	   /* c: with `returns`, these choose among the branches */
+	bool returns;	   /* r */
+	bool instructions; /* i */
+	bool walks;	   /* the code is needed: not with q, nor for e beside w, o or p alone */
+
+	u64 period; /* between instructions */
+	enum period_unit period_unit;
+	unsigned int frames;	    /* g: of each instruction's call chain */
+	unsigned int last_branches; /* l */
 };
 
 /* NULL gives the default: all that needs no code. Fails with PTD_E_ARGUMENT. */
 int itrace_parse(struct itrace *itrace, const char *letters, struct error *err);
+
+/* A branch is wanted if it has any of these. */
+u32 itrace_branch_flags(const struct itrace *itrace);
 
 #endif

@@ -25,6 +25,7 @@ void parcel_drop(struct parcel *parcel)
 {
 	if (--parcel->references)
 		return;
+	scan_drop_rest(&parcel->chunk);
 	vec_for_each(block, &parcel->blocks)
 		block_drop(*block);
 	parcel->blocks.count = 0;

@@ -12,14 +12,16 @@ struct event_run;
 struct event_request {
 	struct filter_spec filter;
 	const char *itrace;
+	const char *engine;
 	const char *probes;
 	const char *symfs;
 	const char *kallsyms;
 	const char *const *fetches;
 	size_t fetch_count;
 	unsigned int jobs;
-	bool words;	 /* every PTWRITE word, and no hits */
-	bool trace_only; /* no samples from records */
+	bool words;	  /* every PTWRITE word, and no hits */
+	bool call_depths; /* branches have their `depth` */
+	bool trace_only;  /* no samples from records */
 
 	/* Side-band records to deliver as events: BIT() of each kernel type. */
 	u64 records;

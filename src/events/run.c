@@ -8,6 +8,7 @@
 #include "data/identify.h"
 #include "events/batch.h"
 #include "events/feed.h"
+#include "events/flow_setup.h"
 #include "events/indexer.h"
 #include "events/span.h"
 #include "events/timeline.h"
@@ -97,7 +98,7 @@ static int prepare_trace(struct event_run *run)
 		     "%" PRIu64
 		     " AUX_OUTPUT_HW_ID records name no known event, or a counter above 63",
 		     run->trace.bad_hw_ids);
-	return 0;
+	return run_prepare_flow(run);
 }
 
 static int check_times(const struct event_run *run)
@@ -130,6 +131,8 @@ int event_run_open(struct event_run *run, struct recording *recording,
 
 	if (!result)
 		result = itrace_parse(&run->itrace, request->itrace, err);
+	if (!result)
+		result = engine_parse(&run->flow_options.engine, request->engine, err);
 	if (!result)
 		result = span_resolve(&run->filter, recording, err);
 	if (!result)
@@ -169,6 +172,7 @@ struct event_worker *event_run_worker(struct event_run *run, unsigned int number
 	worker->scratch.binaries = run->binaries;
 	worker->scratch.fetches = &run->fetches;
 	worker->scratch.arch = run->arch;
+	worker->scan.blocks = &worker->blocks;
 	worker->scan.trace = &run->trace;
 	worker->scan.options = &run->trace_options;
 	return worker;
@@ -241,10 +245,12 @@ void event_run_close(struct event_run *run)
 			continue;
 		field_list_free(&run->workers[i]->scratch.fields);
 		scan_free(&run->workers[i]->scan);
+		blocks_free(&run->workers[i]->blocks);
 		free(run->workers[i]);
 	}
 	free(run->workers);
 	parcels_free_spare(run);
+	run_free_flow(run);
 	trace_free(&run->trace);
 	machine_free(&run->machine);
 	binaries_free(run->binaries);

@@ -14,12 +14,22 @@
 #include "events/catalog.h"
 #include "events/itrace.h"
 #include "events/request.h"
+#include "intel-pt/flow/blocks.h"
+#include "intel-pt/flow/flow.h"
 #include "intel-pt/scan.h"
 
 struct event_worker {
 	struct event_scratch scratch;
 	struct event_counts counts;
 	struct scan scan;
+	struct blocks blocks;
+};
+
+/* An event that the flow makes, and the recording does not have. */
+struct flow_type {
+	struct event_type type;
+	struct event_attr attr;
+	char name[24];
 };
 
 struct event_run {
@@ -42,6 +52,11 @@ struct event_run {
 	struct trace trace;
 	struct trace_options trace_options;
 	const struct event_type **pebs_types; /* a copy of the catalog's, which may yet grow */
+
+	struct flow_options flow_options;
+	struct flow_type branch_type, instruction_type;
+	u32 shown_branches;	      /* those with any of these flags */
+	struct flow_history *history; /* NULL if no event needs one */
 
 	unsigned int worker_count;
 	struct event_worker **workers; /* each made by its own thread, on first use */

@@ -57,6 +57,8 @@ u64 seek_time(const struct event_run *run)
 	struct idmap threads = { 0 };
 	struct arena arena = { 0 };
 
+	if (run->history)
+		return 0;
 	if (!time || !run->trace_options.words || !trace->config.ptwrite)
 		return time;
 	vec_for_each(queue, &trace->queues)

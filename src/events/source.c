@@ -52,10 +52,44 @@ int source_order_ahead(struct source *source, struct event_run *run)
 	return 0;
 }
 
+/* The rest of a chunk comes before those that were ordered after it. */
+static int order_rest(struct source *source, struct event_run *run, struct chunk *chunk)
+{
+	struct parcel *parcel = parcel_new(run);
+
+	if (!parcel)
+		return error_nomem(run->err);
+	chunk_reset(&parcel->chunk, chunk->queue, chunk->start, chunk->end);
+	parcel->chunk.start_time = chunk->start_time;
+	parcel->chunk.rest = chunk->rest;
+	chunk->rest = NULL;
+	parcel->next = source->ordered;
+	if (!source->ordered)
+		source->last_ordered = parcel;
+	source->ordered = parcel;
+	source->ordered_count++;
+	parcel->job.run = decode;
+	pool_submit(run->pool, &parcel->job);
+	return 0;
+}
+
+/* Every PSB repeats the core's clock ratio, and a chunk cannot know whether its first is news. */
+static void hide_repeated_ratio(struct source *source, struct chunk *chunk)
+{
+	vec_for_each(item, &chunk->items) {
+		if (item->kind != ITEM_POWER || item->packet != PACKET_CBR)
+			continue;
+		if ((u8)item->power.payload == source->core_ratio)
+			item->packet = PACKET_PAD;
+		break;
+	}
+	source->core_ratio = chunk->last_ratio;
+}
+
 int source_receive(struct source *source, struct event_run *run)
 {
 	struct parcel *parcel = source->ordered;
-	const struct chunk *chunk = &parcel->chunk;
+	struct chunk *chunk = &parcel->chunk;
 
 	pool_wait(run->pool, &parcel->job);
 	if (parcel->result) {
@@ -67,6 +101,10 @@ int source_receive(struct source *source, struct event_run *run)
 	parcel->next = NULL;
 	run->counts.skipped_bytes += chunk->skipped_bytes;
 	run->counts.broken_pebs += chunk->broken_pebs_records;
+	if (chunk->last_ratio)
+		hide_repeated_ratio(source, chunk);
+
+	int result = chunk->rest ? order_rest(source, run, chunk) : 0;
 
 	/* A PEBS record is written some time after its event, perhaps in the next chunk. */
 	if (!chunk->is_empty)
@@ -75,7 +113,7 @@ int source_receive(struct source *source, struct event_run *run)
 		source_append(source, parcel);
 	else
 		parcel_drop(parcel);
-	return source_order_ahead(source, run);
+	return result ? result : source_order_ahead(source, run);
 }
 
 static void drop_first(struct parcel **list)

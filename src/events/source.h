@@ -18,6 +18,7 @@ struct source {
 	size_t ordered_count;
 	size_t ordered_max;
 	u64 chunk_size;
+	u8 core_ratio; /* the last that --itrace=p showed */
 };
 
 /* Ties in time go to the source with the lower `number`. */

@@ -364,7 +364,8 @@ static int advance(struct timeline *timeline)
 /* Many queues get small chunks, so that together they take no more memory than a few. */
 static u64 chunk_size(const struct event_run *run)
 {
-	u64 size = 128 * KIB;
+	u64 size =
+		run->flow_options.branches || run->flow_options.instructions ? 8 * KIB : 128 * KIB;
 
 	while (size > 4 * KIB && size * run->trace.queues.count > MIB)
 		size /= 2;
@@ -377,7 +378,7 @@ static bool is_needed(const struct event_run *run, const struct trace_queue *que
 	bool follows_threads = run->trace_options.assemble && run->trace.config.ptwrite;
 
 	return queue_size(queue) &&
-	       (follows_threads || filter_accepts_cpu(&run->filter, queue->cpu));
+	       (follows_threads || run->history || filter_accepts_cpu(&run->filter, queue->cpu));
 }
 
 static int add_queues(struct timeline *timeline)

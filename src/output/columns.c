@@ -34,6 +34,7 @@ static const char *const column_names[] = {
 	"phys_addr",
 	"data_page_size",
 	"code_page_size",
+	"callindent",
 };
 
 static const char *const class_names[CLASSES] = { "hw", "sw", "trace", "raw", "break", "synth" };

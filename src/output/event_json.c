@@ -3,17 +3,18 @@
 
 #include "data/layout.h"
 #include "data/sample_fields.h"
+#include "output/flow_output.h"
 #include "output/json.h"
 #include "probe/registers.h"
 
 const char *event_kind_name(enum ptd_event_kind kind)
 {
 	static const char *const names[] = {
-		[PTD_EVENT_SAMPLE] = "sample",	    [PTD_EVENT_PEBS] = "pebs",
-		[PTD_EVENT_PROBE] = "probe",	    [PTD_EVENT_PTWRITE] = "ptwrite",
-		[PTD_EVENT_LOST] = "lost",	    [PTD_EVENT_ERROR] = "error",
-		[PTD_EVENT_RECORD] = "record",	    [PTD_EVENT_BRANCH] = "branch",
-		[PTD_EVENT_INSTRUCTION] = "sample",
+		[PTD_EVENT_SAMPLE] = "sample", [PTD_EVENT_PEBS] = "pebs",
+		[PTD_EVENT_PROBE] = "probe",   [PTD_EVENT_PTWRITE] = "ptwrite",
+		[PTD_EVENT_LOST] = "lost",     [PTD_EVENT_ERROR] = "error",
+		[PTD_EVENT_RECORD] = "record", [PTD_EVENT_POWER] = "power",
+		[PTD_EVENT_BRANCH] = "branch", [PTD_EVENT_INSTRUCTION] = "sample",
 	};
 
 	return names[kind];
@@ -336,6 +337,11 @@ void event_json(struct printer *printer, const struct ptd_event *event, struct b
 		json_hex(out, "ip", event->error.ip);
 		break;
 	case PTD_EVENT_BRANCH:
+		branch_json(printer, event, out);
+		break;
+	case PTD_EVENT_POWER:
+		json_string(out, "event", ptd_event_name(event));
+		fields_json(printer, event_fields(event), out);
 		break;
 	case PTD_EVENT_RECORD:
 		record_json(printer, event->record, out);

@@ -4,12 +4,10 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "output/flow_output.h"
 #include "output/record_text.h"
 #include "output/sample_text.h"
 #include "output/text_parts.h"
-
-#define START_COLUMNS (COLUMN_COMM | COLUMN_TID | COLUMN_CPU | COLUMN_TIME)
-#define SYNTH_WIDTH 34
 
 static u32 chosen(const struct printer *printer, enum column_class class, u32 defaults)
 {
@@ -111,6 +109,10 @@ void event_details_text(const struct ptd_event *event, struct buf *out)
 {
 	if (event->kind == PTD_EVENT_PTWRITE)
 		ptwrite_details(&event->ptwrite, out);
+	else if (event->kind == PTD_EVENT_BRANCH)
+		branch_details(event, out);
+	else if (event->kind == PTD_EVENT_POWER)
+		text_fields(out, event_fields(event), 0);
 	else if (event->kind == PTD_EVENT_LOST)
 		lost_details(&event->lost, out);
 	else if (event->kind == PTD_EVENT_ERROR)
@@ -244,6 +246,10 @@ void event_text(struct printer *printer, const struct ptd_event *event, struct b
 			plain_line(printer, event, "error", out);
 		break;
 	case PTD_EVENT_BRANCH:
+		branch_text(printer, event, out);
+		break;
+	case PTD_EVENT_POWER:
+		power_text(printer, event, out);
 		break;
 	case PTD_EVENT_RECORD:
 		record_line(printer, event, event->record, out);

@@ -43,6 +43,7 @@ void print_event(struct printer *printer, const struct ptd_event *event, struct 
 
 void printer_free(struct printer *printer)
 {
+	symbol_texts_free(&printer->symbol_texts);
 	idmap_free(&printer->labels);
 	arena_free(&printer->arena);
 	places_free(&printer->places);

@@ -8,6 +8,7 @@
 #include "output/columns.h"
 #include "output/format.h"
 #include "output/places.h"
+#include "output/symbol_texts.h"
 
 #define LABEL_SIZE 64
 
@@ -52,6 +53,7 @@ struct printer {
 	struct buf cell; /* text that is still to be quoted */
 	struct field_list fields;
 	struct places places;
+	struct symbol_texts symbol_texts;
 	struct snippets snippets;
 };
 

@@ -9,7 +9,10 @@
 #define STYLE_BARE_COMM (1U << 31)
 
 /* Of the flags column, which is blank except for a branch. */
-#define FLAGS_WIDTH 23
+#define FLAGS_WIDTH 24
+#define SYNTH_WIDTH 34
+
+#define START_COLUMNS (COLUMN_COMM | COLUMN_TID | COLUMN_CPU | COLUMN_TIME)
 
 void render_thread(const struct ptd_event *event, u32 columns, struct buf *out);
 void render_seconds(struct printer *printer, u64 seconds);

@@ -291,6 +291,11 @@ static int compare_problems(const void *left, const void *right)
 					   strcmp(a->reason, b->reason);
 }
 
+void binary_add_cost(struct binary *binary, u64 bytes)
+{
+	binary->cost += bytes;
+}
+
 bool binaries_list_problems(const struct binaries *set,
 			    void (*report)(void *ctx, const struct binary_problem *problem),
 			    void *ctx)
@@ -300,17 +305,21 @@ bool binaries_list_problems(const struct binaries *set,
 	vec_for_each(binary, &set->all) {
 		const char *reason = binary_problem(*binary);
 
-		if (reason && !vec_push(&problems, (struct binary_problem){
-							   *binary, binary_name(*binary),
-							   binary_build_id(*binary), reason })) {
+		if (reason &&
+		    !vec_push(&problems, (struct binary_problem){ *binary, binary_name(*binary),
+								  binary_build_id(*binary), reason,
+								  (*binary)->cost })) {
 			vec_free(&problems);
 			return false;
 		}
 	}
 	vec_sort(&problems, compare_problems);
-	vec_for_each(problem, &problems)
-		if (problem == problems.items || compare_problems(problem - 1, problem))
+	vec_for_each(problem, &problems) {
+		if (problem == vec_last(&problems) || compare_problems(problem, problem + 1))
 			report(ctx, problem);
+		else
+			problem[1].cost += problem->cost;
+	}
 	vec_free(&problems);
 	return true;
 }

@@ -40,6 +40,7 @@ struct binary_problem {
 	const char *name;
 	struct build_id build_id;
 	const char *reason;
+	u64 cost; /* see binary_add_cost() */
 };
 
 /* NULL if memory ran out. */
@@ -87,6 +88,12 @@ struct symbol_range binary_find_symbol(struct binary *binary, u64 position);
 
 /* Returns how many bytes there were, up to `size`. Costs a system call, so read in blocks. */
 size_t binary_read_code(struct binary *binary, u64 position, void *code, size_t size);
+
+/* The file in which positions are offsets, or NULL if there is no such file. */
+const char *binary_code_path(struct binary *binary);
+
+/* Counts bytes of trace that could not be followed for want of its code. */
+void binary_add_cost(struct binary *binary, u64 bytes);
 
 /* 32 or 64; zero if the code is missing or is not in an ELF file. */
 unsigned int binary_code_bits(struct binary *binary);

@@ -325,6 +325,13 @@ size_t binary_read_code(struct binary *binary, u64 position, void *code, size_t 
 	return code_read(code_of(binary)->code, position, code, size);
 }
 
+const char *binary_code_path(struct binary *binary)
+{
+	const struct code *code = code_of(binary)->code;
+
+	return code->path && *code->path && !code->by_address ? code->path : NULL;
+}
+
 unsigned int binary_code_bits(struct binary *binary)
 {
 	return code_of(binary)->code->bits;

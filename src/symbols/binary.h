@@ -60,6 +60,7 @@ struct binary {
 	pthread_mutex_t loading; /* a module's is taken before the kernel's */
 	_Atomic(const struct loaded_symbols *) symbols;
 	_Atomic(const struct loaded_code *) code;
+	_Atomic(u64) cost;
 };
 
 struct binaries {

@@ -1,0 +1,459 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The default engine. It stands at the start of a block, and each packet moves it on: over the
+ * direct branches, which leave no trace, and then through the branch that the packet decides.
+ */
+#include "intel-pt/flow/engine.h"
+#include "intel-pt/flow/stubs.h"
+#include "intel-pt/hit.h"
+
+/* The TNT loop is compiled once for each. */
+enum reporting {
+	REPORT_NOTHING,
+	REPORT_BRANCHES,
+	REPORT_AS_ASKED,
+};
+
+/* Finds a cycle of direct branches, by Brent's method. Zero it to start. */
+struct loop_guard {
+	u64 mark;
+	u64 steps;
+};
+
+static ALWAYS_INLINE bool is_looping(struct loop_guard *guard, u64 ip)
+{
+	if (unlikely(guard->steps && ip == guard->mark))
+		return true;
+	guard->mark = guard->steps & (guard->steps + 1) ? guard->mark : ip;
+	guard->steps++;
+	return false;
+}
+
+static ALWAYS_INLINE bool leaves_no_trace(const struct code_block *block)
+{
+	return block->exit >= EXIT_DIRECT && block->exit != EXIT_MISSING;
+}
+
+static ALWAYS_INLINE u64 successor(const struct code_block *block, u64 ip, bool taken)
+{
+	return ip + (u64)(s64)block->distance[taken];
+}
+
+static ALWAYS_INLINE void push(struct walker *walk, struct code_block *block, u64 ip)
+{
+	walk->callers[walk->depth++ % RETURN_STACK_SIZE] =
+		(struct caller){ successor(block, ip, false), block };
+	walk->height += walk->height < RETURN_STACK_SIZE;
+}
+
+static ALWAYS_INLINE const struct caller *pop(struct walker *walk)
+{
+	if (unlikely(!walk->height))
+		return NULL;
+	walk->height--;
+	return &walk->callers[--walk->depth % RETURN_STACK_SIZE];
+}
+
+/* The block at `ip` ran to its end, and then to `to`. */
+static ALWAYS_INLINE void report(struct flow *flow, const struct code_block *block, u64 ip, u64 to,
+				 bool taken, const enum reporting reporting)
+{
+	unsigned int size = (unsigned int)block->distance[0] - block->last;
+
+	if (reporting == REPORT_AS_ASKED) {
+		flow_report_run(flow, ip, block->count);
+		if (taken)
+			flow_report_branch(flow, ip + block->last, to, block->flags, size);
+	} else if (reporting == REPORT_BRANCHES) {
+		/* Whether it was taken is hard to predict, so write the item either way. */
+		struct item *item = flow_add(flow, ITEM_BRANCH);
+
+		if (unlikely(!item))
+			return;
+		item->branch.from = ip + block->last;
+		item->branch.to = to;
+		item->length = (u8)size;
+		item->flags = (u16)(block->flags | flow->in_tx);
+		flow->scan->chunk->items.count -= !taken;
+	}
+}
+
+static void lose(struct flow *flow, enum trace_error code, u64 ip)
+{
+	flow->walk.height = flow->walk.deferred_count = 0;
+	flow_report_error(flow, code, ip);
+}
+
+/* The block that the walk stands at cannot have made the packet. */
+static NOINLINE void fail(struct flow *flow)
+{
+	const struct walker *walk = &flow->walk;
+	const struct code_block *block = walk->block;
+
+	if (block->exit == EXIT_MISSING)
+		lose(flow, TRACE_ERROR_NO_CODE, walk->ip);
+	else if (leaves_no_trace(block))
+		lose(flow, TRACE_ERROR_LOOP, walk->ip);
+	else
+		lose(flow, TRACE_ERROR_MISMATCH, walk->ip + block->last);
+}
+
+/* A TNT bit is due, but the branch is indirect, or a return that the bit does not fit. */
+static NOINLINE void stall(struct flow *flow, u64 bits, unsigned int count)
+{
+	struct walker *walk = &flow->walk;
+
+	if (walk->block->exit == EXIT_INDIRECT) {
+		walk->deferred_bits = bits;
+		walk->deferred_count = count;
+	} else if (walk->block->exit == EXIT_RETURN && !walk->height && flow->stack_is_partial) {
+		flow_set_track(flow, TRACK_LOST);
+	} else {
+		fail(flow);
+	}
+}
+
+static ALWAYS_INLINE void follow_bits(struct flow *flow, u64 bits, unsigned int count,
+				      const enum reporting reporting)
+{
+	struct walker *walk = &flow->walk;
+	struct blocks *blocks = flow->blocks;
+	struct code_block *block = walk->block;
+	struct loop_guard guard = { 0 };
+	u64 ip = walk->ip;
+
+	while (count) {
+		bool taken = bits >> (count - 1) & 1;
+		struct code_block **guess;
+		u64 to;
+
+		if (likely(block->exit == EXIT_CONDITIONAL)) {
+			to = successor(block, ip, taken);
+			guess = &block->next[taken];
+			count--;
+			guard.steps = 0;
+		} else if (leaves_no_trace(block) && !is_looping(&guard, ip)) {
+			taken = block->exit == EXIT_DIRECT;
+			to = successor(block, ip, taken);
+			guess = &block->next[taken];
+			if (block->pushes)
+				push(walk, block, ip);
+		} else if (block->exit == EXIT_RETURN && taken && walk->height) {
+			const struct caller *caller = pop(walk);
+
+			to = caller->return_to;
+			guess = &caller->block->next[0];
+			count--;
+			guard.steps = 0;
+		} else {
+			break;
+		}
+		report(flow, block, ip, to, taken, reporting);
+		block = blocks_follow(blocks, guess, to);
+		ip = to;
+	}
+	walk->ip = ip;
+	walk->block = block;
+	walk->in_stub = false;
+	if (unlikely(count))
+		stall(flow, bits, count);
+}
+
+static void take_tnt(struct flow *flow, u64 bits, unsigned int count)
+{
+	const struct flow_options *options = flow->options;
+
+	if (unlikely(flow->track != TRACK_ON))
+		return;
+	if (unlikely(flow->walk.deferred_count))
+		fail(flow);
+	else if (!options->instructions && !options->branches)
+		follow_bits(flow, bits, count, REPORT_NOTHING);
+	else if (!options->instructions && options->branches & BRANCH_TAKEN)
+		follow_bits(flow, bits, count, REPORT_BRANCHES);
+	else
+		follow_bits(flow, bits, count, REPORT_AS_ASKED);
+}
+
+/* Runs through the current block, whose last instruction leads to `to`. */
+static ALWAYS_INLINE void leave_block(struct flow *flow, u64 to, bool taken)
+{
+	struct walker *walk = &flow->walk;
+	struct code_block *block = walk->block, **guess = &block->next[taken];
+
+	if (flow->options->instructions || flow->options->branches)
+		report(flow, block, walk->ip, to, taken, REPORT_AS_ASKED);
+	if (block->pushes)
+		push(walk, block, walk->ip);
+	else if (block->exit == EXIT_RETURN)
+		pop(walk);
+	walk->ip = to;
+	walk->block = blocks_follow(flow->blocks, guess, to);
+	walk->in_stub = false;
+}
+
+/* Goes on by one block, if that needs no packet. */
+static ALWAYS_INLINE bool advance(struct flow *flow, struct loop_guard *guard)
+{
+	const struct walker *walk = &flow->walk;
+	bool taken = walk->block->exit == EXIT_DIRECT;
+
+	if (!leaves_no_trace(walk->block) || is_looping(guard, walk->ip))
+		return false;
+	leave_block(flow, successor(walk->block, walk->ip, taken), taken);
+	return true;
+}
+
+/* A stub runs the instruction of its site and returns to the next, so the site stands for it. */
+static void place(struct flow *flow, u64 ip)
+{
+	struct walker *walk = &flow->walk;
+
+	flow_enter(flow);
+
+	u64 site = stub_site(flow, ip);
+
+	walk->in_stub = site;
+	walk->words_due = PTW_ARGS_MAX;
+	walk->ip = site ? site : ip;
+	walk->block = blocks_find(flow->blocks, walk->ip);
+	walk->deferred_count = 0;
+	flow_set_track(flow, TRACK_ON);
+}
+
+static bool place_if_readable(struct flow *flow, u64 ip)
+{
+	place(flow, ip);
+	return flow_can_read(flow, flow->walk.ip);
+}
+
+static void recover(struct flow *flow, u64 ip)
+{
+	if (ip && place_if_readable(flow, ip))
+		flow_report_begin(flow, ip);
+}
+
+static void take_tip(struct flow *flow, u64 ip)
+{
+	struct walker *walk = &flow->walk;
+	struct loop_guard guard = { 0 };
+
+	if (likely(flow->track == TRACK_ON)) {
+		while (advance(flow, &guard))
+			;
+		if (unlikely(walk->block->exit != EXIT_INDIRECT &&
+			     walk->block->exit != EXIT_RETURN))
+			fail(flow);
+	}
+	if (unlikely(flow->track != TRACK_ON)) {
+		recover(flow, ip);
+		return;
+	}
+
+	unsigned int deferred = walk->deferred_count;
+
+	leave_block(flow, ip, true);
+	if (unlikely(flow->mode != flow->next_mode || walk->block->exit == EXIT_MISSING))
+		place(flow, ip);
+	walk->deferred_count = 0;
+	if (deferred)
+		take_tnt(flow, walk->deferred_bits, deferred);
+}
+
+/* Runs the instructions of the current block that come before `ip`. False if none is at `ip`. */
+static bool stop_inside(struct flow *flow, u64 ip)
+{
+	struct walker *walk = &flow->walk;
+	unsigned int count = 0;
+	u64 at = walk->ip;
+
+	while (at < ip && count + 1 < walk->block->count)
+		at += walk->block->sizes[count++];
+	if (at != ip)
+		return false;
+	flow_report_run(flow, walk->ip, count);
+	walk->ip = ip;
+	walk->block = blocks_find(flow->blocks, ip);
+	return true;
+}
+
+/* Goes on to `ip` without a packet, or loses the way. */
+static bool reach(struct flow *flow, u64 ip)
+{
+	struct walker *walk = &flow->walk;
+	struct loop_guard guard = { 0 };
+	bool is_stub = may_be_stub(flow, ip);
+	u64 site = stub_site(flow, ip);
+
+	do {
+		if (!is_stub && stop_inside(flow, ip))
+			return true;
+		if (is_stub && walk->block->is_site && (!site || site == walk->ip)) {
+			stub_remember(flow, ip, walk->ip);
+			return true;
+		}
+	} while (advance(flow, &guard));
+	fail(flow);
+	return false;
+}
+
+/* With an address filter, any kind of branch can end the trace, and `to` tells which. */
+static void take_end(struct flow *flow, u64 to)
+{
+	struct walker *walk = &flow->walk;
+	struct loop_guard guard = { 0 };
+
+	do {
+		struct code_block *block = walk->block;
+		bool is_relative = block->exit == EXIT_DIRECT || block->exit == EXIT_CONDITIONAL;
+
+		if (block->exit == EXIT_INDIRECT || block->exit == EXIT_RETURN ||
+		    (is_relative && successor(block, walk->ip, true) == to)) {
+			flow_report_run(flow, walk->ip, block->count);
+			flow_report_branch(flow, walk->ip + block->last, to,
+					   block->flags | BRANCH_TRACE_END,
+					   (unsigned int)block->distance[0] - block->last);
+			if (block->exit == EXIT_RETURN)
+				pop(walk);
+			else if (block->pushes)
+				push(walk, block, walk->ip);
+			return;
+		}
+		if (block->is_site && may_be_stub(flow, to)) {
+			flow_report_branch(flow, walk->ip, to, BRANCH_TAKEN | BRANCH_TRACE_END, 0);
+			return;
+		}
+	} while (advance(flow, &guard));
+	fail(flow);
+}
+
+/* Whether the next thing that needs a packet can be the PTWRITE of a word. */
+static bool word_lies_ahead(struct flow *flow, bool is_header)
+{
+	const struct code_block *block = flow->walk.block;
+	struct loop_guard guard = { 0 };
+	u64 ip = flow->walk.ip;
+
+	for (bool skip = flow->walk.in_stub;; skip = false) {
+		if (block->exit == EXIT_PTWRITE || (is_header && block->is_site && !skip))
+			return true;
+		if (!leaves_no_trace(block) || is_looping(&guard, ip))
+			return false;
+		ip = successor(block, ip, block->exit == EXIT_DIRECT);
+		block = blocks_find(flow->blocks, ip);
+	}
+}
+
+/* The flow does not need words, but the branches before one should be listed before it. */
+static void take_word(struct flow *flow, u64 payload)
+{
+	struct walker *walk = &flow->walk;
+	struct loop_guard guard = { 0 };
+	bool is_header = payload_is_header(payload);
+
+	if (walk->in_stub && walk->words_due && !is_header) {
+		walk->words_due--;
+		return;
+	}
+	/* An interrupt came before the header. */
+	if (walk->in_stub && walk->words_due == PTW_ARGS_MAX)
+		walk->in_stub = false;
+	if (!word_lies_ahead(flow, is_header))
+		return;
+	for (;;) {
+		bool is_own = walk->block->exit == EXIT_PTWRITE;
+
+		if (is_header && walk->block->is_site && !walk->in_stub) {
+			walk->in_stub = true;
+			walk->words_due = header_arguments(payload);
+			return;
+		}
+		if (!advance(flow, &guard) || is_own)
+			return;
+	}
+}
+
+static void take_sync(struct flow *flow, u64 ip)
+{
+	if (!ip) {
+		flow_set_track(flow, TRACK_OFF);
+	} else if (flow->track == TRACK_NEW && flow->scan->chunk->start) {
+		place_if_readable(flow, ip);
+	} else if (flow->track == TRACK_NEW || flow->track == TRACK_OFF) {
+		place(flow, ip);
+	} else {
+		if (flow->track == TRACK_ON && reach(flow, ip) &&
+		    flow->walk.block->exit == EXIT_MISSING)
+			fail(flow);
+		if (flow->track == TRACK_LOST)
+			recover(flow, ip);
+	}
+	flow->walk.height = 0;
+	flow->stack_is_partial = flow->track == TRACK_LOST;
+}
+
+static void take_async(struct flow *flow, const struct step *step)
+{
+	if (flow->track == TRACK_ON)
+		reach(flow, step->from);
+	flow_report_branch(flow, step->from, step->to, step->flags, 0);
+	if (step->to && !(step->flags & BRANCH_TRACE_END))
+		place(flow, step->to);
+	else
+		flow_set_track(flow, TRACK_OFF);
+}
+
+static void take_step(struct flow *flow, const struct step *step)
+{
+	if (flow->track == TRACK_ON && flow->walk.deferred_count && step->kind != STEP_GAP &&
+	    step->kind != STEP_WORD && step->kind != STEP_PASS)
+		fail(flow);
+
+	switch (step->kind) {
+	case STEP_SYNC:
+		take_sync(flow, step->to);
+		break;
+	case STEP_BEGIN:
+		place(flow, step->to);
+		flow_report_begin(flow, step->to);
+		break;
+	case STEP_END:
+		if (flow->track == TRACK_ON)
+			take_end(flow, step->to);
+		flow_set_track(flow, TRACK_OFF);
+		break;
+	case STEP_ASYNC:
+		take_async(flow, step);
+		break;
+	case STEP_TRANSACTION:
+		if (flow->track == TRACK_ON)
+			reach(flow, step->to);
+		FALLTHROUGH;
+	case STEP_PASS:
+		if (flow->track == TRACK_LOST)
+			recover(flow, step->to);
+		break;
+	case STEP_WORD:
+		if (flow->track == TRACK_ON)
+			take_word(flow, step->to);
+		break;
+	case STEP_GAP:
+		flow->walk.height = 0;
+		flow_set_track(flow, TRACK_LOST);
+		flow->lost_in = NULL;
+		break;
+	}
+}
+
+/* The blocks that the walk remembers may be another worker's, or another process's. */
+static void relocate(struct flow *flow, bool blocks_are_new)
+{
+	struct walker *walk = &flow->walk;
+
+	for (size_t i = 0; i < RETURN_STACK_SIZE && blocks_are_new; i++)
+		walk->callers[i].block = flow->blocks->missing;
+	if (flow->track == TRACK_ON)
+		walk->block = blocks_find(flow->blocks, walk->ip);
+}
+
+const struct flow_engine fast_engine = { take_tnt, take_tip, take_step, .relocate = relocate };

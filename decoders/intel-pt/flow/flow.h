@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Branch flow: follows the traced code along the packets of a chunk, and adds its branches to the
+ * chunk's items.
+ *
+ * flow.c reads the packets in the scan's place, and turns those that bear on the flow into steps
+ * for an engine (engine.h). A chunk's flow runs from the address in its first PSB to that in the
+ * next chunk's, so no branch is lost or repeated between them.
+ */
+#ifndef PTD_INTEL_PT_FLOW_FLOW_H
+#define PTD_INTEL_PT_FLOW_FLOW_H
+
+#include "intel-pt/chunk.h"
+
+struct scan;
+struct stub_index;
+
+enum flow_engine_name {
+	ENGINE_FAST,
+	ENGINE_LIBIPT,
+};
+
+struct flow_options {
+	bool walks;	   /* through the code; without that, only packets tell of branches */
+	u32 branches;	   /* those with any of these flags become items */
+	bool instructions; /* runs of them do too */
+	bool power;
+	enum flow_engine_name engine;
+	size_t blocks_max; /* that each worker keeps */
+	size_t items_max;  /* in a chunk, roughly; the rest of its bytes then make another */
+	struct stub_index *stubs;
+
+	/* If set, a chunk in which it accepts no thread is not walked. For any thread. */
+	bool (*wants)(const void *ctx, s32 cpu, const struct task *task);
+	const void *ctx;
+};
+
+/* Once the chunk's first PSB has set the time, or after a pause. False if memory ran out. */
+bool flow_start(struct scan *scan, bool resumes);
+
+/* Stops at `limit`, at a packet that is bad or cut short, or to pause the scan. */
+const u8 *flow_packets(struct scan *scan, const u8 *at, const u8 *limit);
+
+/* Packets are missing from here on. */
+void flow_interrupt(struct scan *scan);
+
+/* The scan is at the next chunk's first PSB, or the end of the queue; or it has paused. */
+void flow_finish(struct scan *scan);
+
+void flow_free(struct scan *scan);
+
+#endif

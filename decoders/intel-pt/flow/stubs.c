@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "intel-pt/flow/stubs.h"
+
+#include <pthread.h>
+
+#include "intel-pt/hit.h"
+
+#define JUMP_SIZE 5
+#define READING_STEP (64 * KIB)
+#define STUB_SIZE_MAX 256
+
+struct stub_index {
+	pthread_mutex_t lock;
+	const struct trace *trace;
+	struct trace_options options;
+	struct scan scan;
+	struct chunk chunk;
+	u64 position; /* how far each queue has been read */
+	bool is_complete;
+	struct idmap by_header; /* probes, by header_key() */
+};
+
+struct stub_index *stub_index_new(const struct trace *trace, const struct probe_set *probes)
+{
+	struct stub_index *index = calloc(1, sizeof(*index));
+
+	if (!index)
+		return NULL;
+	pthread_mutex_init(&index->lock, NULL);
+	index->trace = index->scan.trace = trace;
+	index->options = (struct trace_options){ .words = true, .probes = probes };
+	index->is_complete = !trace->config.fup_on_ptw;
+	index->scan.options = &index->options;
+	return index;
+}
+
+void stub_index_free(struct stub_index *index)
+{
+	if (!index)
+		return;
+	pthread_mutex_destroy(&index->lock);
+	scan_free(&index->scan);
+	chunk_free(&index->chunk);
+	idmap_free(&index->by_header);
+	free(index);
+}
+
+/* A process never frees a stub, so an address means one probe for as long as it runs. */
+static u64 header_key(const struct task *task, u64 ip)
+{
+	return (u64)(u32)task->pid << 42 ^ ip;
+}
+
+static bool note_headers(struct stub_index *index)
+{
+	const struct chunk *chunk = &index->chunk;
+
+	vec_for_each(item, &chunk->items) {
+		if (item->kind != ITEM_WORD || !item->has_ip || !looks_like_header(item))
+			continue;
+
+		const struct probe *probe = header_probe(index->options.probes, item->word.payload);
+		u64 key = header_key(chunk->stints.items[item->stint].context.task, item->word.ip);
+
+		if (probe && !idmap_get(&index->by_header, key) &&
+		    !idmap_put(&index->by_header, key, (void *)probe))
+			return false;
+	}
+	return true;
+}
+
+/* A failure to read is left for the scan of the same bytes to report. */
+static void read_further(struct stub_index *index)
+{
+	struct error ignored;
+
+	index->is_complete = true;
+	vec_for_each(queue, &index->trace->queues) {
+		if (index->position >= queue_size(*queue))
+			continue;
+		chunk_reset(&index->chunk, *queue, index->position, index->position + READING_STEP);
+		if (!scan_chunk(&index->scan, &index->chunk, &ignored) && note_headers(index))
+			index->is_complete = false;
+	}
+	index->position += READING_STEP;
+}
+
+/* Stubs are 8-aligned, and the header comes first or after a fence. */
+static const struct probe *known_probe(const struct stub_index *index, const struct task *task,
+				       u64 ip, enum ptw_version version)
+{
+	for (u64 into = ip % 8; into < STUB_SIZE_MAX; into += 8) {
+		for (u64 header = 0; header < 8; header++) {
+			const struct probe *probe =
+				idmap_get(&index->by_header, header_key(task, ip - into + header));
+
+			for (const struct probe_site *site = probe ? probe->sites : NULL; site;
+			     site = site->next)
+				if (header == site->stubs[version].words[0].offset &&
+				    into <= site->stubs[version].jump_back_offset)
+					return probe;
+		}
+	}
+	return NULL;
+}
+
+/* A v1 stub is the longer, so it could be taken to hold the start of one that is not yet known. */
+static const struct probe *find_probe(struct stub_index *index, const struct task *task, u64 ip)
+{
+	const struct probe *probe;
+
+	pthread_mutex_lock(&index->lock);
+	while (!(probe = known_probe(index, task, ip, PTW_V2)) && !index->is_complete)
+		read_further(index);
+	if (!probe)
+		probe = known_probe(index, task, ip, PTW_V1);
+	pthread_mutex_unlock(&index->lock);
+	return probe;
+}
+
+/* Where only the first byte of a site is replaced, the next four say where its stub must be. */
+static bool puns_to(struct blocks *blocks, u64 site, u64 ip)
+{
+	struct span code = blocks_code(blocks, site);
+
+	return code.size >= JUMP_SIZE &&
+	       ip - (site + JUMP_SIZE + (u64)(s32)load_le32(code.data + 1)) < STUB_SIZE_MAX;
+}
+
+/* The one site of the process that `ip` can belong to, or zero. NULL stands for any probe. */
+static u64 only_site(struct blocks *blocks, const struct probe *probe, u64 ip)
+{
+	u64 found = 0, count = 0, address = 0;
+
+	do {
+		struct mapping_range range = context_find(&blocks->context, address, false);
+
+		address = range.last + 1;
+		vec_for_each(each, &blocks->probes->probes) {
+			if (!range.mapping || !(*each)->arg_count || (probe && *each != probe))
+				continue;
+			for (const struct probe_site *site = (*each)->sites; site;
+			     site = site->next) {
+				u64 at = site->def.offset + range.mapping->bias;
+
+				if (at < range.first || at > range.last ||
+				    !site_is_in(site, range.mapping->binary))
+					continue;
+				if (puns_to(blocks, at, ip))
+					return at;
+				found = at;
+				count++;
+			}
+		}
+	} while (address);
+	return count == 1 ? found : 0;
+}
+
+bool may_be_stub(struct flow *flow, u64 ip)
+{
+	if (!flow->options->stubs || !ip || ip >> 63)
+		return false;
+
+	const struct mapping *mapping = blocks_region(flow->blocks, ip)->mapping;
+
+	return !mapping || (mapping->is_probe_stub && !blocks_code(flow->blocks, ip).size);
+}
+
+static struct stub_memo *memo_for(struct flow *flow, u64 ip)
+{
+	return &flow->stub_memos[(hash_u64(ip) >> 32) % ARRAY_SIZE(flow->stub_memos)];
+}
+
+void stub_remember(struct flow *flow, u64 ip, u64 site)
+{
+	*memo_for(flow, ip) = (struct stub_memo){ flow->blocks->context.user, ip, site };
+}
+
+u64 stub_site(struct flow *flow, u64 ip)
+{
+	const struct context *context = &flow->blocks->context;
+	const struct stub_memo *memo = memo_for(flow, ip);
+
+	if (!may_be_stub(flow, ip))
+		return 0;
+	if (memo->ip == ip && memo->maps == context->user)
+		return memo->site;
+
+	const struct probe *probe = find_probe(flow->options->stubs, context->task, ip);
+	u64 site = probe || blocks_region(flow->blocks, ip)->mapping
+			   ? only_site(flow->blocks, probe, ip)
+			   : 0;
+
+	stub_remember(flow, ip, site);
+	return site;
+}

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/flow_output.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "output/json.h"
+#include "output/text_parts.h"
+
+#define EDGES (BRANCH_TRACE_BEGIN | BRANCH_TRACE_END)
+#define CALL_TRACE_DSO_WIDTH 50
+#define INDENT_MAX 256
+
+/* perf's words for a branch: at most one for an edge of the trace, and then one for its kind. */
+struct flag_words {
+	const char *edge;
+	const char *kind;
+};
+
+static struct flag_words words_of(u32 flags)
+{
+	static const struct {
+		u32 flags;
+		const char *word;
+	} kinds[] = {
+		{ BRANCH_CALL, "call" },
+		{ BRANCH_RETURN, "return" },
+		{ BRANCH_CONDITIONAL, "jcc" },
+		{ BRANCH_CALL | BRANCH_INTERRUPT, "int" },
+		{ BRANCH_RETURN | BRANCH_INTERRUPT, "iret" },
+		{ BRANCH_CALL | BRANCH_SYSCALL, "syscall" },
+		{ BRANCH_RETURN | BRANCH_SYSCALL, "sysret" },
+		{ BRANCH_ASYNC, "async" },
+		{ BRANCH_CALL | BRANCH_ASYNC | BRANCH_INTERRUPT, "hw int" },
+		{ BRANCH_TX_ABORT, "tx abrt" },
+		{ BRANCH_CALL | BRANCH_VM_ENTRY, "vmentry" },
+	};
+	struct flag_words words = { NULL, flags & EDGES ? NULL : "jmp" };
+
+	if (flags & EDGES)
+		words.edge = flags & BRANCH_TRACE_BEGIN ? "tr strt" : "tr end";
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (kinds[i].flags == (flags & ~(u32)(BRANCH_TAKEN | BRANCH_IN_TX | EDGES)))
+			words.kind = kinds[i].word;
+	return words;
+}
+
+static void render_flags(u32 flags, struct buf *out)
+{
+	struct flag_words words = words_of(flags);
+	const char *suffix = flags & BRANCH_IN_TX ? "(x)" : "";
+
+	if (words.edge && words.kind)
+		buf_printf(out, "  %-7s %-7s%6s ", words.edge, words.kind, suffix);
+	else
+		buf_printf(out, "  %-15s%6s ", words.edge ? words.edge : words.kind, suffix);
+}
+
+static void render_heading(const struct printer *printer, const char *name, u32 flags, u32 columns,
+			   struct buf *out)
+{
+	if (columns & COLUMN_PERIOD)
+		buf_puts(out, "         1 ");
+	if (columns & COLUMN_EVENT)
+		render_event_name(printer, name, out);
+	if (columns & COLUMN_FLAGS && flags)
+		render_flags(flags, out);
+	else if (columns & COLUMN_FLAGS)
+		buf_fill(out, ' ', FLAGS_WIDTH);
+}
+
+/* perf pads the name to a width that it changes as it goes; here no line depends on another. */
+static void call_indent(const struct ptd_event *event, u32 columns, struct buf *out)
+{
+	const struct branch_event *branch = &event->branch;
+	u64 address =
+		branch->flags & (BRANCH_CALL | BRANCH_TRACE_BEGIN) ? branch->to : branch->from;
+	const struct symbol *symbol = event_locate(event, address, SPACE_EITHER).symbol;
+	size_t start = out->size;
+
+	if (columns & COLUMN_DSO && !(columns & (COLUMN_IP | COLUMN_ADDR))) {
+		const struct mapping *mapping = event_mapping(event, branch->from, SPACE_EITHER);
+
+		buf_putc(out, '(');
+		buf_text_string(out, mapping ? binary_name(mapping->binary) : "[unknown]");
+		buf_fill(out, ' ',
+			 CALL_TRACE_DSO_WIDTH + 1 -
+				 MIN(out->size - start, CALL_TRACE_DSO_WIDTH + 1));
+		buf_puts(out, ")\t");
+		start = out->size;
+	}
+	if (address && branch->flags & (BRANCH_CALL | BRANCH_RETURN | EDGES)) {
+		buf_fill(out, ' ', 4 * (size_t)MIN(branch->depth, INDENT_MAX));
+		if (symbol)
+			buf_escape_text(out, symbol->name, symbol->length);
+		else
+			buf_commit(out, put_hex_column(buf_reserve(out, 2 * DIGITS_MAX), address));
+	}
+
+	size_t size = out->size - start;
+
+	buf_fill(out, ' ', align_up(size + 4, 32) - size);
+}
+
+static void render_text_names(struct location location, u32 columns, struct buf *symbol,
+			      struct buf *dso)
+{
+	if (columns & COLUMN_SYM) {
+		buf_putc(symbol, ' ');
+		render_symbol(location, 0, symbol);
+	}
+	if (columns & COLUMN_DSO)
+		render_dso(location.mapping, dso);
+}
+
+/* As text_location(), for addresses that are too many to keep the text of each. */
+static ALWAYS_INLINE void text_end(struct printer *printer, const struct ptd_event *event,
+				   u64 address, u32 columns, struct buf *out)
+{
+	if (!(columns & (COLUMN_SYM | COLUMN_DSO))) {
+		buf_commit(out, put_hex_column(put_literal(buf_reserve(out, 2 * DIGITS_MAX), " "),
+					       address));
+		return;
+	}
+
+	u64 offset;
+	const struct symbol_text *names = symbol_text_at(&printer->symbol_texts, event, address,
+							 &offset, render_text_names, columns);
+	char *at = symbol_text_reserve(names, out);
+
+	if (unlikely(!at))
+		return;
+	at = put_symbol_name(put_hex_column(put_literal(at, " "), address), names);
+	if (names->has_symbol && columns & COLUMN_SYM && columns & COLUMN_SYMOFF)
+		at = put_hex(put_literal(at, "+0x"), offset);
+	buf_commit(out, put_dso_name(at, names));
+}
+
+void branch_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const struct branch_event *branch = &event->branch;
+	u32 columns = columns_chosen(&printer->options->columns, CLASS_HARDWARE,
+				     START_COLUMNS | COLUMN_PERIOD | COLUMN_EVENT | COLUMN_ADDR |
+					     COLUMNS_OF_LOCATION);
+
+	if (!columns)
+		return;
+	text_line_start(printer, event, columns, out);
+	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
+		       render_heading(printer, branch->type->name, branch->flags, columns, out));
+	if (unlikely(columns & COLUMN_CALLINDENT))
+		call_indent(event, columns, out);
+	if (columns & COLUMN_IP)
+		text_end(printer, event, branch->from, columns, out);
+	if (columns & COLUMN_ADDR) {
+		buf_puts(out, " =>");
+		text_end(printer, event, branch->to, columns, out);
+	}
+	buf_putc(out, '\n');
+}
+
+static void render_json_heading(const struct branch_event *branch, struct buf *out)
+{
+	struct flag_words words = words_of(branch->flags);
+	const char *list[] = { words.edge, words.kind, branch->flags & BRANCH_IN_TX ? "x" : NULL };
+	char separator = '[';
+
+	json_string(out, "event", branch->type->name);
+	json_key(out, "flags");
+	for (size_t i = 0; i < ARRAY_SIZE(list); i++) {
+		if (!list[i])
+			continue;
+		buf_printf(out, "%c\"%s\"", separator, list[i]);
+		separator = ',';
+	}
+	buf_putc(out, ']');
+}
+
+static void render_json_names(struct location location, u32 columns UNUSED, struct buf *symbol,
+			      struct buf *dso)
+{
+	json_string_value(symbol, location.symbol ? location.symbol->name : NULL);
+	json_string_value(dso, location.mapping ? binary_name(location.mapping->binary) : NULL);
+}
+
+/* `end` is the literal that its keys start with. */
+#define json_end(printer, event, end, address, out)                                               \
+	do {                                                                                      \
+		u64 offset;                                                                       \
+		const struct symbol_text *names = symbol_text_at(                                 \
+			&(printer)->symbol_texts, event, address, &offset, render_json_names, 0); \
+		char *at = symbol_text_reserve(names, out);                                       \
+		if (unlikely(!at))                                                                \
+			break;                                                                    \
+		at = put_json_hex(put_json_key(at, end), address);                                \
+		at = put_symbol_name(put_json_key(at, end "_sym"), names);                        \
+		if (names->has_symbol)                                                            \
+			at = put_unsigned(put_json_key(at, end "_symoff"), offset);               \
+		buf_commit(out, put_dso_name(put_json_key(at, end "_dso"), names));               \
+	} while (0)
+
+void branch_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const struct branch_event *branch = &event->branch;
+
+	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
+		       render_json_heading(branch, out));
+	json_end(printer, event, "from", branch->from, out);
+	json_end(printer, event, "to", branch->to, out);
+	if (printer->options->columns.added[CLASS_HARDWARE] & COLUMN_CALLINDENT)
+		json_unsigned(out, "depth", branch->depth);
+}
+
+void branch_details(const struct ptd_event *event, struct buf *out)
+{
+	const struct branch_event *branch = &event->branch;
+	const struct symbol *symbol = event_locate(event, branch->to, SPACE_EITHER).symbol;
+	struct flag_words words = words_of(branch->flags);
+
+	buf_puts(out, " to=");
+	buf_0x(out, branch->to);
+	buf_puts(out, " flags=\"");
+	buf_puts(out, words.edge ? words.edge : "");
+	buf_puts(out, words.edge && words.kind ? "," : "");
+	buf_puts(out, words.kind ? words.kind : "");
+	buf_puts(out, branch->flags & BRANCH_IN_TX ? ",x\"" : "\"");
+	if (symbol) {
+		buf_puts(out, " to_sym=");
+		buf_escape_text(out, symbol->name, symbol->length);
+	}
+}
+
+static void power_details(const struct power_event *power, struct buf *out)
+{
+	const u64 *values = power->values;
+
+	switch (power->packet) {
+	case PACKET_PSB:
+		buf_printf(out, " psb offs: %#" PRIx64, values[0]);
+		break;
+	case PACKET_CBR:
+		buf_printf(out, " cbr: %2" PRIu64 " freq: %4" PRIu64 " MHz ", values[0], values[1]);
+		if (values[2])
+			buf_printf(out, "(%3" PRIu64 "%%) ", values[2]);
+		break;
+	case PACKET_MWAIT:
+		buf_printf(out, " hints: %#" PRIx64 " extensions: %#" PRIx64 " ", values[0],
+			   values[1]);
+		break;
+	case PACKET_PWRE:
+		buf_printf(out, " hw: %" PRIu64 " cstate: %" PRIu64 " sub-cstate: %" PRIu64 " ",
+			   values[0], values[1], values[2]);
+		break;
+	case PACKET_PWRX:
+		buf_printf(out,
+			   " deepest cstate: %" PRIu64 " last cstate: %" PRIu64
+			   " wake reason: %#" PRIx64 " ",
+			   values[0], values[1], values[2]);
+		break;
+	default:
+		buf_printf(out, " IP: %" PRIu64 " ", values[0]);
+		break;
+	}
+}
+
+void power_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	u32 columns =
+		columns_chosen(&printer->options->columns, CLASS_SYNTH,
+			       START_COLUMNS | COLUMN_EVENT | COLUMN_SYNTH | COLUMNS_OF_LOCATION);
+
+	if (!columns)
+		return;
+	text_line_start(printer, event, columns, out);
+	render_heading(printer, ptd_event_name(event), 0, columns, out);
+	if (columns & COLUMN_SYNTH) {
+		size_t start = out->size;
+
+		power_details(&event->power, out);
+		buf_fill(out, ' ', SYNTH_WIDTH - MIN(out->size - start, SYNTH_WIDTH));
+	}
+	if (columns & COLUMN_ADDR)
+		text_number(out, 0, 16);
+	if (columns & COLUMN_IP)
+		text_location(printer, event, (struct frame){ event->power.ip, SPACE_EITHER },
+			      columns, out);
+	buf_putc(out, '\n');
+}

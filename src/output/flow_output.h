@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Branches and power events, as text and as JSON. */
+#ifndef PTD_OUTPUT_FLOW_OUTPUT_H
+#define PTD_OUTPUT_FLOW_OUTPUT_H
+
+#include "output/printer.h"
+
+/* Whole lines. */
+void branch_text(struct printer *printer, const struct ptd_event *event, struct buf *out);
+void power_text(struct printer *printer, const struct ptd_event *event, struct buf *out);
+
+/* The members that follow `time`. */
+void branch_json(struct printer *printer, const struct ptd_event *event, struct buf *out);
+
+/* " to=0x... flags=...", for CSV. */
+void branch_details(const struct ptd_event *event, struct buf *out);
+
+#endif

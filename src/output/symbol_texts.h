@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The text of the symbol and binary around an address. A large program's branches have too many
+ * addresses for snippets, and each process has its own; this is kept by position in the binary.
+ */
+#ifndef PTD_OUTPUT_SYMBOL_TEXTS_H
+#define PTD_OUTPUT_SYMBOL_TEXTS_H
+
+#include "base/idmap.h"
+#include "events/locate.h"
+#include "output/snippets.h"
+
+#define SYMBOL_TEXT_SLOTS (1 << 17)
+#define SYMBOL_TEXT_GRAIN 16   /* bytes of code for each slot; functions are aligned to this */
+#define SYMBOL_TEXT_MARGIN 256 /* that a line may have around it */
+
+struct symbol_text {
+	const struct binary *binary;
+	u64 first; /* the positions that it holds for */
+	u64 span;
+	u64 symbol_start;
+	u32 symbol_size, dso_size;
+	bool has_symbol;
+	char text[]; /* the symbol's, and then the binary's */
+};
+
+/* A zeroed one is empty. It serves one `render` function, with one set of columns. */
+struct symbol_texts {
+	struct mapped_range {
+		const struct maps *maps;
+		u64 first;
+		u64 span;
+		u64 bias;
+		u64 slot_bias;
+		const struct mapping *mapping;
+		struct binary *binary;
+	} ranges[2]; /* the latest first */
+	const struct symbol_text *slots[SYMBOL_TEXT_SLOTS];
+	struct idmap by_symbol;
+	struct arena arena;
+	size_t bytes;
+	struct buf symbol, dso;
+};
+
+typedef void render_names_fn(struct location location, u32 columns, struct buf *symbol,
+			     struct buf *dso);
+
+void symbol_texts_free(struct symbol_texts *cache);
+
+static inline const struct maps *maps_of(const struct ptd_event *event, u64 address)
+{
+	return address >> 63 ? event->context->kernel : event->context->user;
+}
+
+/* The two halves of symbol_text_at(), for when it misses. */
+void symbol_texts_find_range(struct symbol_texts *cache, const struct ptd_event *event,
+			     u64 address);
+const struct symbol_text *symbol_texts_find(struct symbol_texts *cache, u64 position,
+					    render_names_fn *render, u32 columns);
+
+/* Sets `*offset` to that in the symbol. Valid until the next call. NULL if memory ran out. */
+static ALWAYS_INLINE const struct symbol_text *symbol_text_at(struct symbol_texts *cache,
+							      const struct ptd_event *event,
+							      u64 address, u64 *offset,
+							      render_names_fn *render, u32 columns)
+{
+	const struct mapped_range *range = cache->ranges;
+
+	if (unlikely(address - range->first >= range->span ||
+		     range->maps != maps_of(event, address)))
+		symbol_texts_find_range(cache, event, address);
+
+	u64 position = address - range->bias;
+	const struct symbol_text **slot =
+		&cache->slots[(position / SYMBOL_TEXT_GRAIN + range->slot_bias) %
+			      SYMBOL_TEXT_SLOTS];
+	const struct symbol_text *names = *slot;
+
+	if (unlikely(!names || names->binary != range->binary ||
+		     position - names->first > names->span))
+		names = *slot = symbol_texts_find(cache, position, render, columns);
+	*offset = likely(names) ? position - names->symbol_start : 0;
+	return names;
+}
+
+/* Room for its text and what surrounds that. NULL, with `out` failed, if memory ran out. */
+static ALWAYS_INLINE char *symbol_text_reserve(const struct symbol_text *names, struct buf *out)
+{
+	if (likely(names &&
+		   buf_has_room(out, names->symbol_size + names->dso_size + SYMBOL_TEXT_MARGIN)))
+		return out->data + out->size;
+	buf_fail(out);
+	return NULL;
+}
+
+static ALWAYS_INLINE char *put_symbol_name(char *out, const struct symbol_text *names)
+{
+	return put_in_steps(out, names->text, names->symbol_size);
+}
+
+static ALWAYS_INLINE char *put_dso_name(char *out, const struct symbol_text *names)
+{
+	return put_in_steps(out, names->text + names->symbol_size, names->dso_size);
+}
+
+#endif
