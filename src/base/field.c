@@ -27,6 +27,71 @@ const struct ptd_field *field_member(const struct ptd_field *group, const char *
 	return NULL;
 }
 
+static bool has_bytes(const struct ptd_field *field)
+{
+	return field->type == PTD_FIELD_STRING || field->type == PTD_FIELD_BYTES;
+}
+
+static bool has_elements(const struct ptd_field *field)
+{
+	return field->type == PTD_FIELD_ARRAY || field->type == PTD_FIELD_STRUCT;
+}
+
+static size_t deep_size(const struct ptd_field *fields, size_t count)
+{
+	size_t size = count * sizeof(*fields);
+
+	for (size_t i = 0; i < count; i++)
+		if (has_bytes(&fields[i]))
+			size += align_up(fields[i].count, sizeof(u64));
+		else if (has_elements(&fields[i]))
+			size += deep_size(fields[i].elements, fields[i].count);
+	return size;
+}
+
+/* What the fields point to goes to `room`. Returns the room that is left. */
+static char *deep_copy(struct ptd_field *copies, const struct ptd_field *fields, size_t count,
+		       char *room)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct ptd_field *field = &fields[i];
+
+		copies[i] = *field;
+		if (has_bytes(field) && field->count) {
+			copies[i].bytes = memcpy(room, field->bytes, field->count);
+			room += align_up(field->count, sizeof(u64));
+		} else if (has_elements(field)) {
+			struct ptd_field *elements = (void *)room;
+
+			copies[i].elements = elements;
+			room = deep_copy(elements, field->elements, field->count,
+					 (char *)(elements + field->count));
+		}
+	}
+	return room;
+}
+
+bool field_group_extend(struct ptd_field *group, const struct ptd_field *fields, size_t count)
+{
+	if (!count)
+		return true;
+
+	struct ptd_field *all =
+		malloc(deep_size(group->elements, group->count) + deep_size(fields, count));
+
+	if (!all)
+		return false;
+
+	char *room = (char *)(all + group->count + count);
+
+	room = deep_copy(all, group->elements, group->count, room);
+	deep_copy(all + group->count, fields, count, room);
+	free((void *)group->elements);
+	group->elements = all;
+	group->count += (u32)count;
+	return true;
+}
+
 const struct ptd_field *field_list_find(const struct field_list *list, const char *name)
 {
 	struct ptd_field all =
@@ -63,17 +128,13 @@ int64_t ptd_field_s64(const struct ptd_field *field)
 
 const char *ptd_field_bytes(const struct ptd_field *field, size_t *size)
 {
-	bool has_bytes = field->type == PTD_FIELD_STRING || field->type == PTD_FIELD_BYTES;
-
-	*size = has_bytes ? field->count : 0;
-	if (!has_bytes)
+	*size = has_bytes(field) ? field->count : 0;
+	if (!has_bytes(field))
 		return NULL;
 	return field->bytes ? field->bytes : "";
 }
 
 const struct ptd_field *ptd_field_element(const struct ptd_field *field, size_t index)
 {
-	bool has_elements = field->type == PTD_FIELD_ARRAY || field->type == PTD_FIELD_STRUCT;
-
-	return has_elements && index < field->count ? &field->elements[index] : NULL;
+	return has_elements(field) && index < field->count ? &field->elements[index] : NULL;
 }

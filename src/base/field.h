@@ -76,6 +76,12 @@ static inline struct span field_span(const struct ptd_field *field)
 /* The first member of a struct that is called `name`, or NULL. */
 const struct ptd_field *field_member(const struct ptd_field *group, const char *name);
 
+/*
+ * Adds copies of `fields`, with all that they hold but their names, to a group whose elements are
+ * NULL or came from this function. They are one block, for free(). False if memory ran out.
+ */
+bool field_group_extend(struct ptd_field *group, const struct ptd_field *fields, size_t count);
+
 static inline void field_list_add(struct field_list *list, struct ptd_field field)
 {
 	if (!vec_push(&list->fields, field))

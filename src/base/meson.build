@@ -10,6 +10,7 @@ library_sources += files(
   'idmap.c',
   'ledger.c',
   'pool.c',
+  'scroll.c',
   'simd.c',
   'simd_avx2.c',
   'simd_scalar.c',

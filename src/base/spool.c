@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 
-int spool_append(struct spool *spool, const void *data, size_t size, struct error *err)
+int spool_write(struct spool *spool, const void *data, size_t size, u64 offset, struct error *err)
 {
 	if (!spool->is_open) {
 		spool->fd = open_temporary(err);
@@ -13,10 +13,15 @@ int spool_append(struct spool *spool, const void *data, size_t size, struct erro
 			return spool->fd;
 		spool->is_open = true;
 	}
-	if (!write_all_at(spool->fd, data, size, spool->size))
+	if (!write_all_at(spool->fd, data, size, offset))
 		return error_errno(err, "cannot write a temporary file in $TMPDIR");
-	spool->size += size;
+	spool->size = MAX(spool->size, offset + size);
 	return 0;
+}
+
+int spool_append(struct spool *spool, const void *data, size_t size, struct error *err)
+{
+	return spool_write(spool, data, size, spool->size, err);
 }
 
 int spool_read(const struct spool *spool, void *data, size_t size, u64 offset, struct error *err)

@@ -16,6 +16,7 @@ struct spool {
 
 /* The bytes land at the offset that `spool->size` held before the call. */
 int spool_append(struct spool *spool, const void *data, size_t size, struct error *err);
+int spool_write(struct spool *spool, const void *data, size_t size, u64 offset, struct error *err);
 int spool_read(const struct spool *spool, void *data, size_t size, u64 offset, struct error *err);
 
 /* Gives the space back, once nothing in the spool is needed any more. */

@@ -1,5 +1,7 @@
 cli_sources = files(
+  'calls.c',
   'dump.c',
+  'export.c',
   'info.c',
   'inject.c',
   'io.c',
@@ -7,6 +9,7 @@ cli_sources = files(
   'main.c',
   'message.c',
   'options.c',
+  'paired.c',
   'probe.c',
   'progress.c',
   'ptwrite.c',

@@ -73,6 +73,11 @@ static const struct option_spec specs[] = {
 	{ "compression-level", 0, NUMBER, AT(compression_level), FOR_INJECT, "N", "compress at this level, 1 to 22" },
 	{ "decompress", 0, FLAG, AT(decompress), FOR_INJECT, NULL, "expand compressed records" },
 
+	{ "summary", 0, FLAG, AT(summary), FOR_CALLS, NULL, "statistics for each function, in place of the calls" },
+	{ "histogram", 0, FLAG, AT(histogram), FOR_CALLS, NULL, "the summary, with a histogram of each function's durations" },
+	{ "to", 0, TEXT, AT(to), FOR_EXPORT, "NAME", "trace-json (the default) or folded" },
+	{ "min-duration", 0, TEXT, AT(min_duration), FOR_CALLS | FOR_EXPORT, "TIME", "leave out shorter calls; such as 2us" },
+
 	{ "ns", 0, FLAG, AT(ns), FOR_EVENTS, NULL, "show times to the nanosecond" },
 	{ "words", 0, FLAG, AT(words), FOR_PTWRITE | FOR_SCRIPT | FOR_INJECT, NULL, "a line for each PTWRITE word, as in perf" },
 	{ "fields", 'F', LIST, AT(fields), FOR_SCRIPT, "LIST", "the fields to show; +NAME adds and -NAME removes" },

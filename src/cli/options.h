@@ -52,6 +52,10 @@ struct options {
 	const char *container;
 	const char *byte_order;
 
+	bool summary, histogram;
+	const char *min_duration;
+	const char *to;
+
 	bool ns;
 	bool words;
 	struct option_list fields;

@@ -11,8 +11,7 @@ static const char *plural(u64 count)
 	return count == 1 ? "" : "s";
 }
 
-/* `thing` takes an s. */
-static void tell_count(u64 count, const char *thing, const char *rest)
+void tell_count(u64 count, const char *thing, const char *rest)
 {
 	if (count)
 		message("%" PRIu64 " %s%s %s", count, thing, plural(count), rest);

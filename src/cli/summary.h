@@ -11,4 +11,7 @@ void summarize_probes(const struct event_run *run);
 /* Whatever makes the output less than the whole truth: loss, missing definitions and binaries. */
 void summarize_shortfalls(const struct event_run *run);
 
+/* Says "COUNT THINGs REST", unless the count is zero. */
+void tell_count(u64 count, const char *thing, const char *rest);
+
 #endif

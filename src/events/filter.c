@@ -39,6 +39,19 @@ static bool read_billionths(const char **text, u64 *value)
 	return true;
 }
 
+bool parse_duration(const char *text, u64 *nanoseconds)
+{
+	static const char *const units[] = { "s", "ms", "us", "ns" };
+	bool is_zero = !strcmp(text, "0");
+
+	if (!read_billionths(&text, nanoseconds))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++, *nanoseconds /= 1000)
+		if (!strcmp(text, units[i]))
+			return true;
+	return is_zero;
+}
+
 static int compare_ids(const void *a, const void *b)
 {
 	return COMPARE(*(const s32 *)a, *(const s32 *)b);

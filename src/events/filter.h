@@ -69,4 +69,15 @@ static inline bool filter_accepts_cpu(const struct filter *filter, s32 cpu)
 	return id_list_accepts(&filter->cpus, cpu);
 }
 
+static inline bool filter_accepts_place(const struct filter *filter, s32 cpu, s32 pid, s32 tid,
+					const char *comm)
+{
+	return !filter->by_place ||
+	       (filter_accepts_cpu(filter, cpu) && filter_accepts_thread(filter, pid, tid) &&
+		filter_accepts_comm(filter, comm));
+}
+
+/* A number and a unit, such as 1.5us. False if it is anything else. */
+bool parse_duration(const char *text, u64 *nanoseconds);
+
 #endif

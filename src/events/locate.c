@@ -87,9 +87,8 @@ struct location_range event_locate_range(const struct ptd_event *event, u64 addr
 	return range;
 }
 
-static const char *find_kernel_symbol(void *ctx, u64 address, u64 *offset)
+struct location event_locate_kernel(const struct ptd_event *event, u64 address)
 {
-	const struct ptd_event *event = ctx;
 	struct location location = event_locate(event, address, SPACE_KERNEL);
 
 	if (!location.mapping) {
@@ -97,7 +96,15 @@ static const char *find_kernel_symbol(void *ctx, u64 address, u64 *offset)
 							      event->scratch->binaries) };
 
 		location = locate_in(&whole_kernel, address);
+		location.mapping = NULL;
 	}
+	return location;
+}
+
+static const char *find_kernel_symbol(void *ctx, u64 address, u64 *offset)
+{
+	struct location location = event_locate_kernel(ctx, address);
+
 	*offset = location.offset;
 	return location.symbol ? location.symbol->name : NULL;
 }

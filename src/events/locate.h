@@ -47,6 +47,9 @@ struct location_range {
 struct location_range event_locate_range(const struct ptd_event *event, u64 address,
 					 enum address_space space, bool with_symbol);
 
+/* Where the recording has no mapping for it, kallsyms may still give a symbol. */
+struct location event_locate_kernel(const struct ptd_event *event, u64 address);
+
 /* The mapping alone, which loads no symbols. */
 const struct mapping *event_mapping(const struct ptd_event *event, u64 address,
 				    enum address_space space);

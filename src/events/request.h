@@ -21,6 +21,7 @@ struct event_request {
 	unsigned int jobs;
 	bool words;	  /* every PTWRITE word, and no hits */
 	bool call_depths; /* branches have their `depth` */
+	bool call_flow;	  /* all branches, and errors, whatever `itrace` says */
 	bool trace_only;  /* no samples from records */
 
 	/* Side-band records to deliver as events: BIT() of each kernel type. */
@@ -51,9 +52,8 @@ static ALWAYS_INLINE bool event_passes(const struct filter *filter, const struct
 {
 	if (filter->by_time && !(event->timed && filter_accepts_time(filter, event->time)))
 		return false;
-	return !filter->by_place || (filter_accepts_cpu(filter, event->cpu) &&
-				     filter_accepts_thread(filter, event->pid, event->tid) &&
-				     filter_accepts_comm(filter, event->context->task->comm));
+	return filter_accepts_place(filter, event->cpu, event->pid, event->tid,
+				    event->context->task->comm);
 }
 
 /* Of the events that passed the filters on time and place. */

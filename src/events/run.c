@@ -101,14 +101,14 @@ static int prepare_trace(struct event_run *run)
 	return run_prepare_flow(run);
 }
 
-static int check_times(const struct event_run *run)
+int event_run_require_times(const struct event_run *run)
 {
 	bool timed = run->has_trace && run->trace.config.converts_tsc &&
 		     (run->trace.config.timed || !run->trace.size);
 
 	vec_for_each(attr, &run->recording->attrs)
 		timed |= !run->has_trace && attr_samples(*attr, PERF_SAMPLE_TIME);
-	if (timed || !run->filter.by_time)
+	if (timed)
 		return 0;
 	return error_fail(run->err, PTD_E_ARGUMENT,
 			  "%s has no times, so it cannot be divided by time", run->recording->name);
@@ -131,6 +131,12 @@ int event_run_open(struct event_run *run, struct recording *recording,
 
 	if (!result)
 		result = itrace_parse(&run->itrace, request->itrace, err);
+	if (request->call_flow)
+		run->itrace = (struct itrace){ .errors = true,
+					       .branches = true,
+					       .walks = true,
+					       .ptwrite = run->itrace.ptwrite,
+					       .pebs = run->itrace.pebs };
 	if (!result)
 		result = engine_parse(&run->flow_options.engine, request->engine, err);
 	if (!result)
@@ -157,7 +163,7 @@ int event_run_open(struct event_run *run, struct recording *recording,
 		result = catalog_update(&run->catalog, err);
 	if (!result && run->has_trace)
 		result = prepare_trace(run);
-	return result ? result : check_times(run);
+	return result || !run->filter.by_time ? result : event_run_require_times(run);
 }
 
 struct event_worker *event_run_worker(struct event_run *run, unsigned int number)

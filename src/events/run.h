@@ -70,6 +70,9 @@ struct event_run {
 int event_run_open(struct event_run *run, struct recording *recording,
 		   const struct event_request *request, struct error *err);
 
+/* Fails with PTD_E_ARGUMENT if the recording's events have no times. */
+int event_run_require_times(const struct event_run *run);
+
 /* Once for each run. */
 int event_run_deliver(struct event_run *run, const struct event_sink *sink);
 void event_run_close(struct event_run *run);

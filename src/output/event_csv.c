@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/event_csv.h"
 
-#include "base/escape.h"
+#include "output/csv.h"
 #include "output/event_json.h"
 #include "output/event_text.h"
 #include "output/text_parts.h"
@@ -61,27 +61,6 @@ void event_csv_header(const struct print_options *options, struct buf *out)
 	buf_puts(out, "\r\n");
 }
 
-static void text_cell(struct buf *out, const char *text)
-{
-	buf_putc(out, ',');
-	if (text)
-		buf_escape_csv(out, text, strlen(text));
-}
-
-static void number_cell(struct buf *out, bool is_known, u64 value)
-{
-	buf_putc(out, ',');
-	if (is_known)
-		buf_unsigned(out, value);
-}
-
-static void hex_cell(struct buf *out, bool is_known, u64 value)
-{
-	buf_putc(out, ',');
-	if (is_known)
-		buf_0x(out, value);
-}
-
 static void field_cell(struct printer *printer, const struct ptd_field *field, struct buf *out)
 {
 	buf_putc(out, ',');
@@ -96,14 +75,6 @@ static void field_cell(struct printer *printer, const struct ptd_field *field, s
 	} else if (field->type != PTD_FIELD_NULL) {
 		text_value(out, field);
 	}
-}
-
-static void render_thread_cells(const struct ptd_event *event, struct buf *out)
-{
-	number_cell(out, event->cpu >= 0, (u64)event->cpu);
-	number_cell(out, event->pid >= 0, (u64)event->pid);
-	number_cell(out, event->tid >= 0, (u64)event->tid);
-	text_cell(out, event->context->task->comm);
 }
 
 static void render_location_cells(const struct ptd_event *event, struct buf *out)

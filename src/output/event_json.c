@@ -28,11 +28,10 @@ static void id_or_null(struct buf *out, s32 id)
 		buf_unsigned(out, (u32)id);
 }
 
-/* Up to the value of `time`, so that the text of a thread is in one piece. */
-static void render_head(const struct ptd_event *event, struct buf *out)
+void event_json_head(const struct ptd_event *event, const char *kind, struct buf *out)
 {
 	buf_puts(out, "{\"kind\":");
-	buf_json_string(out, event_kind_name(event->kind));
+	buf_json_string(out, kind);
 	json_key(out, "cpu");
 	id_or_null(out, event->cpu);
 	json_key(out, "pid");
@@ -310,7 +309,7 @@ static void record_json(struct printer *printer, const struct ptd_record *record
 void event_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
 	snippet_append(&printer->snippets, thread_key(event, event->kind), out,
-		       render_head(event, out));
+		       event_json_head(event, event_kind_name(event->kind), out));
 	if (likely(event->timed))
 		buf_unsigned(out, event->time);
 	else

@@ -26,6 +26,14 @@ static inline char *put_json_hex(char *out, u64 value)
 #define json_hex(b, key, value) json_member(b, key, put_json_hex, value)
 #define json_bool(b, key, value) (json_key(b, key), buf_puts(b, (value) ? "true" : "false"))
 
+static inline void json_known(struct buf *out, bool is_known, u64 value)
+{
+	if (is_known)
+		buf_unsigned(out, value);
+	else
+		buf_puts(out, "null");
+}
+
 /* NULL becomes null. */
 #define json_string(b, key, text) (json_key(b, key), json_string_value(b, text))
 void json_string_value(struct buf *b, const char *text);

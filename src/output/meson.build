@@ -1,4 +1,5 @@
 library_sources += files(
+  'call_rows.c',
   'columns.c',
   'data_source.c',
   'event_csv.c',
@@ -6,13 +7,16 @@ library_sources += files(
   'event_text.c',
   'field_lines.c',
   'flow_output.c',
+  'folded.c',
   'json.c',
   'places.c',
   'printer.c',
+  'profile_table.c',
   'record_text.c',
   'sample_text.c',
   'snippets.c',
   'symbol_texts.c',
   'text_parts.c',
+  'trace_json.c',
   'user_record_text.c',
 )

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "calls/boundary.h"
+
+#include "data/reader.h"
+
+/* A format is known by its key field, and by how its name starts. */
+static const struct shape {
+	const char *prefix;
+	const char *key;
+	enum boundary_family family;
+	bool is_exit;
+} shapes[] = {
+	{ "", "__probe_ip", FAMILY_PROBE, false },
+	{ "", "__probe_func", FAMILY_PROBE, true },
+	{ "funcgraph_entry", "func", FAMILY_GRAPH, false },
+	{ "fgraph_retaddr_entry", "func", FAMILY_GRAPH, false },
+	{ "funcgraph_exit", "func", FAMILY_GRAPH, true },
+	{ "sys_enter_", "__syscall_nr", FAMILY_SYSCALL, false },
+	{ "sys_exit_", "__syscall_nr", FAMILY_SYSCALL, true },
+	{ "sys_enter_", "nr", FAMILY_SYSCALL, false }, /* before Linux 4.6 */
+	{ "sys_exit_", "nr", FAMILY_SYSCALL, true },
+	{ "sys_enter", "id", FAMILY_SYSCALL, false },
+	{ "sys_exit", "id", FAMILY_SYSCALL, true },
+};
+
+static struct span stem_of(const char *name, const struct shape *shape)
+{
+	static const char *const entry_endings[] = { "__entry", "_entry", NULL };
+	static const char *const exit_endings[] = { "__return", "__exit", "_return",
+						    "_exit",	"_ret",	  NULL };
+	struct span stem = { (const u8 *)name + strlen(shape->prefix),
+			     strlen(name) - strlen(shape->prefix) };
+
+	if (shape->family != FAMILY_PROBE)
+		return stem;
+	for (const char *const *ending = shape->is_exit ? exit_endings : entry_endings; *ending;
+	     ending++)
+		if (stem.size > strlen(*ending) &&
+		    !strcmp(name + stem.size - strlen(*ending), *ending))
+			return (struct span){ stem.data, stem.size - strlen(*ending) };
+	return stem;
+}
+
+static struct boundary classify(const struct event_type *type, const struct filter *filter)
+{
+	if (!type->tracepoint || !attr_samples(type->attr, PERF_SAMPLE_RAW))
+		return (struct boundary){ 0 };
+
+	const char *name = tracepoint_name(type->tracepoint);
+
+	for (const struct shape *shape = shapes; shape < shapes + ARRAY_SIZE(shapes); shape++) {
+		const struct tracepoint_field *key =
+			tracepoint_find_field(type->tracepoint, shape->key);
+
+		if (key && !strncmp(name, shape->prefix, strlen(shape->prefix)))
+			return (struct boundary){
+				.type = type,
+				.family = shape->family,
+				.key = key,
+				.stem = stem_of(name, shape),
+				.bit = BIT(type->attr->index % 64),
+				.is_exit = shape->is_exit,
+				.wanted = filter_accepts_event(filter, type->name),
+			};
+	}
+	return (struct boundary){ 0 };
+}
+
+bool boundary_hides_field(const struct boundary *boundary, const char *name)
+{
+	static const char *const of_graph[] = { "func", "depth", "overrun", "calltime", "rettime" };
+
+	for (size_t i = 0; boundary->family == FAMILY_GRAPH && i < ARRAY_SIZE(of_graph); i++)
+		if (!strcmp(name, of_graph[i]))
+			return true;
+	return !strncmp(name, "__probe_", strlen("__probe_")) || !strcmp(name, "__syscall_nr");
+}
+
+static u64 name_hash(const struct boundary *boundary, size_t length, bool is_exit)
+{
+	return hash_bytes(boundary->stem.data, length) + 2 * (u64)boundary->family + is_exit;
+}
+
+/* Names only say whether to wait for an exit. Which call an exit ends, its address says. */
+static bool pair_by_name(struct boundaries *table)
+{
+	struct idmap names = { 0 };
+	bool ok = true;
+
+	vec_for_each(each, &table->by_attr)
+		if (each->key)
+			ok &= idmap_put(&names, name_hash(each, each->stem.size, each->is_exit),
+					each);
+	vec_for_each(each, &table->by_attr)
+		each->is_paired =
+			each->key &&
+			(idmap_get(&names, name_hash(each, each->stem.size, !each->is_exit)) ||
+			 idmap_get(&names, name_hash(each, 0, !each->is_exit)));
+	idmap_free(&names);
+	return ok;
+}
+
+static size_t unpaired_probes(const struct boundaries *table, bool is_exit)
+{
+	size_t count = 0;
+
+	vec_for_each(each, &table->by_attr)
+		count += each->key && each->family == FAMILY_PROBE && each->is_exit == is_exit &&
+			 !each->is_paired;
+	return count;
+}
+
+/* Reads on until each return probe has been seen at the address of an entry probe. */
+static int pair_by_address(struct boundaries *table, struct event_run *run)
+{
+	struct idmap seen[2] = { 0 }; /* entries and exits, by address */
+	size_t waiting = unpaired_probes(table, true);
+	struct ptd_record record;
+	struct reader reader;
+	int result = reader_open(&reader, run->recording, run->err);
+
+	while (result >= 0 && waiting && (result = reader_next(&reader, &record)) > 0) {
+		if (record.type != PTD_RECORD_SAMPLE || record.malformed || !record.attr ||
+		    record.unknown_event || !boundary_of(table, record.attr))
+			continue;
+
+		struct boundary *one = &table->by_attr.items[record.attr->index];
+		struct sample sample;
+		u64 address;
+
+		sample_parse(&record, &sample);
+		if (one->family != FAMILY_PROBE || !tracepoint_read(one->key, sample.raw, &address))
+			continue;
+		if (!idmap_put(&seen[one->is_exit], address, one))
+			result = error_nomem(run->err);
+
+		struct boundary *other = idmap_get(&seen[!one->is_exit], address);
+
+		if (other) {
+			waiting -= !(one->is_exit ? one : other)->is_paired;
+			one->is_paired = other->is_paired = true;
+		}
+	}
+	reader_close(&reader);
+	idmap_free(&seen[0]);
+	idmap_free(&seen[1]);
+	return MIN(result, 0);
+}
+
+int boundaries_find(struct boundaries *table, struct event_run *run, const struct filter *filter)
+{
+	int result = 0;
+
+	vec_for_each(type, &run->catalog.types)
+		if (!vec_push(&table->by_attr, classify(*type, filter)))
+			return error_nomem(run->err);
+	if (!pair_by_name(table))
+		return error_nomem(run->err);
+	if (unpaired_probes(table, false) && unpaired_probes(table, true)) {
+		result = recording_spool(run->recording, run->err);
+		if (!result)
+			result = pair_by_address(table, run);
+	}
+
+	/* A return probe that never fired may belong to any of the entries that are left. */
+	bool has_silent_exit = unpaired_probes(table, true);
+
+	vec_for_each(each, &table->by_attr) {
+		each->is_paired |= each->key && each->family == FAMILY_PROBE && has_silent_exit;
+		table->paired += each->is_paired && !each->is_exit;
+	}
+	return result;
+}
+
+void boundaries_free(struct boundaries *table)
+{
+	vec_free(&table->by_attr);
+}

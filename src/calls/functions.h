@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Names of functions, each kept once and numbered. A zeroed table is empty. */
+#ifndef PTD_CALLS_FUNCTIONS_H
+#define PTD_CALLS_FUNCTIONS_H
+
+#include "base/idmap.h"
+#include "events/event.h"
+
+struct function {
+	u32 number; /* counts from 0, in the order of first use */
+	char name[];
+};
+
+struct functions {
+	struct idmap by_name;
+	struct idmap by_symbol;
+	struct arena arena;
+};
+
+/* These return NULL if memory ran out. */
+const struct function *function_named(struct functions *table, const char *name, size_t length);
+const struct function *function_of_symbol(struct functions *table, const struct symbol *symbol);
+
+/* Without a symbol, the name is "binary+0xposition", or the bare address. */
+const struct function *function_at(struct functions *table, struct location location, u64 address);
+
+void functions_free(struct functions *table);
+
+#endif

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "calls/pairing.h"
+
+#include "calls/probed.h"
+#include "calls/traced.h"
+#include "events/span.h"
+
+/* Ends the run early, and is no error. */
+#define NOTHING_LEFT 1
+
+static bool has_tracepoints(const struct recording *recording)
+{
+	vec_for_each(attr, &recording->attrs)
+		if ((*attr)->wire.type == PERF_TYPE_TRACEPOINT)
+			return true;
+	return false;
+}
+
+/* Where there can be no calls, the run keeps the filters, and skips what they exclude. */
+static int plan(struct pairing *pairing, struct recording *recording, bool calls_only,
+		struct error *err)
+{
+	struct event_request *request = &pairing->request;
+	struct itrace itrace;
+	int result = itrace_parse(&itrace, request->itrace, err);
+
+	if (!result)
+		result = recording_read_prelude(recording, err);
+	if (result)
+		return result;
+	request->call_flow =
+		itrace.branches || (calls_only && !request->itrace && !has_tracepoints(recording));
+	if (!request->call_flow && !has_tracepoints(recording))
+		return 0;
+	result = filter_parse(&pairing->filter, &request->filter, err);
+	request->filter = (struct filter_spec){ 0 };
+	request->records = BIT(PTD_RECORD_EXIT) | BIT(PTD_RECORD_COMM);
+	return result ? result : span_resolve(&pairing->filter, recording, err);
+}
+
+int pairing_open(struct pairing *pairing, struct recording *recording,
+		 const struct pairing_request *request, struct error *err)
+{
+	*pairing = (struct pairing){
+		.request = request->events,
+		.stacks = { .filter = &pairing->filter,
+			    .min_duration = request->min_duration,
+			    .err = err },
+	};
+
+	int result = plan(pairing, recording, request->calls_only, err);
+
+	if (result)
+		return result;
+	pairing->has_run = true;
+	result = event_run_open(&pairing->run, recording, &pairing->request, err);
+	if (!result && pairing->filter.by_time)
+		result = event_run_require_times(&pairing->run);
+	pairing->follows_branches = pairing->request.call_flow && pairing->run.has_trace &&
+				    pairing->run.trace.config.branches;
+	return result || pairing->follows_branches
+		       ? result
+		       : boundaries_find(&pairing->boundaries, &pairing->run, &pairing->filter);
+}
+
+static int end_thread(struct stacks *stacks, const struct ptd_event *event)
+{
+	struct call_stack *stack;
+	int result = stacks_find(stacks, event, &stack);
+
+	if (!result)
+		result = stack_unwind(stacks, stack, 0);
+	if (!result)
+		vec_free(&stack->calls);
+	return result;
+}
+
+/* After an exec, only the calls in the kernel that made it can return. */
+static int follow_record(struct pairing *pairing, const struct ptd_event *event)
+{
+	struct call_stack *stack;
+
+	if (event->record->type == PTD_RECORD_EXIT)
+		return end_thread(&pairing->stacks, event);
+	if (!(event->record->misc & PERF_RECORD_MISC_COMM_EXEC))
+		return 0;
+
+	int result = stacks_find(&pairing->stacks, event, &stack);
+
+	return result || !stack_top(stack) || stack_top(stack)->in_kernel
+		       ? result
+		       : stack_unwind(&pairing->stacks, stack, 0);
+}
+
+/* No call is joined across a loss. An overflow is too brief for other threads to have run. */
+static int follow_trouble(struct pairing *pairing, const struct ptd_event *event)
+{
+	bool is_loss = event->kind == PTD_EVENT_LOST;
+
+	if (!pairing->follows_branches)
+		return is_loss && event->lost.record
+			       ? stacks_note_loss(&pairing->stacks, event->cpu)
+			       : 0;
+	if (is_loss && event->lost.gap == GAP_NONE)
+		return 0;
+	if (is_loss && event->lost.gap != GAP_OVERFLOW && event->cpu >= 0)
+		return stacks_note_loss(&pairing->stacks, event->cpu);
+	return end_thread(&pairing->stacks, event);
+}
+
+static int pass_on(struct pairing *pairing, const struct ptd_event *event)
+{
+	const struct call_sink *sink = pairing->stacks.sink;
+
+	return sink->other && stacks_in_view(&pairing->stacks, event) &&
+			       filter_accepts_event(&pairing->filter, ptd_event_name(event))
+		       ? sink->other(sink->ctx, event)
+		       : 0;
+}
+
+static int take_event(void *ctx, const struct ptd_event *event, unsigned int worker UNUSED,
+		      struct buf *out UNUSED)
+{
+	struct pairing *pairing = ctx;
+	struct stacks *stacks = &pairing->stacks;
+	const struct boundary *boundary = NULL;
+	int result = 0;
+
+	stacks->clock = MAX(stacks->clock, event->time);
+	switch (event->kind) {
+	case PTD_EVENT_BRANCH:
+		return event->branch.flags & BRANCH_CONDITIONAL ? 0 : follow_branch(stacks, event);
+	case PTD_EVENT_RECORD:
+		return follow_record(pairing, event);
+	case PTD_EVENT_LOST:
+	case PTD_EVENT_ERROR:
+		result = follow_trouble(pairing, event);
+		break;
+	case PTD_EVENT_SAMPLE:
+		if (event->sample.type && stacks->sink->leave)
+			boundary = boundary_of(&pairing->boundaries, event->sample.type->attr);
+		if (boundary)
+			return follow_boundary(stacks, event, boundary);
+		break;
+	default:
+		break;
+	}
+	return result ? result : pass_on(pairing, event);
+}
+
+static int flush(const struct call_sink *sink)
+{
+	return sink->flush ? sink->flush(sink->ctx) : 0;
+}
+
+static int end_batch(void *ctx, struct buf *out UNUSED)
+{
+	const struct pairing *pairing = ctx;
+	const struct stacks *stacks = &pairing->stacks;
+
+	if (pairing->filter.by_time && stacks->clock > pairing->filter.window.last &&
+	    !stacks->open_in_view)
+		return NOTHING_LEFT;
+	return flush(stacks->sink);
+}
+
+int pairing_deliver(struct pairing *pairing, const struct call_sink *sink)
+{
+	const struct event_sink events = { .ctx = pairing,
+					   .event = take_event,
+					   .write = end_batch };
+
+	pairing->stacks.sink = sink;
+
+	int stop = event_run_deliver(&pairing->run, &events);
+
+	/* Past a limit, the calls so far are still worth having. */
+	if (stop < 0 && stop != PTD_E_LIMIT)
+		return stop;
+
+	int result = stacks_finish(&pairing->stacks);
+
+	if (!result)
+		result = flush(sink);
+	return result ? result : MIN(stop, 0);
+}
+
+void pairing_close(struct pairing *pairing)
+{
+	stacks_free(&pairing->stacks);
+	boundaries_free(&pairing->boundaries);
+	if (pairing->has_run)
+		event_run_close(&pairing->run);
+	filter_free(&pairing->filter);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A run over a recording that pairs entries with exits. Its filters apply to whole calls, after
+ * pairing: a call that starts in a slice can end outside it, or on another CPU.
+ */
+#ifndef PTD_CALLS_PAIRING_H
+#define PTD_CALLS_PAIRING_H
+
+#include "calls/boundary.h"
+#include "calls/stack.h"
+
+struct pairing_request {
+	struct event_request events;
+	u64 min_duration;
+	bool calls_only; /* a trace is then followed unless there are tracepoints to pair */
+};
+
+struct pairing {
+	struct event_request request; /* what is asked of `run` */
+	struct event_run run;
+	struct filter filter;
+	struct boundaries boundaries;
+	struct stacks stacks;
+	bool follows_branches; /* and pairs no samples */
+	bool has_run;
+};
+
+/* A pairing must not move afterwards. Close it whatever this returns. */
+int pairing_open(struct pairing *pairing, struct recording *recording,
+		 const struct pairing_request *request, struct error *err);
+
+/* Once. With a sink that has no `leave`, samples are not paired, and all are `other`. */
+int pairing_deliver(struct pairing *pairing, const struct call_sink *sink);
+void pairing_close(struct pairing *pairing);
+
+static inline bool pairing_has_calls(const struct pairing *pairing)
+{
+	return pairing->follows_branches || pairing->boundaries.paired;
+}
+
+#endif

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Calls from the branches of a trace. */
+#ifndef PTD_CALLS_TRACED_H
+#define PTD_CALLS_TRACED_H
+
+#include "calls/stack.h"
+
+/* For every branch but conditional ones: a longjmp shows as a jump. */
+int follow_branch(struct stacks *stacks, const struct ptd_event *event);
+
+#endif
