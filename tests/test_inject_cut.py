@@ -178,3 +178,11 @@ def test_snapshots_can_be_cut(in_samples, tmp_path):
     part = inject(rec.write(tmp_path / "whole"), tmp_path / "part", window)
     words = [int(word["payload"], 16) for word in of_kind("ptwrite", jsonl("script", part))]
     assert words == [*range(words[0], words[-1] + 1)] and 10 < words[0] < 20 < 30 < words[-1] < 40
+
+
+def test_a_part_has_the_same_branches(tmp_path):
+    path = SYNTHETIC / "flow-pebs/perf.data"
+    flow = ["--itrace=be", "--symfs", path.parent / "symfs"]
+    for options in filters(jsonl("script", path, *flow), random.Random(1), windows=6):
+        part = inject(path, tmp_path / "part", *options)
+        assert jsonl("script", part, *options, *flow) == jsonl("script", path, *options, *flow)

@@ -193,3 +193,25 @@ def test_a_newer_version_of_stored_probes_is_not_guessed_at(tmp_path):
     path = with_printk(saved(("old", 7), version=2)).write(tmp_path / "in")
     result = ptdump("ptwrite", path, status=None)
     assert "version 2" in result.stderr and "app:old" not in result.stdout
+
+
+FLOW = SYNTHETIC / "flow-pebs"
+
+
+@needs_perf
+@pytest.mark.parametrize("container", ["file", "pipe"])
+def test_branches_become_samples(container, tmp_path):
+    out = synthesize(FLOW.name, tmp_path, "--itrace=b", "--symfs", FLOW / "symfs",
+                     f"--container={container}")
+    branches = re.findall(r"flowprog +(\d+) .* branches:u: +(\w+) .*=> +(\w+)", perf_script(out))
+    assert by_thread((tid, (int(source, 16), int(target, 16)))
+                     for tid, source, target in branches) == by_thread(
+        (branch["tid"], (branch["from"], branch["to"])) for branch in truth(FLOW.name, "branch"))
+
+
+@needs_perf
+def test_instructions_become_the_samples_that_perf_makes(tmp_path):
+    options = ["--symfs", FLOW / "symfs", "-F", "hw:tid,period,event,ip"]
+    out = synthesize(FLOW.name, tmp_path, "--itrace=i100i", *options[:2])
+    assert sorted(perf_script(out, *options).splitlines()) == sorted(
+        perf_script(FLOW / "perf.data", "--itrace=i100i", *options).splitlines()) != []
