@@ -73,6 +73,12 @@ static void tell_of_binary(void *ctx UNUSED, const struct binary_problem *proble
 {
 	char id[BUILD_ID_TEXT_SIZE], cost[80] = "";
 
+	if (!strcmp(problem->name, PTW_STUB_MAPPING)) {
+		tell_count(
+			problem->cost, "byte",
+			"of trace could not be followed after ptwrite probes; give --probes, and record with fup_on_ptw=1");
+		return;
+	}
 	if (problem->cost)
 		snprintf(cost, sizeof(cost), "; %" PRIu64 " bytes of trace could not be followed",
 			 problem->cost);

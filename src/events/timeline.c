@@ -8,6 +8,8 @@
 #include "intel-pt/assembly.h"
 
 #define BATCH_ELEMENTS 8192
+#define FLOW_BATCH_ELEMENTS \
+	1024 /* a branch's line is long, and a batch's text should stay in cache */
 #define LANE_QUOTA_MIN 128
 
 /* Batches draw on this many parcels of a source. Those behind them only wait. */
@@ -220,14 +222,15 @@ static int list_lanes(struct timeline *timeline, struct bound *bound)
 /* Lowers the bound until no lane gives more than its share of a batch. */
 static struct bound limit_batch(const struct timeline *timeline, struct bound bound)
 {
+	size_t size = timeline->run->shown_branches ? FLOW_BATCH_ELEMENTS : BATCH_ELEMENTS;
 	size_t total = 0;
 
 	vec_for_each(ready, &timeline->lanes)
 		total += ready->count;
-	if (total <= 2 * BATCH_ELEMENTS)
+	if (total <= 2 * size)
 		return bound;
 
-	size_t quota = MAX(BATCH_ELEMENTS / timeline->lanes.count, LANE_QUOTA_MIN);
+	size_t quota = MAX(size / timeline->lanes.count, LANE_QUOTA_MIN);
 
 	vec_for_each(ready, &timeline->lanes) {
 		struct lane_view view = parcel_lane(ready->parcel, ready->lane);

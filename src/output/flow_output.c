@@ -136,6 +136,41 @@ static ALWAYS_INLINE void text_end(struct printer *printer, const struct ptd_eve
 	buf_commit(out, put_dso_name(at, names));
 }
 
+static NOINLINE void render_start(struct printer *printer, const struct ptd_event *event,
+				  u32 columns, struct buf *out)
+{
+	const struct branch_event *branch = &event->branch;
+
+	text_line_start(printer, event, columns, out);
+	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
+		       render_heading(printer, branch->type->name, branch->flags, columns, out));
+}
+
+static ALWAYS_INLINE void start_line(struct printer *printer, const struct ptd_event *event,
+				     u32 columns, struct buf *out)
+{
+	struct branch_start *last = &printer->branch_start;
+	u32 flags = columns & COLUMN_FLAGS ? event->branch.flags : 0;
+	u64 time = printer->options->nanoseconds ? event->time : event->time / 1000;
+	size_t start = out->size;
+
+	if (likely(last->task == event->context->task && last->time == time &&
+		   last->cpu == event->cpu && last->flags == flags)) {
+		buf_commit(out, put_in_steps(buf_reserve(out, sizeof(last->text)), last->text,
+					     last->size));
+		return;
+	}
+	render_start(printer, event, columns, out);
+	if (out->size - start > sizeof(last->text) || !buf_has_room(out, SNIPPET_STEP))
+		return;
+	last->task = event->context->task;
+	last->time = time;
+	last->cpu = event->cpu;
+	last->flags = flags;
+	last->size = out->size - start;
+	put_in_steps(last->text, out->data + start, last->size);
+}
+
 void branch_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
 	const struct branch_event *branch = &event->branch;
@@ -145,9 +180,7 @@ void branch_text(struct printer *printer, const struct ptd_event *event, struct 
 
 	if (!columns)
 		return;
-	text_line_start(printer, event, columns, out);
-	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
-		       render_heading(printer, branch->type->name, branch->flags, columns, out));
+	start_line(printer, event, columns, out);
 	if (unlikely(columns & COLUMN_CALLINDENT))
 		call_indent(event, columns, out);
 	if (columns & COLUMN_IP)

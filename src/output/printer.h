@@ -53,6 +53,14 @@ struct printer {
 	struct buf cell; /* text that is still to be quoted */
 	struct field_list fields;
 	struct places places;
+	struct branch_start {
+		const struct task *task;
+		u64 time;
+		s32 cpu;
+		u32 flags;
+		size_t size;
+		char text[8 * SNIPPET_STEP];
+	} branch_start; /* of the last branch's line; the next often has the same time */
 	struct symbol_texts symbol_texts;
 	struct snippets snippets;
 };

@@ -139,7 +139,7 @@ static bool add_mapping(struct machine *machine, struct process *process,
 		.binary = binary,
 		.is_file = file->name.size > 1 && file->name.data[0] == '/' &&
 			   file->name.data[1] != '/',
-		.is_probe_stub = span_equals(file->name, "[uprobes-ptwrite]"),
+		.is_probe_stub = span_equals(file->name, PTW_STUB_MAPPING),
 	};
 	if (mapping->start == mapping->end)
 		return true;

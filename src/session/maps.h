@@ -11,6 +11,8 @@
 
 #include "base/arena.h"
 
+#define PTW_STUB_MAPPING "[uprobes-ptwrite]"
+
 struct maps;
 
 struct mapping {

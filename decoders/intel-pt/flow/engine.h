@@ -105,6 +105,21 @@ struct flow {
 	struct transcript *transcript; /* of the libipt engine, and kept from chunk to chunk */
 };
 
+/* Finds a cycle of direct branches, by Brent's method. Zero it to start. */
+struct loop_guard {
+	u64 mark;
+	u64 steps;
+};
+
+static ALWAYS_INLINE bool is_looping(struct loop_guard *guard, u64 ip)
+{
+	if (unlikely(guard->steps && ip == guard->mark))
+		return true;
+	guard->mark = guard->steps & (guard->steps + 1) ? guard->mark : ip;
+	guard->steps++;
+	return false;
+}
+
 static ALWAYS_INLINE struct item *flow_add(struct flow *flow, enum item_kind kind)
 {
 	struct items *items = &flow->scan->chunk->items;

@@ -14,21 +14,6 @@ enum reporting {
 	REPORT_AS_ASKED,
 };
 
-/* Finds a cycle of direct branches, by Brent's method. Zero it to start. */
-struct loop_guard {
-	u64 mark;
-	u64 steps;
-};
-
-static ALWAYS_INLINE bool is_looping(struct loop_guard *guard, u64 ip)
-{
-	if (unlikely(guard->steps && ip == guard->mark))
-		return true;
-	guard->mark = guard->steps & (guard->steps + 1) ? guard->mark : ip;
-	guard->steps++;
-	return false;
-}
-
 static ALWAYS_INLINE bool leaves_no_trace(const struct code_block *block)
 {
 	return block->exit >= EXIT_DIRECT && block->exit != EXIT_MISSING;

@@ -8,7 +8,7 @@
 #include "intel-pt/flow/transcript.h"
 
 #define MAPPED_BYTES_MAX (1024 * MIB) /* of address space */
-#define DIRECT_BLOCKS_MAX 100000      /* with no packet between them */
+#define LOOPING 1000		      /* an error beyond libipt's own */
 
 struct reference {
 	struct transcript transcript;
@@ -25,7 +25,7 @@ struct replay {
 	size_t next_item, next_mark;
 	const struct mark *mark;
 	unsigned int decisions; /* left of the mark's */
-	unsigned int direct_blocks;
+	struct loop_guard guard;
 	bool is_decided; /* the last block took one of them */
 	u64 ip;		 /* of the last instruction, or of the block that had none */
 	u64 unmapped;	 /* an address that libipt had to ask for */
@@ -157,7 +157,8 @@ static int take_event(struct replay *replay, const struct pt_event *event)
 		return 0;
 	end_branch(replay, replay->mark->step.to, BRANCH_TRACE_END);
 	report_step(replay->flow, &replay->mark->step);
-	replay->decisions = replay->direct_blocks = 0;
+	replay->decisions = 0;
+	replay->guard.steps = 0;
 	flow_set_track(replay->flow, event->type == ptev_async_disabled || expected == STEP_END
 					     ? TRACK_OFF
 					     : TRACK_ON);
@@ -189,10 +190,10 @@ static int take_block(struct replay *replay, const struct pt_block *block)
 		replay->from = block->end_ip;
 	}
 	if (last->count != 1 || last->exit >= EXIT_DIRECT)
-		return ++replay->direct_blocks > DIRECT_BLOCKS_MAX ? -pte_internal : 1;
+		return is_looping(&replay->guard, block->ip) ? -LOOPING : 1;
 	replay->is_decided = replay->mark->step.kind == STEP_PASS;
 	replay->decisions -= replay->is_decided;
-	replay->direct_blocks = 0;
+	replay->guard.steps = 0;
 	return 1;
 }
 
@@ -208,9 +209,7 @@ static void fail(struct replay *replay, int error)
 		flow_report_error(flow, TRACE_ERROR_NO_CODE,
 				  replay->ip + (last->count ? last->sizes[0] : 0));
 	else
-		flow_report_error(flow,
-				  replay->direct_blocks > DIRECT_BLOCKS_MAX ? TRACE_ERROR_LOOP
-									    : TRACE_ERROR_MISMATCH,
+		flow_report_error(flow, error == -LOOPING ? TRACE_ERROR_LOOP : TRACE_ERROR_MISMATCH,
 				  replay->ip);
 }
 
@@ -222,7 +221,7 @@ static void follow(struct replay *replay)
 	int result = 1;
 
 	replay->ip = replay->mark->site;
-	replay->direct_blocks = 0;
+	replay->guard.steps = 0;
 	flow_set_track(replay->flow, TRACK_ON);
 	while (status >= 0 && result > 0) {
 		if (status & pts_event_pending) {
@@ -232,6 +231,9 @@ static void follow(struct replay *replay)
 			result = status < 0 ? result : take_event(replay, &event);
 			continue;
 		}
+
+		if (replay->flow->track == TRACK_OFF)
+			break;
 
 		struct pt_block block = { 0 };
 
