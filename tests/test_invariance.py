@@ -7,7 +7,7 @@ import random
 import pytest
 
 from builder import PtRecording, Recording, pt
-from builder.synth import synth
+from builder.synth import needs_x86, synth
 from support import TESTDATA, jsonl, of_kind, ptdump
 
 FORMS = list(itertools.product(("little", "big"), (False, True),
@@ -109,7 +109,17 @@ def large_recordings(tmp_path_factory):
     return folder
 
 
-# CI runs these under ThreadSanitizer too.
+def check_workers(folder, words):
+    def digest(jobs, simd=""):
+        result = ptdump(*words.split(), "--jobs", jobs, cwd=folder, binary=True,
+                        env={"PTDUMP_SIMD": simd})
+        assert len(result.stdout) > 100_000
+        return hashlib.sha256(result.stdout).hexdigest(), result.stderr
+
+    assert digest(1, "scalar") == digest(2) == digest(7)
+
+
+# CI runs the tests of workers under ThreadSanitizer too.
 @pytest.mark.parametrize("words", [
     "dump samples/perf.data",
     "dump unsorted/perf.data --format jsonl",
@@ -126,10 +136,11 @@ def large_recordings(tmp_path_factory):
     "inject samples/perf.data -z",
 ])
 def test_workers_and_vector_level(large, words):
-    def digest(jobs, simd=""):
-        result = ptdump(*words.split(), "--jobs", jobs, cwd=large, binary=True,
-                        env={"PTDUMP_SIMD": simd})
-        assert len(result.stdout) > 100_000
-        return hashlib.sha256(result.stdout).hexdigest(), result.stderr
+    check_workers(large, words)
 
-    assert digest(1, "scalar") == digest(2) == digest(7)
+
+@needs_x86
+def test_workers_on_branch_flow(tmp_path):
+    synth(tmp_path, "flow", "--steps", 60000, "--threads", 60, "--", "date", "-u")
+    for words in ("script --itrace=bwe", "script --itrace=cri1000ig --engine libipt"):
+        check_workers(tmp_path, words)

@@ -269,27 +269,36 @@ static bool is_left_out(const struct copier *copier, const struct ptd_record *re
 	}
 }
 
-/* A reader believes such a record only for the sake of its neighbours, and those may change. */
-static bool drops_strange_record(struct copier *copier, const struct ptd_record *record)
+/*
+ * A reader believes a strange type only for the sake of its neighbours, which may change. After
+ * damage, a sample that fits no event so far may not fit the one that a later ATTR record brings.
+ */
+static bool is_doubtful(const struct copier *copier, const struct ptd_record *record)
 {
-	const struct recording *recording = copier->recording;
+	bool is_damaged = copier->recording->damage.count;
 
-	if (likely(!record_type_is_strange(record)) ||
-	    (copier->is_verbatim && !recording->damage.count))
-		return false;
-	if (!copier->told_of_strange)
-		notify(&recording->damage.notifier, PTD_NOTICE_INFO,
+	if (record->type == PTD_RECORD_SAMPLE)
+		return is_damaged && !record->attr;
+	return record_type_is_strange(record) && (is_damaged || !copier->is_verbatim);
+}
+
+static int leave_out_doubtful(struct copier *copier, const struct ptd_record *record)
+{
+	if (!copier->told_of_doubt)
+		notify(&copier->recording->damage.notifier, PTD_NOTICE_INFO,
 		       "%s: offset %#" PRIx64
-		       ": no writer makes records of type %u; it and any like it are left out",
-		       recording_file_name(recording, record->file), record->offset, record->type);
-	copier->told_of_strange = true;
-	return true;
+		       ": records of no possible type, or of no known event, are left out",
+		       recording_file_name(copier->recording, record->file), record->offset);
+	copier->told_of_doubt = true;
+	return 0;
 }
 
 int copier_record(struct copier *copier, const struct ptd_record *record)
 {
-	if (is_left_out(copier, record) || drops_strange_record(copier, record))
+	if (is_left_out(copier, record))
 		return 0;
+	if (unlikely(is_doubtful(copier, record)))
+		return leave_out_doubtful(copier, record);
 	if (is_header_record(record->type) && !copier->is_verbatim) {
 		copier->needs_care = copier->has_news = true;
 		return 0;

@@ -35,7 +35,7 @@ struct copier {
 	bool is_verbatim;   /* records that describe the recording are copied like any other */
 	bool keeps_packing; /* and so are compressed ones, rather than those inside them */
 	bool converts;	    /* even the kernel's records need more than copying */
-	bool told_of_strange;
+	bool told_of_doubt;
 	bool has_news;	 /* the recording has said more about itself */
 	bool needs_care; /* `has_news`, or the last record was followed by data */
 	u64 trace_left;	 /* of that data */
@@ -55,7 +55,7 @@ int copier_record(struct copier *copier, const struct ptd_record *record);
 /* Whether sound records of the kernel's may go straight to writer_bytes() now. */
 static inline bool copier_takes_runs(const struct copier *copier)
 {
-	return !copier->converts && !copier->needs_care;
+	return !copier->converts && !copier->needs_care && !copier->recording->damage.count;
 }
 
 /* Adds a record that is in the copy's byte order already. */
