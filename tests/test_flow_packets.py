@@ -102,6 +102,25 @@ def test_interrupt_into_traced_code(tmp_path, check):
                 (p.c, 0, "tr end syscall")])
 
 
+def test_kernel_code_comes_from_kcore_dir(tmp_path, engine):
+    user = Program(tmp_path / "a", "a: syscall; b: nop")
+    folder = tmp_path / "recording"
+    (folder / "kcore_dir").mkdir(parents=True)
+    k = Program(folder / "kcore_dir/kcore", "_text: call f; a: sysretq; f: ret",
+                base=0xffffffff81000000)
+    (folder / "kcore_dir/kallsyms").write_text(f"{k.base:x} T _text\n{k.f:x} T f\n")
+    with k.path.open("r+b") as kcore:
+        kcore.seek(16)
+        kcore.write(b"\4")  # ET_CORE
+    rec = recording_of(user)
+    rec.mmap("[kernel.kallsyms]_text", k.base, offset=k.base, misc=1)
+    rec.trace(begin(user.a), pt.tip(k.base), pt.tnt("T"), pt.tip(user.b), time=2000)
+    rec.write(folder / "data")
+    assert flow_of(folder, "--engine", engine) == [
+        (0, user.a, "tr strt"), (user.a, k.base, "syscall"), (k.base, k.f, "call"),
+        (k.f, k.a, "return"), (k.a, user.b, "sysret")]
+
+
 def test_overflow(tmp_path, check):
     p = Program(tmp_path / "a", "a: jz b; nop; b: jz a; c: jmp d; nop; d: syscall")
     rec = recording_of(p)

@@ -8,8 +8,8 @@
 
 struct code_page {
 	const struct binary *binary;
-	u64 position;
-	size_t size;
+	u64 number;
+	size_t start, end; /* of what could be read */
 	u8 bytes[CODE_PAGE_SIZE + INSTRUCTION_SIZE_MAX];
 };
 
@@ -128,6 +128,15 @@ const struct region *blocks_region(struct blocks *blocks, u64 ip)
 	return region;
 }
 
+static void read_page(struct code_page *page, struct binary *binary, size_t start)
+{
+	size_t size = binary_read_code(binary, page->number * CODE_PAGE_SIZE + start,
+				       page->bytes + start, sizeof(page->bytes) - start);
+
+	page->start = start;
+	page->end = start + size;
+}
+
 struct span blocks_code(struct blocks *blocks, u64 ip)
 {
 	const struct region *region = blocks_region(blocks, ip);
@@ -141,13 +150,16 @@ struct span blocks_code(struct blocks *blocks, u64 ip)
 	struct code_page *page = &blocks->pages[hash_u64((position - into) ^ (uintptr_t)binary) >>
 						(64 - PAGE_SLOT_BITS)];
 
-	if (page->binary != binary || page->position != position - into) {
+	if (page->binary != binary || page->number != position / CODE_PAGE_SIZE ||
+	    into < page->start || into >= page->end) {
 		page->binary = binary;
-		page->position = position - into;
-		page->size =
-			binary_read_code(binary, page->position, page->bytes, sizeof(page->bytes));
+		page->number = position / CODE_PAGE_SIZE;
+		read_page(page, binary, 0);
+		/* A segment of kcore or vmlinux need not start with a page. */
+		if (page->end <= into)
+			read_page(page, binary, into);
 	}
-	return (struct span){ page->bytes + into, page->size > into ? page->size - into : 0 };
+	return (struct span){ page->bytes + into, page->end > into ? page->end - into : 0 };
 }
 
 static bool has_site(const struct image *image, u64 position)
