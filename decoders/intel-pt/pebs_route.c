@@ -57,7 +57,7 @@ void pebs_abandon(struct scan *scan)
 }
 
 /* Brings the table to how it stood at `stamp`. */
-static void wind_table(struct pebs_router *router, u64 stamp)
+static NOINLINE void wind_table(struct pebs_router *router, u64 stamp)
 {
 	const size_t replay = COUNTER_REFRESH_ROWS + 2 * COUNTER_SLOTS;
 	size_t wanted = ledger_count_through(&router->rows, stamp, router->rows_applied);
@@ -80,7 +80,7 @@ static void wind_table(struct pebs_router *router, u64 stamp)
 }
 
 /* The only event's id on this queue's CPU or thread. perf lists an event's ids in that order. */
-static u64 id_on_queue(const struct scan *scan, const struct event_attr *attr)
+static NOINLINE u64 id_on_queue(const struct scan *scan, const struct event_attr *attr)
 {
 	const struct trace_queue *queue = scan->chunk->queue;
 	s32 tid = ((const struct task *)queue->thread->tasks.current.value)->tid;
@@ -117,7 +117,7 @@ static void route(struct scan *scan, struct item *item)
 	}
 }
 
-bool pebs_finish(struct scan *scan)
+bool pebs_finish(struct scan *scan, u64 ip)
 {
 	const struct trace *trace = scan->trace;
 	struct pebs_router *router = &scan->pebs;
@@ -148,8 +148,8 @@ bool pebs_finish(struct scan *scan)
 		counters &= counters - 1;
 	} while (counters);
 
-	scan->out_of_memory |= !vec_push(&chunk->pebs_values,
-					 (struct pebs_value){ scan->last_ip, PEBS_END, 0, 0 });
+	scan->out_of_memory |=
+		!vec_push(&chunk->pebs_values, (struct pebs_value){ ip, PEBS_END, 0, 0 });
 	start_record(scan);
 	return !scan->out_of_memory;
 }

@@ -47,8 +47,8 @@ struct scan;
 void pebs_start_chunk(struct scan *scan);
 void pebs_add(struct scan *scan, const struct packet *bip);
 
-/* At BEP. False if no record was kept. */
-bool pebs_finish(struct scan *scan);
+/* At BEP. `ip` stands in if no item gives the address. False if no record was kept. */
+bool pebs_finish(struct scan *scan, u64 ip);
 
 /* From the FUP after the BEP of a record that was kept. */
 void pebs_set_ip(struct scan *scan, u64 ip);

@@ -226,33 +226,14 @@ static u64 parts_recorded(const struct item_blocks *blocks)
 	       (blocks->lbr[0].present ? PERF_SAMPLE_BRANCH_STACK : 0);
 }
 
-static u64 period_of(const struct event_attr *attr)
-{
-	return attr->wire.flags & ATTR_FREQ ? 0 : attr->wire.sample_period;
-}
-
-static bool is_basic_only(const struct pebs_value *values)
-{
-	for (int id = 0; id <= PEBS_BASIC_TSC; id++)
-		if (values[id].block != PEBS_BASIC || values[id].id != id)
-			return false;
-	return values[PEBS_BASIC_TSC + 1].block == PEBS_END;
-}
-
-void pebs_sample_build(struct pebs_sample *out, const struct pebs_value *values,
-		       const struct event_attr *attr, enum pebs_source_format format)
+void pebs_sample_build_any(struct pebs_sample *out, const struct pebs_value *values,
+			   const struct event_attr *attr, enum pebs_source_format format)
 {
 	struct sample *sample = &out->sample;
 	struct item_blocks blocks;
 
 	clear_bytes(sample, sizeof(*sample));
-	if (attr && !(attr->wire.sample_type & PEBS_PARTS) && is_basic_only(values)) {
-		sample->ip = values[PEBS_BASIC_IP].value;
-		sample->period = period_of(attr);
-		out->tsc = values[PEBS_BASIC_TSC].value;
-		out->recorded = 0;
-		return;
-	}
+	out->is_bare = values->block == PEBS_END && attr && !(attr->wire.sample_type & PEBS_PARTS);
 	gather(&blocks, values);
 	sample->ip = blocks.written_at;
 	out->tsc = item_or_zero(&blocks.basic, PEBS_BASIC_TSC);
@@ -265,7 +246,7 @@ void pebs_sample_build(struct pebs_sample *out, const struct pebs_value *values,
 	else if (has(&blocks.registers, REGISTER_IP))
 		sample->ip = blocks.registers.items[REGISTER_IP];
 	if (attr)
-		sample->period = period_of(attr);
+		sample->period = pebs_period(attr);
 	if (wanted & PERF_SAMPLE_ADDR)
 		sample->addr = item_or_zero(&blocks.memory, MEMORY_ADDRESS);
 	if (wanted & PERF_SAMPLE_WEIGHT_TYPE)

@@ -5,6 +5,7 @@
 
 #include "data/sample.h"
 #include "intel-pt/chunk.h"
+#include "intel-pt/pebs_route.h"
 
 #define PEBS_BLOCK_ITEMS 32
 #define PEBS_LBR_ENTRIES 30
@@ -26,6 +27,7 @@ struct pebs_sample {
 	struct sample sample;
 	u64 tsc;      /* zero if the record has none */
 	u64 recorded; /* the sample_type bits that the record had values for */
+	bool is_bare; /* the last sample built had nothing but an address */
 	u64 registers[64];
 	u8 branches[PEBS_LBR_ENTRIES * BRANCH_ENTRY_SIZE];
 };
@@ -36,7 +38,25 @@ enum pebs_source_format pebs_source_format(const struct event_attr *attr, const 
  * Fills in all but the thread, CPU, time and ids. Without an `attr`, the sample gets everything
  * that the record holds.
  */
-void pebs_sample_build(struct pebs_sample *out, const struct pebs_value *values,
-		       const struct event_attr *attr, enum pebs_source_format format);
+void pebs_sample_build_any(struct pebs_sample *out, const struct pebs_value *values,
+			   const struct event_attr *attr, enum pebs_source_format format);
+
+static inline u64 pebs_period(const struct event_attr *attr)
+{
+	return attr->wire.flags & ATTR_FREQ ? 0 : attr->wire.sample_period;
+}
+
+/* The same, with a short cut from one bare sample to the next. */
+static inline void pebs_sample_build(struct pebs_sample *out, const struct pebs_value *values,
+				     const struct event_attr *attr, enum pebs_source_format format)
+{
+	if (out->is_bare && values->block == PEBS_END && attr &&
+	    !(attr->wire.sample_type & PEBS_PARTS)) {
+		out->sample.ip = values->value;
+		out->sample.period = pebs_period(attr);
+		return;
+	}
+	pebs_sample_build_any(out, values, attr, format);
+}
 
 #endif

@@ -260,7 +260,7 @@ static NOINLINE void take_other(struct scan *scan, struct packet packet, const u
 		scan->block = (u8)packet.payload;
 		break;
 	case PACKET_BEP:
-		if (was_in_block && pebs_finish(scan) && packet.fup_follows)
+		if (was_in_block && pebs_finish(scan, scan->last_ip) && packet.fup_follows)
 			scan->fup_owner = FUP_PEBS;
 		break;
 	default:

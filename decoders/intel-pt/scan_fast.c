@@ -8,6 +8,7 @@
 #define PTW_OPCODE_MASK 0x5fff
 #define PTW_IS_8_BYTES 0x2000
 #define PTW_HAS_FUP 0x8000
+#define PTW_SIZE_MIN 6
 
 #define OPCODE_MTC 0x59
 #define OPCODE_FUP_LOW_16 0x3d
@@ -15,43 +16,31 @@
 /* What is taken in one step, without a look at the limit, ends within this many bytes. */
 #define STEP_MAX 40
 
-static const u8 *finish_pebs_record(struct scan *scan, const u8 *bep, u64 counters, u64 tsc)
-{
-	scan->pebs.counters = counters;
-	scan->pebs.tsc = tsc;
-	scan->at = bep;
-	pebs_finish(scan);
-	return bep + 2;
-}
-
-/* The commonest record: a basic block of three 8-byte items, and nothing else. */
+/*
+ * The commonest record: a basic block of three 8-byte items, and nothing else. Once it is routed
+ * and timed, only its address is left to keep, and the value that ends a record can hold that.
+ */
 static ALWAYS_INLINE const u8 *take_basic_record(struct scan *scan, const u8 *at)
 {
 	enum {
 		FIRST_ITEM = 3,
 		ITEM_SIZE = 9,
-		ITEMS = 3,
-		BEP = FIRST_ITEM + ITEMS * ITEM_SIZE
+		BEP = FIRST_ITEM + 3 * ITEM_SIZE
 	};
-	struct chunk *chunk = scan->chunk;
 	const u8 *items = at + FIRST_ITEM;
-	u64 values[ITEMS];
+	u64 ip = load_le64(items + PEBS_BASIC_IP * ITEM_SIZE + 1);
+	u64 counters = load_le64(items + PEBS_BASIC_COUNTERS * ITEM_SIZE + 1);
+	u64 tsc = load_le64(items + PEBS_BASIC_TSC * ITEM_SIZE + 1);
 
 	if (at[2] != PEBS_BASIC || items[0] != 0x04 || items[ITEM_SIZE] != 0x0c ||
 	    items[2 * ITEM_SIZE] != 0x14 || load_le16(at + BEP) != OPCODE_BEP ||
-	    chunk->pebs_values.capacity - chunk->pebs_values.count < ITEMS)
+	    !scan->trace->config.timed)
 		return at;
-
-	struct pebs_value *out = chunk->pebs_values.items + chunk->pebs_values.count;
-
-	chunk->pebs_values.count += ITEMS;
-#pragma GCC unroll 3
-	for (int id = 0; id < ITEMS; id++) {
-		values[id] = load_le64(items + id * ITEM_SIZE + 1);
-		out[id] = (struct pebs_value){ values[id], PEBS_BASIC, (u8)id, sizeof(u64) };
-	}
-	return finish_pebs_record(scan, at + BEP, values[PEBS_BASIC_COUNTERS],
-				  values[PEBS_BASIC_TSC]);
+	scan->at = at + BEP;
+	scan->pebs.counters = counters;
+	scan->pebs.tsc = tsc;
+	pebs_finish(scan, ip);
+	return at + BEP + 2;
 }
 
 /* Takes a record that has nothing but blocks in it, and no FUP after it. */
@@ -81,84 +70,112 @@ static const u8 *take_pebs_record(struct scan *scan, const u8 *start, const u8 *
 	if (at >= limit || load_le16(at) != OPCODE_BEP)
 		return start;
 	chunk->pebs_values.count = count;
-	return finish_pebs_record(scan, at, basic[PEBS_BASIC_COUNTERS], basic[PEBS_BASIC_TSC]);
+	scan->pebs.counters = basic[PEBS_BASIC_COUNTERS];
+	scan->pebs.tsc = basic[PEBS_BASIC_TSC];
+	scan->at = at;
+	pebs_finish(scan, scan->last_ip);
+	return at + 2;
+}
+
+/* Returns what follows the word and its FUP, or NULL if the FUP is not there. */
+static ALWAYS_INLINE const u8 *take_word(struct item *item, const u8 *at, u16 opcode, u64 *last_ip)
+{
+	bool is_long = opcode & PTW_IS_8_BYTES, has_ip = opcode & PTW_HAS_FUP;
+	const u8 *next = at + 6 + 4 * is_long;
+
+	item->word.payload = load_le64(at + 2) & (UINT32_MAX | -(u64)is_long);
+	item->size = is_long ? 8 : 4;
+	item->has_ip = has_ip;
+	item->word.ip = 0;
+	if (!has_ip)
+		return next;
+	if (likely(*next == OPCODE_FUP_LOW_16)) {
+		item->word.ip = *last_ip = (*last_ip & ~(u64)UINT16_MAX) | load_le16(next + 1);
+		return next + 3;
+	}
+
+	struct packet fup = packet_with_ip(next, PACKET_FUP);
+
+	if ((*next & 0x1f) != 0x1d || fup.size == 1)
+		return NULL;
+	item->word.ip = *last_ip = packet_ip(&fup, *last_ip);
+	return next + fup.size;
 }
 
 /* Takes words and the timing between them, while they belong to the current stint. */
-static NOINLINE const u8 *take_words(struct scan *scan, const u8 *at, const u8 *limit)
+static ALWAYS_INLINE const u8 *take_words(struct scan *scan, const u8 *at, const u8 *limit,
+					  bool is_timed)
 {
-	const struct trace_config *config = &scan->trace->config;
-	const struct tsc_conversion conversion = config->conversion;
-	const u8 *stint_end = scan->stint_end;
-	const u64 stint_since = scan->stint_since, stint_length = scan->stint_length;
-	const u32 stint = (u32)scan->chunk->stints.count - 1;
 	struct items *items = &scan->chunk->items;
-	struct clock clock = scan->clock;
-	const u8 *cyc_end = scan->cyc_end;
-	u64 floor = scan->time, last_ip = scan->last_ip;
-	size_t count = items->count, room = scan->options->words ? items->capacity : 0;
-	bool is_timed = config->timed && clock.tsc;
+	struct clock *clock = &scan->clock;
+	size_t room = scan->options->words ? items->capacity - items->count : 0;
 
+	/* The plain loop makes room, and starts a stint when the current one is over. */
+	if (!room || at >= scan->stint_end || scan->time < scan->stint_since)
+		return at;
+
+	const struct tsc_conversion *conversion = &scan->trace->config.conversion;
+	const u64 stint_until = scan->stint_since + scan->stint_length;
+	const u32 stint = (u32)scan->chunk->stints.count - 1;
+	struct item *item = items->items + items->count;
+	u64 time = scan->time, last_ip = scan->last_ip, cycles = clock->cycles;
+	const u8 *cyc_end = scan->cyc_end;
+
+	limit = at + MIN((size_t)(MIN(limit, scan->stint_end) - at), room * PTW_SIZE_MIN);
 	while (at < limit) {
 		if ((at[0] & 3) == 3) {
-			bool is_long = at[0] & 4;
+			u16 cyc = load_le16(at);
+			bool is_long = cyc & 4;
 
-			if (unlikely(is_long && at[1] & 1))
+			if (unlikely((cyc & 0x104) == 0x104))
 				break;
-			clock.cycles += (u64)(at[0] >> 3) | ((u64)at[1] << 4 & -(u64)is_long);
+			cycles += (u64)((u8)cyc >> 3) | (cyc >> 4 & 0xfe0 & -(u64)is_long);
 			cyc_end = at += 1 + is_long;
 		}
 
 		u16 opcode = load_le16(at);
 
+		clock->cycles = cycles;
 		if ((opcode & PTW_OPCODE_MASK) != OPCODE_PTW) {
 			if (at[0] != OPCODE_MTC)
 				break;
-			clock_mtc(&clock, at[1], cyc_end == at);
+			clock_mtc(clock, at[1], cyc_end == at);
+			cycles = clock->cycles;
 			at += 2;
 			continue;
 		}
 
-		u64 time = is_timed ? tsc_convert(conversion, clock_now(&clock)) : 0;
+		u64 now = is_timed ? tsc_convert(*conversion, clock_now(clock)) : 0;
 
-		time = MAX(time, floor);
-		if (unlikely(time - stint_since >= stint_length || at >= stint_end ||
-			     count >= room))
+		now = MAX(now, time);
+
+		const u8 *next = now < stint_until && at < limit
+					 ? take_word(item, at, opcode, &last_ip)
+					 : NULL;
+
+		if (unlikely(!next))
 			break;
-
-		u8 size = opcode & PTW_IS_8_BYTES ? 8 : 4;
-		const u8 *next = at + 2 + size;
-		bool has_ip = opcode & PTW_HAS_FUP;
-
-		if (has_ip && likely(*next == OPCODE_FUP_LOW_16)) {
-			last_ip = (last_ip & ~(u64)UINT16_MAX) | load_le16(next + 1);
-			next += 3;
-		} else if (has_ip) {
-			struct packet fup = packet_with_ip(next, PACKET_FUP);
-
-			if ((*next & 0x1f) != 0x1d || fup.size == 1)
-				break;
-			last_ip = packet_ip(&fup, last_ip);
-			next += fup.size;
-		}
-		items->items[count++] = (struct item){
-			.time = config->timed ? time : scan->stamp,
-			.word = { .payload = packet_bytes(at + 2, size),
-				  .ip = has_ip ? last_ip : 0 },
-			.stint = stint,
-			.kind = ITEM_WORD,
-			.size = size,
-			.has_ip = has_ip,
-		};
-		floor = time;
+		item->time = is_timed ? now : scan->stamp;
+		item->stint = stint;
+		item->kind = ITEM_WORD;
+		item->role = WORD_OWN;
+		item++;
+		time = now;
 		at = next;
 	}
-	items->count = count;
-	scan->clock = clock;
+	items->count = (size_t)(item - items->items);
+	clock->cycles = cycles;
 	scan->cyc_end = cyc_end;
-	scan->time = floor;
+	scan->time = time;
 	scan->last_ip = last_ip;
 	return at;
+}
+
+static NOINLINE const u8 *take_any_words(struct scan *scan, const u8 *at, const u8 *limit)
+{
+	if (!scan->trace->config.timed)
+		return take_words(scan, at, limit, false);
+	return scan->clock.tsc ? take_words(scan, at, limit, true) : at;
 }
 
 const u8 *scan_fast(struct scan *scan, const u8 *at, const u8 *limit)
@@ -172,7 +189,7 @@ const u8 *scan_fast(struct scan *scan, const u8 *at, const u8 *limit)
 			clock_mtc(&scan->clock, at[1], scan->cyc_end == at);
 			at += 2;
 		} else if (load_le16(at) != OPCODE_BBP) {
-			at = take_words(scan, at, limit);
+			at = take_any_words(scan, at, limit);
 			if (load_le16(at) != OPCODE_BBP)
 				break;
 		} else if (scan->options->pebs) {

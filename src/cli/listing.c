@@ -11,6 +11,7 @@
 struct listing {
 	struct io io;
 	struct print_options *print;
+	print_event_fn *print_event;
 	struct printer *printers[WORKERS_MAX];
 };
 
@@ -78,6 +79,7 @@ static int start(void *ctx, const struct event_run *run)
 	struct listing *listing = ctx;
 	struct buf header = { 0 };
 
+	listing->print_event = event_printer(listing->print->format);
 	listing->print->fetches = &run->fetches;
 	survey_events(run, listing->print);
 	if (listing->print->format == FORMAT_CSV && run->filter.slice <= 1)
@@ -89,20 +91,26 @@ static int start(void *ctx, const struct event_run *run)
 	return result;
 }
 
+static NOINLINE struct printer *new_printer(struct listing *listing, unsigned int worker)
+{
+	struct printer *printer = listing->printers[worker] = calloc(1, sizeof(*printer));
+
+	if (printer)
+		printer->options = listing->print;
+	return printer;
+}
+
 static int print(void *ctx, const struct ptd_event *event, unsigned int worker, struct buf *out)
 {
 	struct listing *listing = ctx;
 	struct printer *printer = listing->printers[worker];
 
-	if (unlikely(!printer)) {
-		printer = listing->printers[worker] = calloc(1, sizeof(*printer));
-		if (!printer) {
-			buf_fail(out);
-			return 0;
-		}
-		printer->options = listing->print;
-	}
-	print_event(printer, event, out);
+	if (unlikely(!printer))
+		printer = new_printer(listing, worker);
+	if (likely(printer))
+		listing->print_event(printer, event, out);
+	if (unlikely(!printer || printer_failed(printer)))
+		buf_fail(out);
 	return 0;
 }
 

@@ -1,25 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "events/locate.h"
 
-static enum address_space space_of_misc(u16 misc)
-{
-	switch (misc & PERF_RECORD_MISC_CPUMODE_MASK) {
-	case PERF_RECORD_MISC_KERNEL:
-		return SPACE_KERNEL;
-	case PERF_RECORD_MISC_USER:
-		return SPACE_USER;
-	case PERF_RECORD_MISC_CPUMODE_UNKNOWN:
-		return SPACE_EITHER;
-	default:
-		return SPACE_FOREIGN;
-	}
-}
-
-enum address_space event_space(const struct ptd_event *event)
-{
-	return event_is_sample(event) ? space_of_misc(event->sample.misc) : SPACE_EITHER;
-}
-
 const struct mapping *event_mapping(const struct ptd_event *event, u64 address,
 				    enum address_space space)
 {

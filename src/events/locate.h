@@ -32,8 +32,21 @@ struct frame_walk {
 	enum address_space space;
 };
 
+static inline enum address_space space_of_misc(u16 misc)
+{
+	static const u8 spaces[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+		SPACE_EITHER,  SPACE_KERNEL,  SPACE_USER,    SPACE_FOREIGN,
+		SPACE_FOREIGN, SPACE_FOREIGN, SPACE_FOREIGN, SPACE_FOREIGN,
+	};
+
+	return spaces[misc & PERF_RECORD_MISC_CPUMODE_MASK];
+}
+
 /* Where the event's own address lies. */
-enum address_space event_space(const struct ptd_event *event);
+static inline enum address_space event_space(const struct ptd_event *event)
+{
+	return event_is_sample(event) ? space_of_misc(event->sample.misc) : SPACE_EITHER;
+}
 
 struct location event_locate(const struct ptd_event *event, u64 address, enum address_space space);
 

@@ -7,9 +7,9 @@
 #include "events/source.h"
 #include "intel-pt/assembly.h"
 
-#define BATCH_ELEMENTS 8192
-#define FLOW_BATCH_ELEMENTS \
-	1024 /* a branch's line is long, and a batch's text should stay in cache */
+/* A batch's text should still be in its core's cache when it is written. */
+#define BATCH_ELEMENTS 2048
+#define FLOW_BATCH_ELEMENTS 1024
 #define LANE_QUOTA_MIN 128
 
 /* Batches draw on this many parcels of a source. Those behind them only wait. */
@@ -368,7 +368,7 @@ static int advance(struct timeline *timeline)
 static u64 chunk_size(const struct event_run *run)
 {
 	u64 size =
-		run->flow_options.branches || run->flow_options.instructions ? 8 * KIB : 128 * KIB;
+		run->flow_options.branches || run->flow_options.instructions ? 8 * KIB : 32 * KIB;
 
 	while (size > 4 * KIB && size * run->trace.queues.count > MIB)
 		size /= 2;

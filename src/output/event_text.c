@@ -47,7 +47,8 @@ static ALWAYS_INLINE char *put_argument(char *at, struct ptd_field value)
 }
 
 /* In `script` a hit reads as a classic probe's does, with its address first. */
-static void probe_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
+static NOINLINE void probe_text(struct printer *printer, const struct ptd_event *event,
+				struct buf *out)
 {
 	const struct probe_event *probe = &event->probe;
 	const struct probe_labels *labels = printer_labels(printer, probe, " ", "=");
@@ -121,8 +122,8 @@ void event_details_text(const struct ptd_event *event, struct buf *out)
 }
 
 /* `name` is a literal. */
-static void plain_line(struct printer *printer, const struct ptd_event *event, const char *name,
-		       struct buf *out)
+static NOINLINE void plain_line(struct printer *printer, const struct ptd_event *event,
+				const char *name, struct buf *out)
 {
 	text_line_start(printer, event, chosen(printer, CLASS_SYNTH, 0), out);
 	snippet_append(&printer->snippets, name_key(NULL, (uintptr_t)name), out,
@@ -142,7 +143,8 @@ static char *put_payload_text(char *at, u64 payload)
 	return payload ? at : end;
 }
 
-static void ptwrite_as_perf(struct printer *printer, const struct ptd_event *event, struct buf *out)
+static NOINLINE void ptwrite_as_perf(struct printer *printer, const struct ptd_event *event,
+				     struct buf *out)
 {
 	const struct hit_word *word = &event->ptwrite.word;
 	u32 columns =
@@ -173,8 +175,8 @@ static void ptwrite_as_perf(struct printer *printer, const struct ptd_event *eve
 	buf_putc(out, '\n');
 }
 
-static void trace_error_as_perf(const struct ptd_event *event, enum trace_error code,
-				struct buf *out)
+static NOINLINE void trace_error_as_perf(const struct ptd_event *event, enum trace_error code,
+					 struct buf *out)
 {
 	buf_puts(out, " instruction trace error type 1 time ");
 	if (event->timed)
@@ -186,8 +188,8 @@ static void trace_error_as_perf(const struct ptd_event *event, enum trace_error 
 		   event->pid, event->tid, (u64)ptd_event_ip(event), code, trace_error_text(code));
 }
 
-static void record_line(struct printer *printer, const struct ptd_event *event,
-			const struct ptd_record *record, struct buf *out)
+static NOINLINE void record_line(struct printer *printer, const struct ptd_event *event,
+				 const struct ptd_record *record, struct buf *out)
 {
 	if (record->type == PTD_RECORD_FINISHED_ROUND) {
 		describe_record_type(out, record->type);
@@ -198,7 +200,8 @@ static void record_line(struct printer *printer, const struct ptd_event *event,
 	describe_record(out, record, RECORD_AS_SCRIPT);
 }
 
-static void lost_as_perf(struct printer *printer, const struct ptd_event *event, struct buf *out)
+static NOINLINE void lost_as_perf(struct printer *printer, const struct ptd_event *event,
+				  struct buf *out)
 {
 	const struct lost_event *lost = &event->lost;
 

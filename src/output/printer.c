@@ -7,14 +7,11 @@
 #include "output/event_json.h"
 #include "output/event_text.h"
 
-const struct probe_labels *printer_labels(struct printer *printer, const struct probe_event *event,
-					  const char *before, const char *after)
+const struct probe_labels *printer_make_labels(struct printer *printer,
+					       const struct probe_event *event, const char *before,
+					       const char *after)
 {
-	struct probe_labels *labels = idmap_get(&printer->labels, (uintptr_t)event->probe);
-
-	if (likely(labels))
-		return labels;
-	labels = arena_alloc(&printer->arena, sizeof(*labels));
+	struct probe_labels *labels = arena_alloc(&printer->arena, sizeof(*labels));
 	if (!labels || !idmap_put(&printer->labels, (uintptr_t)event->probe, labels))
 		return NULL;
 
@@ -29,16 +26,11 @@ const struct probe_labels *printer_labels(struct printer *printer, const struct 
 	return labels;
 }
 
-void print_event(struct printer *printer, const struct ptd_event *event, struct buf *out)
+print_event_fn *event_printer(enum output_format format)
 {
-	if (printer->options->format == FORMAT_TEXT)
-		event_text(printer, event, out);
-	else if (printer->options->format == FORMAT_JSONL)
-		event_json(printer, event, out);
-	else
-		event_csv(printer, event, out);
-	if (unlikely(printer->cell.failed || printer->fields.failed))
-		buf_fail(out);
+	if (format == FORMAT_TEXT)
+		return event_text;
+	return format == FORMAT_JSONL ? event_json : event_csv;
 }
 
 void printer_free(struct printer *printer)

@@ -102,12 +102,29 @@ static inline char *put_label(char *out, const struct label *label)
 	return out + label->size;
 }
 
-/* Each is `before`, the argument's name, and `after`. NULL if memory ran out. */
-const struct probe_labels *printer_labels(struct printer *printer, const struct probe_event *event,
-					  const char *before, const char *after);
+const struct probe_labels *printer_make_labels(struct printer *printer,
+					       const struct probe_event *event, const char *before,
+					       const char *after);
 
-/* Appends an event in the format of the options. Running out of memory shows in `out`. */
-void print_event(struct printer *printer, const struct ptd_event *event, struct buf *out);
+/* Each is `before`, the argument's name, and `after`. NULL if memory ran out. */
+static inline const struct probe_labels *printer_labels(struct printer *printer,
+							const struct probe_event *event,
+							const char *before, const char *after)
+{
+	const struct probe_labels *labels = idmap_get(&printer->labels, (uintptr_t)event->probe);
+
+	return likely(labels) ? labels : printer_make_labels(printer, event, before, after);
+}
+
+/* Appends an event. Running out of memory shows in `out`, or in printer_failed(). */
+typedef void print_event_fn(struct printer *printer, const struct ptd_event *event,
+			    struct buf *out);
+print_event_fn *event_printer(enum output_format format);
+
+static inline bool printer_failed(const struct printer *printer)
+{
+	return printer->cell.failed || printer->fields.failed;
+}
 
 void printer_free(struct printer *printer);
 

@@ -61,7 +61,8 @@ static u32 columns_with_values(u64 parts)
 	return columns;
 }
 
-static u32 choose_columns(const struct print_options *options, const struct ptd_event *event)
+static NOINLINE u32 choose_columns(const struct print_options *options,
+				   const struct ptd_event *event)
 {
 	const struct sample_event *sample = &event->sample;
 	enum column_class class = column_class_of(sample->type ? sample->type->attr : NULL);
@@ -102,8 +103,9 @@ static ALWAYS_INLINE u32 sample_columns(struct printer *printer, const struct pt
 	return chosen->columns;
 }
 
-static void render_period_and_name(const struct printer *printer, const struct ptd_event *event,
-				   u32 columns, struct buf *out)
+static NOINLINE void render_period_and_name(const struct printer *printer,
+					    const struct ptd_event *event, u32 columns,
+					    struct buf *out)
 {
 	const char *unknown = event->kind == PTD_EVENT_PEBS ? "[unattributed]" : "[unknown]";
 
@@ -304,16 +306,13 @@ static void trailing_text(const struct ptd_event *event, u32 columns, struct buf
 		page_size_text(values->code_page_size, out);
 }
 
-void sample_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
+/* All that follows the event's name. */
+static NOINLINE void details_text(struct printer *printer, const struct ptd_event *event,
+				  u32 columns, struct buf *out)
 {
 	const struct sample_event *sample = &event->sample;
 	size_t fetched = printer->options->fetches->args.count;
-	u32 columns = sample_columns(printer, event);
 
-	if (!columns && !fetched)
-		return;
-	text_line_start(printer, event, columns, out);
-	period_and_name_text(printer, event, columns, out);
 	if (columns & COLUMN_FLAGS)
 		buf_fill(out, ' ', FLAGS_WIDTH);
 	if (columns & COLUMN_TRACE)
@@ -333,4 +332,22 @@ void sample_text(struct printer *printer, const struct ptd_event *event, struct 
 	if ((columns & ~STYLE_BARE_COMM) >= COLUMN_IREGS)
 		trailing_text(event, columns, out);
 	buf_putc(out, '\n');
+}
+
+void sample_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const u32 leading = COLUMNS_OF_THREAD | COLUMN_TIME | COLUMN_PERIOD | COLUMN_EVENT;
+	bool has_fetches = printer->options->fetches->args.count;
+	u32 columns = sample_columns(printer, event);
+
+	if (!columns && !has_fetches)
+		return;
+	text_line_start(printer, event, columns, out);
+	period_and_name_text(printer, event, columns, out);
+	if ((columns & ~(leading | COLUMNS_OF_SYMBOL)) == COLUMN_IP && !has_fetches)
+		text_place(printer, event,
+			   (struct frame){ event->sample.values->ip, event_space(event) }, columns,
+			   ' ', '\n', out);
+	else
+		details_text(printer, event, columns, out);
 }
