@@ -44,6 +44,16 @@ def test_small_recordings(command, path, layout):
     assert_slices_concatenate(command, path, "--format", layout, count=11)
 
 
+@pytest.mark.parametrize("sample_id_all", [0, 1])
+def test_a_record_that_comes_rounds_too_late(tmp_path, sample_id_all):
+    rec = Recording()
+    rec.event(sample_id_all=sample_id_all)
+    for second in *range(1, 20), 2, *range(20, 30):
+        rec.sample(time=second * 10**9)
+        rec.round()
+    assert_slices_concatenate("script", rec.write(tmp_path / "perf.data"))
+
+
 def test_a_call_that_outlasts_its_slice(tmp_path):
     rec = Probes()
     rec.enter()

@@ -2,6 +2,7 @@
 #include "calls/functions.h"
 
 #include <limits.h>
+#include <stdio.h>
 
 const struct function *function_named(struct functions *table, const char *name, size_t length)
 {
@@ -19,16 +20,35 @@ const struct function *function_named(struct functions *table, const char *name,
 	return idmap_put(&table->by_name, key, function) ? function : NULL;
 }
 
+static const struct function *remember(struct functions *table, const void *origin,
+				       const char *name)
+{
+	const struct function *function = function_named(table, name, strlen(name));
+
+	return function && idmap_put(&table->by_origin, (uintptr_t)origin, (void *)function)
+		       ? function
+		       : NULL;
+}
+
 const struct function *function_of_symbol(struct functions *table, const struct symbol *symbol)
 {
-	const struct function *function = idmap_get(&table->by_symbol, (uintptr_t)symbol);
+	const struct function *function = idmap_get(&table->by_origin, (uintptr_t)symbol);
+
+	return likely(function) ? function : remember(table, symbol, symbol->name);
+}
+
+const struct function *function_of_binary(struct functions *table, const struct binary *binary)
+{
+	const struct function *function = idmap_get(&table->by_origin, (uintptr_t)binary);
 
 	if (likely(function))
 		return function;
-	function = function_named(table, symbol->name, strlen(symbol->name));
-	return function && idmap_put(&table->by_symbol, (uintptr_t)symbol, (void *)function)
-		       ? function
-		       : NULL;
+
+	const char *file = binary ? binary_name(binary) : "unknown";
+	char name[NAME_MAX + sizeof("[]")];
+
+	snprintf(name, sizeof(name), *file == '[' ? "%.*s" : "[%.*s]", NAME_MAX, basename(file));
+	return remember(table, binary, name);
 }
 
 const struct function *function_at(struct functions *table, struct location location, u64 address)
@@ -49,6 +69,6 @@ const struct function *function_at(struct functions *table, struct location loca
 void functions_free(struct functions *table)
 {
 	idmap_free(&table->by_name);
-	idmap_free(&table->by_symbol);
+	idmap_free(&table->by_origin);
 	arena_free(&table->arena);
 }

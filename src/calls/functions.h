@@ -13,13 +13,16 @@ struct function {
 
 struct functions {
 	struct idmap by_name;
-	struct idmap by_symbol;
+	struct idmap by_origin; /* a symbol or a binary */
 	struct arena arena;
 };
 
 /* These return NULL if memory ran out. */
 const struct function *function_named(struct functions *table, const char *name, size_t length);
 const struct function *function_of_symbol(struct functions *table, const struct symbol *symbol);
+
+/* Stands for all that has no symbol there: "[libc.so.6]", or "[unknown]" for NULL. */
+const struct function *function_of_binary(struct functions *table, const struct binary *binary);
 
 /* Without a symbol, the name is "binary+0xposition", or the bare address. */
 const struct function *function_at(struct functions *table, struct location location, u64 address);

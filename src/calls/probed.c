@@ -177,18 +177,24 @@ static int rename_syscall(struct stacks *stacks, struct call *call, const struct
 	return 0;
 }
 
+static bool repeats_entry(const struct open_call *open, const struct crossing *crossing)
+{
+	return has_same_key(open, crossing) && !open->call.returned && !open->probed.has_callees &&
+	       !(open->probed.entries & crossing->boundary->bit);
+}
+
 static int enter(struct stacks *stacks, struct call_stack *stack, const struct crossing *crossing)
 {
 	const struct boundary *boundary = crossing->boundary;
-	struct open_call *open = stack_top(stack);
-	bool is_same_entry = open && has_same_key(open, crossing) && !open->call.returned &&
-			     !open->probed.has_callees && !(open->probed.entries & boundary->bit);
-	int result = is_same_entry ? rename_syscall(stacks, &open->call, crossing)
-				   : open_call(stacks, stack, crossing);
+	int result = stack->calls.count && repeats_entry(vec_last(&stack->calls), crossing)
+			     ? rename_syscall(stacks, &vec_last(&stack->calls)->call, crossing)
+			     : open_call(stacks, stack, crossing);
 
 	if (result)
 		return result;
-	open = vec_last(&stack->calls);
+
+	struct open_call *open = vec_last(&stack->calls);
+
 	open->probed.entries |= boundary->bit;
 	open->call.is_entry_only &= !boundary->is_paired;
 	open->call.wanted |= boundary->wanted;

@@ -59,7 +59,7 @@ struct stacks {
 bool stacks_in_view(const struct stacks *stacks, const struct ptd_event *event);
 
 /* The stack of the event's thread, emptied if its exits may have been lost. */
-int stacks_find(struct stacks *stacks, const struct ptd_event *event, struct call_stack **stack);
+int stacks_find(struct stacks *stacks, const struct ptd_event *event, struct call_stack **found);
 
 /* Any thread that was on this CPU, or is next seen there, may have lost entries and exits. */
 int stacks_note_loss(struct stacks *stacks, s32 cpu);

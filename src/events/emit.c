@@ -365,6 +365,7 @@ static int emit_entries(const struct emitter *emitter, struct lane_span *span, u
 			__builtin_prefetch(entry[4].record.bytes + 64);
 		}
 		event.context = &entry->context;
+		event.stamp = entry->time;
 		event.timed = record_id_bytes(&entry->record, time);
 		result = entry->record.type == PTD_RECORD_SAMPLE
 				 ? emit_sample(emitter, &event, entry)

@@ -105,7 +105,7 @@ struct ptd_event {
 	s32 pid;
 	s32 tid;
 	u64 time;
-	u64 stamp; /* only from a trace: its place among the records, as trace_stamp() counts */
+	u64 stamp; /* from a trace, as trace_stamp() counts; of a record, the latest time so far */
 	const struct context *context;
 	struct event_scratch *scratch;
 	union {

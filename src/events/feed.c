@@ -235,7 +235,8 @@ static ALWAYS_INLINE bool add_sample(struct feed *feed, const struct ptd_record 
 	struct sample_id id = record_sample_id(record);
 
 	if ((type ? !type->wanted : run->filter.events.names.count) ||
-	    (run->filter.by_time && !filter_accepts_time(&run->filter, id.time)))
+	    (run->filter.by_time &&
+	     !filter_accepts_time(&run->filter, run->filter.slices ? feed->time : id.time)))
 		return true;
 
 	struct entry *entry = append_for_thread(feed, record, id.pid, id.tid);
@@ -304,14 +305,12 @@ static bool is_full(const struct parcel *parcel)
 			  parcel->record_bytes >= PARCEL_RECORD_BYTES);
 }
 
-/* A slice need not read the rest of the file. A record can be late, but not by this much. */
+/* A slice need not read the rest of the file. */
 static bool is_past_slice(const struct feed *feed)
 {
 	const struct filter *filter = &feed->run->filter;
-	const u64 lateness_max = NSEC_PER_SEC / 100;
 
-	return filter->slices && !feed->in_file_order && !feed->waiting.count &&
-	       feed->time > filter->window.last && feed->time - filter->window.last > lateness_max;
+	return filter->slices && !feed->waiting.count && feed->time > filter->window.last;
 }
 
 int feed_advance(struct feed *feed)

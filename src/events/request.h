@@ -47,10 +47,12 @@ struct event_sink {
 	int (*write)(void *ctx, struct buf *out);
 };
 
-/* By its time and place. */
+/* By its time and place. Slices go by the order of events, in which a record can be late. */
 static ALWAYS_INLINE bool event_passes(const struct filter *filter, const struct ptd_event *event)
 {
-	if (filter->by_time && !(event->timed && filter_accepts_time(filter, event->time)))
+	if (filter->by_time &&
+	    !(filter->slices ? filter_accepts_time(filter, event->stamp)
+			     : event->timed && filter_accepts_time(filter, event->time)))
 		return false;
 	return filter_accepts_place(filter, event->cpu, event->pid, event->tid,
 				    event->context->task->comm);

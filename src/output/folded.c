@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/folded.h"
 
-#include <limits.h>
-#include <stdio.h>
-
 #include "base/escape.h"
 #include "events/locate.h"
 
@@ -44,15 +41,11 @@ static const struct function *function_of_frame(struct folded *folded,
 						const struct ptd_event *event, struct frame frame)
 {
 	struct location location = event_locate(event, frame.address, frame.space);
-	char name[NAME_MAX + sizeof("[]")];
 
 	if (location.symbol)
 		return function_of_symbol(folded->functions, location.symbol);
-
-	const char *file = location.mapping ? binary_name(location.mapping->binary) : "unknown";
-
-	snprintf(name, sizeof(name), *file == '[' ? "%.*s" : "[%.*s]", NAME_MAX, basename(file));
-	return function_named(folded->functions, name, strlen(name));
+	return function_of_binary(folded->functions,
+				  location.mapping ? location.mapping->binary : NULL);
 }
 
 static bool list_frames(struct folded *folded, const struct ptd_event *event)
