@@ -271,14 +271,14 @@ static bool is_left_out(const struct copier *copier, const struct ptd_record *re
 
 /*
  * A reader believes a strange type only for the sake of its neighbours, which may change. After
- * damage, a sample that fits no event so far may not fit the one that a later ATTR record brings.
+ * damage, a sample of no event so far may not fit the one that a later ATTR record brings.
  */
 static bool is_doubtful(const struct copier *copier, const struct ptd_record *record)
 {
 	bool is_damaged = copier->recording->damage.count;
 
 	if (record->type == PTD_RECORD_SAMPLE)
-		return is_damaged && !record->attr;
+		return is_damaged && record->unknown_event;
 	return record_type_is_strange(record) && (is_damaged || !copier->is_verbatim);
 }
 
