@@ -132,6 +132,7 @@ def check_workers(folder, words):
     "script unsorted/perf.data --format csv",
     "script compressed.data --format jsonl",
     "script pebs/perf.data --fetch %di -F +iregs",
+    "export probes/perf.data --probes probes/tracefs",
     "inject pebs/perf.data --itrace=o --strip",
     "inject samples/perf.data -z",
 ])
@@ -141,6 +142,7 @@ def test_workers_and_vector_level(large, words):
 
 @needs_x86
 def test_workers_on_branch_flow(tmp_path):
-    synth(tmp_path, "flow", "--steps", 60000, "--threads", 60, "--", "date", "-u")
-    for words in ("script --itrace=bwe", "script --itrace=cri1000ig --engine libipt"):
+    synth(tmp_path, "flow", "--steps", 60000, "--threads", 30, "--", "date", "-u")
+    for words in ("script --itrace=bwe", "script --itrace=cri1000ig --engine libipt",
+                  "calls --itrace=cr", "export --itrace=cr"):
         check_workers(tmp_path, words)

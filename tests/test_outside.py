@@ -12,7 +12,8 @@ from support import PTDUMP, ptdump
 
 LONG = ["dump samples/perf.data", "dump probes/perf.data", "script samples/perf.data",
         "script probes/perf.data --format csv", "ptwrite probes/perf.data --format jsonl"]
-ALL = [*LONG, "info samples/perf.data"]
+ALL = [*LONG, "info samples/perf.data", "export probes/perf.data",
+       "export samples/perf.data --to folded"]
 
 
 @pytest.fixture(scope="module", name="folder")

@@ -70,6 +70,7 @@ def left_on_screen(sent):
     ("dump samples/perf.data", "reading"),
     ("info samples/perf.data", "reading"),
     ("script samples/perf.data", "reading"),
+    ("export samples/perf.data", "reading"),
     ("inject samples/perf.data", "reading"),
     ("ptwrite probes/perf.data --probes probes/tracefs", "decoding"),
 ])
