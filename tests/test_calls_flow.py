@@ -2,6 +2,7 @@
 
 import pytest
 
+from builder import PtRecording, pt
 from calls_support import FLOW, calls, phase, timeline, true_calls
 from probe_support import compile_c, needs_x86_64
 from support import BUILD, SYNTHETIC, TESTDATA, jsonl, of_kind, ptdump, run
@@ -63,6 +64,17 @@ def test_calls_after_a_gap_nest_afresh():
         for error in of_kind("error", rows):
             assert not any(row["time"] < error["time"] < row["time"] + (row["duration"] or 0)
                            for row in of_kind("call", rows))
+
+
+def test_tracing_that_resumes_in_a_caller():
+    call_in_unwind, abandon = 0x40044c, 0x4003f0
+    rec = PtRecording("branch")
+    rec.start("flowprog", pid=100, time=1000)
+    rec.mmap("/opt/demo/flowprog", 0x400000)
+    stretch = pt.pge(call_in_unwind) + pt.fup(abandon) + pt.pgd()
+    rec.trace(pt.psb_plus(tsc=1100), stretch, stretch, time=2000)
+    assert ([(row["function"], row["depth"]) for row in calls("-", *SYMFS, stdin=rec.to_bytes())]
+            == [("abandon", 0)] * 2)
 
 
 def test_folded_stacks_have_the_true_paths():

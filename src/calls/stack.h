@@ -20,6 +20,7 @@ struct open_call {
 		} probed;
 		struct {
 			const struct symbol *running; /* changes with each tail call */
+			u64 stopped_at;		      /* where the trace last ended in it */
 			bool left_the_trace;
 		} traced;
 	};

@@ -75,6 +75,16 @@ static bool was_called_from(const struct open_call *open, const void *ctx)
 	return locate(landing->event, open->key - 1).symbol == landing->symbol;
 }
 
+/* The thread is back in `symbol` without a return, so what it had called from there is over. */
+static int land_in(struct stacks *stacks, struct call_stack *stack, const struct ptd_event *event,
+		   const struct symbol *symbol)
+{
+	const struct landing landing = { event, symbol };
+	const struct open_call *outermost = stack_search(stacks, stack, was_called_from, &landing);
+
+	return outermost ? stack_unwind(stacks, stack, outermost->call.depth) : 0;
+}
+
 /* A jump to a function's start is a tail call. One into a caller is a longjmp or an exception. */
 static int follow_jump(struct stacks *stacks, struct call_stack *stack,
 		       const struct ptd_event *event)
@@ -89,27 +99,30 @@ static int follow_jump(struct stacks *stacks, struct call_stack *stack,
 
 	if (from.symbol == to.symbol || (from.mapping && from.mapping->is_probe_stub))
 		return 0;
-	if (!to.offset) {
-		if (!strstr(to.symbol->name, ".cold"))
-			top->traced.running = to.symbol;
-		return 0;
-	}
-
-	const struct landing landing = { event, to.symbol };
-	const struct open_call *outermost = stack_search(stacks, stack, was_called_from, &landing);
-
-	return outermost ? stack_unwind(stacks, stack, outermost->call.depth) : 0;
+	if (to.offset)
+		return land_in(stacks, stack, event, to.symbol);
+	if (!strstr(to.symbol->name, ".cold"))
+		top->traced.running = to.symbol;
+	return 0;
 }
 
-/* A call to code that an address filter hides is over when the trace resumes after it. */
+/* Calls can end unseen: in code that an address filter hides, or while tracing is paused. */
 static int follow_resumption(struct stacks *stacks, struct call_stack *stack,
 			     const struct ptd_event *event)
 {
 	struct open_call *top = stack_top(stack);
 
-	return top && top->traced.left_the_trace && top->key == event->branch.to
-		       ? return_from(stacks, stack, top)
-		       : 0;
+	if (!top)
+		return 0;
+	if (top->traced.left_the_trace && top->key == event->branch.to)
+		return return_from(stacks, stack, top);
+
+	struct location to = locate(event, event->branch.to);
+
+	if (!to.offset || to.symbol == top->traced.running ||
+	    to.symbol == locate(event, top->traced.stopped_at).symbol)
+		return 0;
+	return land_in(stacks, stack, event, to.symbol);
 }
 
 int follow_branch(struct stacks *stacks, const struct ptd_event *event)
@@ -121,6 +134,8 @@ int follow_branch(struct stacks *stacks, const struct ptd_event *event)
 	if (result)
 		return result;
 	stack_advance(stack, event);
+	if (flags & BRANCH_TRACE_END && stack->calls.count)
+		vec_last(&stack->calls)->traced.stopped_at = event->branch.from;
 	if (flags & BRANCH_TRACE_BEGIN)
 		return follow_resumption(stacks, stack, event);
 	if (flags & BRANCH_CALL)

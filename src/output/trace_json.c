@@ -132,14 +132,14 @@ static void sample_arguments(const struct ptd_event *event, struct buf *out)
 {
 	const struct sample_event *sample = &event->sample;
 	const char *symbol = ptd_event_symbol(event);
-	struct ptd_field fields[3] = { field_number("ip", PTD_FIELD_HEX, sample->values->ip) };
-	size_t count = 1;
 
+	buf_puts(out, "\"ip\":");
+	buf_commit(out, put_json_hex(buf_reserve(out, JSON_MEMBER_MAX), sample->values->ip));
 	if (symbol)
-		fields[count++] = field_bytes("sym", PTD_FIELD_STRING, symbol, strlen(symbol));
+		json_string(out, "sym", symbol);
 	if (sample->parts & PERF_SAMPLE_ADDR)
-		fields[count++] = field_number("addr", PTD_FIELD_HEX, sample->values->addr);
-	arguments(out, fields, count);
+		json_hex(out, "addr", sample->values->addr);
+	buf_putc(out, ',');
 }
 
 void trace_json_instant(struct trace_json *timeline, const struct ptd_event *event, struct buf *out)
