@@ -7,8 +7,8 @@ from support import ROOT
 
 def layers():
     """Each folder with its row in the table."""
-    rows = re.findall(r"^\| (`(?:src|decoders)/.*?) \|", (ROOT / "docs/architecture.md").read_text(),
-                      re.MULTILINE)
+    manual = (ROOT / "docs/architecture.md").read_text()
+    rows = re.findall(r"^\| (`(?:src|decoders)/.*?) \|", manual, re.MULTILINE)
     return {folder: number for number, row in enumerate(rows)
             for folder in re.findall(r"`\w+/([\w-]+)/`", row)}
 
