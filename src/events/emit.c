@@ -253,6 +253,28 @@ static int emit_item(const struct emitter *emitter, struct ptd_event *event,
 	}
 }
 
+/* Branches come in long rows from one thread. Moves `*next` past those up to `through`. */
+static int emit_branches(const struct emitter *emitter, struct ptd_event *event,
+			 const struct item **next, const struct item *end, u64 through)
+{
+	const struct event_run *run = emitter->run;
+	const struct event_sink sink = *run->sink;
+	const u64 time_mask = event->timed ? UINT64_MAX : 0;
+	const struct item *item = *next;
+	const u32 stint = item->stint;
+	int result;
+
+	do {
+		event->stamp = item->time;
+		event->time = item->time & time_mask;
+		make_branch(run, event, item);
+		result = sink.event(sink.ctx, event, emitter->worker_number, emitter->out);
+	} while (++item < end && !result && item->kind == ITEM_BRANCH && item->stint == stint &&
+		 item->time <= through);
+	*next = item;
+	return result;
+}
+
 static int emit_items(const struct emitter *emitter, struct lane_span *span, u64 through)
 {
 	const struct event_run *run = emitter->run;
@@ -272,6 +294,12 @@ static int emit_items(const struct emitter *emitter, struct lane_span *span, u64
 		event.timed = run->trace.config.timed;
 		event.stamp = item->time;
 		event.time = event.timed ? item->time : 0;
+		if (item->kind == ITEM_BRANCH && !run->history && !run->filter.by_time &&
+		    event_passes(&run->filter, &event)) {
+			event.scratch->fields_of = NULL;
+			result = emit_branches(emitter, &event, &item, end, through);
+			continue;
+		}
 		if (unlikely(run->history) && (item->kind == ITEM_BRANCH || item->kind == ITEM_RUN))
 			result = emit_with_history(emitter, &event, chunk, item);
 		else if (event_passes(&run->filter, &event))

@@ -54,7 +54,7 @@ const struct symbol_text *symbol_texts_find(struct symbol_texts *cache, u64 posi
 	u64 key = hash_u64((uintptr_t)range->binary) + found.first;
 	struct symbol_text *names = idmap_get(&cache->by_symbol, key);
 
-	if (names && names->binary == range->binary && position - names->first <= names->span)
+	if (holds(names, range->binary, position))
 		return names;
 	if (cache->bytes > SYMBOL_TEXT_BYTES_MAX) {
 		forget_texts(cache);
@@ -65,7 +65,7 @@ const struct symbol_text *symbol_texts_find(struct symbol_texts *cache, u64 posi
 	       &cache->dso);
 
 	const char *symbol = buf_string(&cache->symbol), *dso = buf_string(&cache->dso);
-	size_t size = sizeof(*names) + cache->symbol.size + cache->dso.size + SNIPPET_STEP;
+	size_t size = sizeof(*names) + cache->symbol.size + cache->dso.size + SYMBOL_TEXT_COPY;
 
 	names = cache->symbol.failed || cache->dso.failed ? NULL : arena_alloc(&cache->arena, size);
 	if (!names || !idmap_put(&cache->by_symbol, key, names))

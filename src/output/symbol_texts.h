@@ -10,8 +10,9 @@
 #include "events/locate.h"
 #include "output/snippets.h"
 
-#define SYMBOL_TEXT_SLOTS (1 << 17)
-#define SYMBOL_TEXT_GRAIN 16   /* bytes of code for each slot; functions are aligned to this */
+#define SYMBOL_TEXT_SLOTS (1 << 18)
+#define SYMBOL_TEXT_GRAIN 16 /* bytes of code for each slot; functions are aligned to this */
+#define SYMBOL_TEXT_COPY 64
 #define SYMBOL_TEXT_MARGIN 256 /* that a line may have around it */
 
 struct symbol_text {
@@ -34,7 +35,8 @@ struct symbol_texts {
 		u64 slot_bias;
 		const struct mapping *mapping;
 		struct binary *binary;
-	} ranges[2]; /* the latest first */
+	} ranges[2];			/* the latest first */
+	const struct symbol_text *last; /* most branches stay in their function */
 	const struct symbol_text *slots[SYMBOL_TEXT_SLOTS];
 	struct idmap by_symbol;
 	struct arena arena;
@@ -50,6 +52,22 @@ void symbol_texts_free(struct symbol_texts *cache);
 static inline const struct maps *maps_of(const struct ptd_event *event, u64 address)
 {
 	return address >> 63 ? event->context->kernel : event->context->user;
+}
+
+static ALWAYS_INLINE bool holds(const struct symbol_text *names, const struct binary *binary,
+				u64 position)
+{
+	return likely(names) && !(((uintptr_t)names->binary ^ (uintptr_t)binary) |
+				  (position - names->first > names->span));
+}
+
+/* Supposing that `address` is in the latest range. */
+static ALWAYS_INLINE const struct symbol_text **slot_of(struct symbol_texts *cache, u64 address)
+{
+	const struct mapped_range *range = cache->ranges;
+
+	return &cache->slots[((address - range->bias) / SYMBOL_TEXT_GRAIN + range->slot_bias) %
+			     SYMBOL_TEXT_SLOTS];
 }
 
 /* The two halves of symbol_text_at(), for when it misses. */
@@ -71,14 +89,15 @@ static ALWAYS_INLINE const struct symbol_text *symbol_text_at(struct symbol_text
 		symbol_texts_find_range(cache, event, address);
 
 	u64 position = address - range->bias;
-	const struct symbol_text **slot =
-		&cache->slots[(position / SYMBOL_TEXT_GRAIN + range->slot_bias) %
-			      SYMBOL_TEXT_SLOTS];
-	const struct symbol_text *names = *slot;
+	const struct symbol_text *names = cache->last;
 
-	if (unlikely(!names || names->binary != range->binary ||
-		     position - names->first > names->span))
-		names = *slot = symbol_texts_find(cache, position, render, columns);
+	if (!holds(names, range->binary, position)) {
+		const struct symbol_text **slot = slot_of(cache, address);
+
+		if (unlikely(!holds(*slot, range->binary, position)))
+			*slot = symbol_texts_find(cache, position, render, columns);
+		names = cache->last = *slot;
+	}
 	*offset = likely(names) ? position - names->symbol_start : 0;
 	return names;
 }
@@ -93,14 +112,24 @@ static ALWAYS_INLINE char *symbol_text_reserve(const struct symbol_text *names, 
 	return NULL;
 }
 
+/* Lengths vary too much to predict, so one copy serves all but the longest. */
+static ALWAYS_INLINE char *put_name(char *out, const char *text, size_t size)
+{
+	memcpy(out, text, SYMBOL_TEXT_COPY);
+	if (unlikely(size > SYMBOL_TEXT_COPY))
+		put_in_steps(out + SYMBOL_TEXT_COPY, text + SYMBOL_TEXT_COPY,
+			     size - SYMBOL_TEXT_COPY);
+	return out + size;
+}
+
 static ALWAYS_INLINE char *put_symbol_name(char *out, const struct symbol_text *names)
 {
-	return put_in_steps(out, names->text, names->symbol_size);
+	return put_name(out, names->text, names->symbol_size);
 }
 
 static ALWAYS_INLINE char *put_dso_name(char *out, const struct symbol_text *names)
 {
-	return put_in_steps(out, names->text + names->symbol_size, names->dso_size);
+	return put_name(out, names->text + names->symbol_size, names->dso_size);
 }
 
 #endif

@@ -228,6 +228,12 @@ struct code_block *blocks_find(struct blocks *blocks, u64 ip)
 	return likely(block) ? block : decode_block(blocks, ip);
 }
 
+struct code_block *blocks_find_again(struct blocks *blocks, struct code_block *guess, u64 ip)
+{
+	return guess->key == ip - blocks_region(blocks, ip)->key_bias ? guess
+								      : blocks_find(blocks, ip);
+}
+
 u64 blocks_skip(struct blocks *blocks, u64 ip, u64 count)
 {
 	while (count) {

@@ -84,6 +84,9 @@ const struct region *blocks_region(struct blocks *blocks, u64 ip);
 /* Never NULL: see EXIT_MISSING. */
 struct code_block *blocks_find(struct blocks *blocks, u64 ip);
 
+/* The same, where `guess` may be right but in another region. */
+struct code_block *blocks_find_again(struct blocks *blocks, struct code_block *guess, u64 ip);
+
 /* The same, trying `*guess` first, and improving it. */
 static ALWAYS_INLINE struct code_block *blocks_follow(struct blocks *blocks,
 						      struct code_block **guess, u64 ip)
@@ -91,7 +94,7 @@ static ALWAYS_INLINE struct code_block *blocks_follow(struct blocks *blocks,
 	const struct region *region = &blocks->region;
 
 	if (unlikely((*guess)->key != ip - region->key_bias || ip - region->first >= region->size))
-		*guess = blocks_find(blocks, ip);
+		*guess = blocks_find_again(blocks, *guess, ip);
 	return *guess;
 }
 

@@ -24,6 +24,11 @@ static ALWAYS_INLINE u64 successor(const struct code_block *block, u64 ip, bool 
 	return ip + (u64)(s64)block->distance[taken];
 }
 
+static ALWAYS_INLINE u8 last_size(const struct code_block *block)
+{
+	return (u8)(block->distance[0] - block->last);
+}
+
 static ALWAYS_INLINE void push(struct walker *walk, struct code_block *block, u64 ip)
 {
 	walk->callers[walk->depth++ % RETURN_STACK_SIZE] =
@@ -41,26 +46,50 @@ static ALWAYS_INLINE const struct caller *pop(struct walker *walk)
 
 /* The block at `ip` ran to its end, and then to `to`. */
 static ALWAYS_INLINE void report(struct flow *flow, const struct code_block *block, u64 ip, u64 to,
-				 bool taken, const enum reporting reporting)
+				 bool taken)
 {
-	unsigned int size = (unsigned int)block->distance[0] - block->last;
-
-	if (reporting == REPORT_AS_ASKED) {
+	if (flow->options->instructions)
 		flow_report_run(flow, ip, block->count);
-		if (taken)
-			flow_report_branch(flow, ip + block->last, to, block->flags, size);
-	} else if (reporting == REPORT_BRANCHES) {
-		/* Whether it was taken is hard to predict, so write the item either way. */
-		struct item *item = flow_add(flow, ITEM_BRANCH);
+	if (taken && block->flags & flow->options->branches)
+		flow_report_branch(flow, ip + block->last, to, block->flags, last_size(block));
+}
 
-		if (unlikely(!item))
-			return;
-		item->branch.from = ip + block->last;
-		item->branch.to = to;
-		item->length = (u8)size;
-		item->flags = (u16)(block->flags | flow->in_tx);
-		flow->scan->chunk->items.count -= !taken;
+/* The free end of the chunk's items, held in registers while they are written. */
+struct room {
+	struct item *next;
+	struct item *end;
+};
+
+static ALWAYS_INLINE struct room room_in(const struct items *items)
+{
+	return (struct room){ items->items + items->count, items->items + items->capacity };
+}
+
+/* As report(), for every branch and nothing else. False if memory ran out. */
+static ALWAYS_INLINE bool report_in(struct flow *flow, struct room *room,
+				    const struct code_block *block, u64 ip, u64 to, bool taken)
+{
+	if (unlikely(room->next == room->end)) {
+		struct items *items = &flow->scan->chunk->items;
+
+		items->count = items->capacity;
+		if (!vec_reserve(items, 1)) {
+			flow->scan->out_of_memory = true;
+			return false;
+		}
+		*room = room_in(items);
 	}
+	/* Whether it was taken is hard to predict, so the item is written either way. */
+	*room->next = (struct item){
+		.time = flow->model.time,
+		.branch = { ip + block->last, to },
+		.stint = flow->model.stint,
+		.kind = ITEM_BRANCH,
+		.length = last_size(block),
+		.flags = (u16)(block->flags | flow->in_tx),
+	};
+	room->next += taken;
+	return true;
 }
 
 static void lose(struct flow *flow, enum trace_error code, u64 ip)
@@ -105,6 +134,8 @@ static ALWAYS_INLINE void follow_bits(struct flow *flow, u64 bits, unsigned int 
 	struct blocks *blocks = flow->blocks;
 	struct code_block *block = walk->block;
 	struct loop_guard guard = { 0 };
+	struct items *items = &flow->scan->chunk->items;
+	struct room room = room_in(items);
 	u64 ip = walk->ip;
 
 	while (count) {
@@ -133,10 +164,16 @@ static ALWAYS_INLINE void follow_bits(struct flow *flow, u64 bits, unsigned int 
 		} else {
 			break;
 		}
-		report(flow, block, ip, to, taken, reporting);
+		if (reporting == REPORT_AS_ASKED)
+			report(flow, block, ip, to, taken);
+		else if (reporting == REPORT_BRANCHES &&
+			 !report_in(flow, &room, block, ip, to, taken))
+			break;
 		block = blocks_follow(blocks, guess, to);
 		ip = to;
 	}
+	if (reporting == REPORT_BRANCHES)
+		items->count = (size_t)(room.next - items->items);
 	walk->ip = ip;
 	walk->block = block;
 	walk->in_stub = false;
@@ -166,8 +203,7 @@ static ALWAYS_INLINE void leave_block(struct flow *flow, u64 to, bool taken)
 	struct walker *walk = &flow->walk;
 	struct code_block *block = walk->block, **guess = &block->next[taken];
 
-	if (flow->options->instructions || flow->options->branches)
-		report(flow, block, walk->ip, to, taken, REPORT_AS_ASKED);
+	report(flow, block, walk->ip, to, taken);
 	if (block->pushes)
 		push(walk, block, walk->ip);
 	else if (block->exit == EXIT_RETURN)
@@ -296,8 +332,7 @@ static void take_end(struct flow *flow, u64 to)
 		    (is_relative && successor(block, walk->ip, true) == to)) {
 			flow_report_run(flow, walk->ip, block->count);
 			flow_report_branch(flow, walk->ip + block->last, to,
-					   block->flags | BRANCH_TRACE_END,
-					   (unsigned int)block->distance[0] - block->last);
+					   block->flags | BRANCH_TRACE_END, last_size(block));
 			if (block->exit == EXIT_RETURN)
 				pop(walk);
 			else if (block->pushes)

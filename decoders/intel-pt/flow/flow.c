@@ -309,7 +309,8 @@ bool flow_start(struct scan *scan, bool resumes)
 	struct flow *flow = scan->flow;
 
 	blocks->probes = scan->options->probes;
-	if (!flow || !blocks_prepare(blocks, options->blocks_max))
+	if (!flow || !vec_reserve(&scan->chunk->items, 1) ||
+	    !blocks_prepare(blocks, options->blocks_max))
 		return false;
 	if (!resumes) {
 		*flow = (struct flow){ .options = options,
