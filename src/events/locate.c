@@ -44,30 +44,6 @@ struct location event_locate(const struct ptd_event *event, u64 address, enum ad
 	return cached->location;
 }
 
-struct location_range event_locate_range(const struct ptd_event *event, u64 address,
-					 enum address_space space, bool with_symbol)
-{
-	bool in_kernel = frame_is_in_kernel((struct frame){ address, space });
-	struct mapping_range mapped = { .last = UINT64_MAX };
-
-	if (space != SPACE_FOREIGN)
-		mapped = context_find(event->context, address, in_kernel);
-
-	struct location_range range = { { .mapping = mapped.mapping }, mapped.first, mapped.last };
-
-	if (!mapped.mapping || !with_symbol)
-		return range;
-
-	u64 position = address - mapped.mapping->bias;
-	struct symbol_range found = binary_find_symbol(mapped.mapping->binary, position);
-
-	range.location.symbol = found.symbol;
-	range.location.offset = found.symbol ? position - found.symbol->start : 0;
-	range.first = address - MIN(address - range.first, position - found.first);
-	range.last = address + MIN(range.last - address, found.last - position);
-	return range;
-}
-
 struct location event_locate_kernel(const struct ptd_event *event, u64 address)
 {
 	struct location location = event_locate(event, address, SPACE_KERNEL);

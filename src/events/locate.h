@@ -22,6 +22,14 @@ static inline bool frame_is_in_kernel(struct frame frame)
 	return frame.space == SPACE_KERNEL || (frame.space == SPACE_EITHER && frame.address >> 63);
 }
 
+/* What the address is looked up in. */
+static inline const struct maps *frame_maps(const struct ptd_event *event, struct frame frame)
+{
+	if (frame.space == SPACE_FOREIGN)
+		return NULL;
+	return frame_is_in_kernel(frame) ? event->context->kernel : event->context->user;
+}
+
 /* Steps through a sample's call chain, innermost first. */
 struct frame_walk {
 	const struct sample_event *sample;
@@ -49,16 +57,6 @@ static inline enum address_space event_space(const struct ptd_event *event)
 }
 
 struct location event_locate(const struct ptd_event *event, u64 address, enum address_space space);
-
-/* Every address from `first` to `last` has the same mapping and symbol. */
-struct location_range {
-	struct location location;
-	u64 first;
-	u64 last;
-};
-
-struct location_range event_locate_range(const struct ptd_event *event, u64 address,
-					 enum address_space space, bool with_symbol);
 
 /* Where the recording has no mapping for it, kallsyms may still give a symbol. */
 struct location event_locate_kernel(const struct ptd_event *event, u64 address);

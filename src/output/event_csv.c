@@ -92,7 +92,7 @@ static void sample_cells(struct printer *printer, const struct ptd_event *event,
 	const struct frame frame = { ptd_event_ip(event), event_space(event) };
 
 	number_cell(out, sample, ptd_event_period(event));
-	snippet_append(&printer->snippets, address_key(event, SNIPPET_LOCATION, frame, 0), out,
+	snippet_append(&printer->snippets, address_key(event, frame), out,
 		       render_location_cells(event, out));
 	if (!sample) {
 		buf_puts(out, ",,,");

@@ -105,38 +105,10 @@ static void lost_json(const struct lost_event *lost, struct buf *out)
 		render_probe_name(&lost->probe, out);
 }
 
-static size_t render_place_json(struct location location, u32 style UNUSED, bool *has_offset,
-				struct buf *out)
+void render_json_names(struct location location, struct buf *symbol, struct buf *dso)
 {
-	*has_offset = location.symbol;
-	json_string(out, "sym", location.symbol ? location.symbol->name : NULL);
-	if (location.symbol)
-		json_key(out, "symoff");
-
-	size_t symbol_size = out->size;
-
-	json_string(out, "dso", location.mapping ? binary_name(location.mapping->binary) : NULL);
-	return symbol_size;
-}
-
-/* `,"ip":...,"sym":...,"dso":...`, or as a frame `{"ip":...},`. */
-static ALWAYS_INLINE void location_json(struct printer *printer, const struct ptd_event *event,
-					struct frame frame, bool is_frame, struct buf *out)
-{
-	const struct place_query query = { event, frame, 0, true, render_place_json };
-	const struct place *place = places_find(&printer->places, query, out);
-
-	if (unlikely(!place))
-		return;
-
-	char *at = out->data + out->size;
-
-	*at = is_frame ? '{' : ',';
-	at = put_place_symbol(put_json_hex(put_literal(at + 1, "\"ip\":"), frame.address), place);
-	if (place->text->has_offset)
-		at = put_unsigned(at, frame.address - place->symbol_start);
-	at = put_place_dso(at, place);
-	buf_commit(out, is_frame ? put_literal(at, "},") : at);
+	json_string_value(symbol, location.symbol ? location.symbol->name : NULL);
+	json_string_value(dso, location.mapping ? binary_name(location.mapping->binary) : NULL);
 }
 
 static void callchain_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
@@ -148,7 +120,7 @@ static void callchain_json(struct printer *printer, const struct ptd_event *even
 	json_key(out, "callchain");
 	buf_putc(out, '[');
 	for (; count < printer->options->max_frames && frames_next(&walk, &frame); count++)
-		location_json(printer, event, frame, true, out);
+		json_place(printer, event, frame, "{", "ip", "", "},", out);
 	out->size -= count && !out->failed;
 	buf_putc(out, ']');
 }
@@ -276,8 +248,8 @@ static void sample_json(struct printer *printer, const struct ptd_event *event, 
 	if (sample->type || event->kind == PTD_EVENT_SAMPLE)
 		json_unsigned(out, "period", values->period);
 	if (sample->parts & PERF_SAMPLE_IP || event->kind == PTD_EVENT_PEBS)
-		location_json(printer, event, (struct frame){ values->ip, event_space(event) },
-			      false, out);
+		json_place(printer, event, ((struct frame){ values->ip, event_space(event) }), ",",
+			   "ip", "", "", out);
 	memory_json(sample, out);
 	if (printer->options->callchains && event_has_callchain(event))
 		callchain_json(printer, event, out);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "output/event_json.h"
 #include "output/json.h"
 #include "output/text_parts.h"
 
@@ -102,40 +103,6 @@ static void call_indent(const struct ptd_event *event, u32 columns, struct buf *
 	buf_fill(out, ' ', align_up(size + 4, 32) - size);
 }
 
-static void render_text_names(struct location location, u32 columns, struct buf *symbol,
-			      struct buf *dso)
-{
-	if (columns & COLUMN_SYM) {
-		buf_putc(symbol, ' ');
-		render_symbol(location, 0, symbol);
-	}
-	if (columns & COLUMN_DSO)
-		render_dso(location.mapping, dso);
-}
-
-/* As text_location(), for addresses that are too many to keep the text of each. */
-static ALWAYS_INLINE void text_end(struct printer *printer, const struct ptd_event *event,
-				   u64 address, u32 columns, struct buf *out)
-{
-	if (!(columns & (COLUMN_SYM | COLUMN_DSO))) {
-		buf_commit(out, put_hex_column(put_literal(buf_reserve(out, 2 * DIGITS_MAX), " "),
-					       address));
-		return;
-	}
-
-	u64 offset;
-	const struct symbol_text *names = symbol_text_at(&printer->symbol_texts, event, address,
-							 &offset, render_text_names, columns);
-	char *at = symbol_text_reserve(names, out);
-
-	if (unlikely(!at))
-		return;
-	at = put_symbol_name(put_hex_column(put_literal(at, " "), address), names);
-	if (names->has_symbol && columns & COLUMN_SYM && columns & COLUMN_SYMOFF)
-		at = put_hex(put_literal(at, "+0x"), offset);
-	buf_commit(out, put_dso_name(at, names));
-}
-
 static NOINLINE void render_start(struct printer *printer, const struct ptd_event *event,
 				  u32 columns, struct buf *out)
 {
@@ -184,10 +151,12 @@ void branch_text(struct printer *printer, const struct ptd_event *event, struct 
 	if (unlikely(columns & COLUMN_CALLINDENT))
 		call_indent(event, columns, out);
 	if (columns & COLUMN_IP)
-		text_end(printer, event, branch->from, columns, out);
+		text_location(printer, event, (struct frame){ branch->from, SPACE_EITHER }, columns,
+			      out);
 	if (columns & COLUMN_ADDR) {
 		buf_puts(out, " =>");
-		text_end(printer, event, branch->to, columns, out);
+		text_location(printer, event, (struct frame){ branch->to, SPACE_EITHER }, columns,
+			      out);
 	}
 	buf_putc(out, '\n');
 }
@@ -209,37 +178,20 @@ static void render_json_heading(const struct branch_event *branch, struct buf *o
 	buf_putc(out, ']');
 }
 
-static void render_json_names(struct location location, u32 columns UNUSED, struct buf *symbol,
-			      struct buf *dso)
-{
-	json_string_value(symbol, location.symbol ? location.symbol->name : NULL);
-	json_string_value(dso, location.mapping ? binary_name(location.mapping->binary) : NULL);
-}
-
-/* `end` is the literal that its keys start with. */
-#define json_end(printer, event, end, address, out)                                               \
-	do {                                                                                      \
-		u64 offset;                                                                       \
-		const struct symbol_text *names = symbol_text_at(                                 \
-			&(printer)->symbol_texts, event, address, &offset, render_json_names, 0); \
-		char *at = symbol_text_reserve(names, out);                                       \
-		if (unlikely(!at))                                                                \
-			break;                                                                    \
-		at = put_json_hex(put_json_key(at, end), address);                                \
-		at = put_symbol_name(put_json_key(at, end "_sym"), names);                        \
-		if (names->has_symbol)                                                            \
-			at = put_unsigned(put_json_key(at, end "_symoff"), offset);               \
-		buf_commit(out, put_dso_name(put_json_key(at, end "_dso"), names));               \
-	} while (0)
-
 void branch_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
 	const struct branch_event *branch = &event->branch;
 
 	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
 		       render_json_heading(branch, out));
-	json_end(printer, event, "from", branch->from, out);
-	json_end(printer, event, "to", branch->to, out);
+	json_place(printer, event, ((struct frame){ branch->from, SPACE_EITHER }), ",", "from",
+		   "from"
+		   "_",
+		   "", out);
+	json_place(printer, event, ((struct frame){ branch->to, SPACE_EITHER }), ",", "to",
+		   "to"
+		   "_",
+		   "", out);
 	if (printer->options->columns.added[CLASS_HARDWARE] & COLUMN_CALLINDENT)
 		json_unsigned(out, "depth", branch->depth);
 }

@@ -9,7 +9,6 @@ library_sources += files(
   'flow_output.c',
   'folded.c',
   'json.c',
-  'places.c',
   'printer.c',
   'profile_table.c',
   'record_text.c',

@@ -38,7 +38,6 @@ void printer_free(struct printer *printer)
 	symbol_texts_free(&printer->symbol_texts);
 	idmap_free(&printer->labels);
 	arena_free(&printer->arena);
-	places_free(&printer->places);
 	buf_free(&printer->cell);
 	field_list_free(&printer->fields);
 }

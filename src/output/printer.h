@@ -7,7 +7,6 @@
 #include "events/locate.h"
 #include "output/columns.h"
 #include "output/format.h"
-#include "output/places.h"
 #include "output/symbol_texts.h"
 
 #define LABEL_SIZE 64
@@ -52,7 +51,6 @@ struct printer {
 	struct arena arena;
 	struct buf cell; /* text that is still to be quoted */
 	struct field_list fields;
-	struct places places;
 	struct branch_start {
 		const struct task *task;
 		u64 time;
@@ -70,7 +68,6 @@ enum snippet_kind {
 	SNIPPET_THREAD,
 	SNIPPET_NAME,
 	SNIPPET_LOCATION,
-	SNIPPET_TARGET
 };
 
 static inline struct snippet_key thread_key(const struct ptd_event *event, u64 style)
@@ -85,13 +82,11 @@ static inline struct snippet_key name_key(const void *named, u64 style)
 	return (struct snippet_key){ (uintptr_t)named | SNIPPET_NAME, style, 0 };
 }
 
-static inline struct snippet_key address_key(const struct ptd_event *event, enum snippet_kind kind,
-					     struct frame frame, u64 style)
+/* The maps that an address is looked up in stand for its symbol. */
+static inline struct snippet_key address_key(const struct ptd_event *event, struct frame frame)
 {
-	struct snippet_key key = frame_key(event, frame, style);
-
-	key.owner = (key.owner & ~(u64)1) | kind;
-	return key;
+	return (struct snippet_key){ (uintptr_t)frame_maps(event, frame) | SNIPPET_LOCATION,
+				     frame.address, (uintptr_t)event->context->eventual };
 }
 
 static inline char *put_label(char *out, const struct label *label)

@@ -17,9 +17,11 @@ void symbol_texts_free(struct symbol_texts *cache)
 	buf_free(&cache->dso);
 }
 
-void symbol_texts_find_range(struct symbol_texts *cache, const struct ptd_event *event, u64 address)
+void symbol_texts_find_range(struct symbol_texts *cache, const struct ptd_event *event,
+			     struct frame frame)
 {
-	const struct maps *maps = maps_of(event, address);
+	const struct maps *maps = frame_maps(event, frame);
+	u64 address = frame.address;
 	const struct mapped_range other = cache->ranges[1];
 
 	cache->ranges[1] = cache->ranges[0];
@@ -27,11 +29,14 @@ void symbol_texts_find_range(struct symbol_texts *cache, const struct ptd_event 
 	if (other.maps == maps && address - other.first < other.span)
 		return;
 
-	struct mapping_range found = context_find(event->context, address, address >> 63);
+	struct mapping_range found = { 0 };
+
+	if (frame.space != SPACE_FOREIGN)
+		found = context_find(event->context, address, frame_is_in_kernel(frame));
+
 	const struct mapping *mapping = found.mapping;
 
-	/* What is not mapped, or is so only later, can differ between threads with the same maps.
-	 */
+	/* What is mapped only later, or never, can differ between threads with these maps. */
 	bool lasts = mapping && maps_find(maps, address).mapping == mapping;
 
 	cache->ranges[0] = (struct mapped_range){
@@ -46,7 +51,7 @@ void symbol_texts_find_range(struct symbol_texts *cache, const struct ptd_event 
 }
 
 const struct symbol_text *symbol_texts_find(struct symbol_texts *cache, u64 position,
-					    render_names_fn *render, u32 columns)
+					    render_names_fn *render)
 {
 	const struct mapped_range *range = cache->ranges;
 	struct symbol_range found = range->binary ? binary_find_symbol(range->binary, position)
@@ -61,8 +66,7 @@ const struct symbol_text *symbol_texts_find(struct symbol_texts *cache, u64 posi
 		memset(cache->slots, 0, sizeof(cache->slots));
 	}
 	cache->symbol.size = cache->dso.size = 0;
-	render((struct location){ range->mapping, found.symbol, 0 }, columns, &cache->symbol,
-	       &cache->dso);
+	render((struct location){ range->mapping, found.symbol, 0 }, &cache->symbol, &cache->dso);
 
 	const char *symbol = buf_string(&cache->symbol), *dso = buf_string(&cache->dso);
 	size_t size = sizeof(*names) + cache->symbol.size + cache->dso.size + SYMBOL_TEXT_COPY;

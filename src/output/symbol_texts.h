@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The text of the symbol and binary around an address. A large program's branches have too many
- * addresses for snippets, and each process has its own; this is kept by position in the binary.
+ * The text of the symbol and binary around an address. A large program has too many addresses for
+ * snippets, and each process has its own; this is kept by position in the binary.
  */
 #ifndef PTD_OUTPUT_SYMBOL_TEXTS_H
 #define PTD_OUTPUT_SYMBOL_TEXTS_H
@@ -25,7 +25,7 @@ struct symbol_text {
 	char text[]; /* the symbol's, and then the binary's */
 };
 
-/* A zeroed one is empty. It serves one `render` function, with one set of columns. */
+/* A zeroed one is empty. It serves one `render` function. */
 struct symbol_texts {
 	struct mapped_range {
 		const struct maps *maps;
@@ -35,8 +35,9 @@ struct symbol_texts {
 		u64 slot_bias;
 		const struct mapping *mapping;
 		struct binary *binary;
-	} ranges[2];			/* the latest first */
-	const struct symbol_text *last; /* most branches stay in their function */
+	} ranges[2]; /* the latest first */
+	const struct symbol_text
+		*last; /* most branches, which have no space, stay in their function */
 	const struct symbol_text *slots[SYMBOL_TEXT_SLOTS];
 	struct idmap by_symbol;
 	struct arena arena;
@@ -44,15 +45,9 @@ struct symbol_texts {
 	struct buf symbol, dso;
 };
 
-typedef void render_names_fn(struct location location, u32 columns, struct buf *symbol,
-			     struct buf *dso);
+typedef void render_names_fn(struct location location, struct buf *symbol, struct buf *dso);
 
 void symbol_texts_free(struct symbol_texts *cache);
-
-static inline const struct maps *maps_of(const struct ptd_event *event, u64 address)
-{
-	return address >> 63 ? event->context->kernel : event->context->user;
-}
 
 static ALWAYS_INLINE bool holds(const struct symbol_text *names, const struct binary *binary,
 				u64 position)
@@ -72,30 +67,31 @@ static ALWAYS_INLINE const struct symbol_text **slot_of(struct symbol_texts *cac
 
 /* The two halves of symbol_text_at(), for when it misses. */
 void symbol_texts_find_range(struct symbol_texts *cache, const struct ptd_event *event,
-			     u64 address);
+			     struct frame frame);
 const struct symbol_text *symbol_texts_find(struct symbol_texts *cache, u64 position,
-					    render_names_fn *render, u32 columns);
+					    render_names_fn *render);
 
 /* Sets `*offset` to that in the symbol. Valid until the next call. NULL if memory ran out. */
 static ALWAYS_INLINE const struct symbol_text *symbol_text_at(struct symbol_texts *cache,
 							      const struct ptd_event *event,
-							      u64 address, u64 *offset,
-							      render_names_fn *render, u32 columns)
+							      struct frame frame, u64 *offset,
+							      render_names_fn *render)
 {
 	const struct mapped_range *range = cache->ranges;
+	u64 address = frame.address;
 
 	if (unlikely(address - range->first >= range->span ||
-		     range->maps != maps_of(event, address)))
-		symbol_texts_find_range(cache, event, address);
+		     range->maps != frame_maps(event, frame)))
+		symbol_texts_find_range(cache, event, frame);
 
 	u64 position = address - range->bias;
 	const struct symbol_text *names = cache->last;
 
-	if (!holds(names, range->binary, position)) {
+	if (frame.space != SPACE_EITHER || !holds(names, range->binary, position)) {
 		const struct symbol_text **slot = slot_of(cache, address);
 
 		if (unlikely(!holds(*slot, range->binary, position)))
-			*slot = symbol_texts_find(cache, position, render, columns);
+			*slot = symbol_texts_find(cache, position, render);
 		names = cache->last = *slot;
 	}
 	*offset = likely(names) ? position - names->symbol_start : 0;

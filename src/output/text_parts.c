@@ -68,20 +68,21 @@ void render_dso(const struct mapping *mapping, struct buf *out)
 	buf_putc(out, ')');
 }
 
-size_t render_place(struct location location, u32 style, bool *has_offset, struct buf *out)
+void render_text_names(struct location location, struct buf *symbol, struct buf *dso)
 {
-	*has_offset = location.symbol && style & COLUMN_SYMOFF;
-	if (style & COLUMN_SYM) {
-		buf_putc(out, ' ');
-		render_symbol(location, 0, out);
-		buf_puts(out, *has_offset ? "+0x" : "");
-	}
+	buf_putc(symbol, ' ');
+	render_symbol(location, 0, symbol);
+	render_dso(location.mapping, dso);
+}
 
-	size_t symbol_size = out->size;
-
-	if (style & COLUMN_DSO)
-		render_dso(location.mapping, out);
-	return symbol_size;
+void text_place_without_symbol(const struct ptd_event *event, struct frame frame, u32 columns,
+			       char before, char after, struct buf *out)
+{
+	buf_fill(out, before, !!before);
+	buf_commit(out, put_hex_column(buf_reserve(out, 2 * DIGITS_MAX), frame.address));
+	if (columns & COLUMN_DSO)
+		render_dso(event_mapping(event, frame.address, frame.space), out);
+	buf_fill(out, after, !!after);
 }
 
 static void text_quoted(struct buf *out, char quote, const void *text, size_t size)

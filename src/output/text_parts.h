@@ -58,7 +58,9 @@ void render_symbol(struct location location, u32 columns, struct buf *out);
 /* " (dso)". */
 void render_dso(const struct mapping *mapping, struct buf *out);
 
-place_render_fn render_place;
+render_names_fn render_text_names;
+void text_place_without_symbol(const struct ptd_event *event, struct frame frame, u32 columns,
+			       char before, char after, struct buf *out);
 
 /* "address symbol+0x1f (dso)", of those in `columns`, between `before` and `after` if those are not
  * NUL. */
@@ -66,20 +68,24 @@ static ALWAYS_INLINE void text_place(struct printer *printer, const struct ptd_e
 				     struct frame frame, u32 columns, char before, char after,
 				     struct buf *out)
 {
-	const struct place_query query = { event, frame, columns & COLUMNS_OF_SYMBOL,
-					   columns & COLUMN_SYM, render_place };
-	const struct place *place = places_find(&printer->places, query, out);
-
-	if (unlikely(!place))
+	if (unlikely(!(columns & COLUMN_SYM))) {
+		text_place_without_symbol(event, frame, columns, before, after, out);
 		return;
+	}
 
-	char *at = out->data + out->size;
+	u64 offset;
+	const struct symbol_text *names =
+		symbol_text_at(&printer->symbol_texts, event, frame, &offset, render_text_names);
+	char *at = symbol_text_reserve(names, out);
 
+	if (unlikely(!at))
+		return;
 	*at = before;
-	at = put_place_symbol(put_hex_column(at + !!before, frame.address), place);
-	if (place->text->has_offset)
-		at = put_hex(at, frame.address - place->symbol_start);
-	at = put_place_dso(at, place);
+	at = put_symbol_name(put_hex_column(at + !!before, frame.address), names);
+	if (names->has_symbol && columns & COLUMN_SYMOFF)
+		at = put_hex(put_literal(at, "+0x"), offset);
+	if (columns & COLUMN_DSO)
+		at = put_dso_name(at, names);
 	*at = after;
 	buf_commit(out, at + !!after);
 }
