@@ -157,6 +157,14 @@ def test_large_program(large, engine):
 
 @needs_x86
 @needs_perf
+def test_whole_run_through_the_vdso(tmp_path):
+    path = synth(tmp_path, "flow", "--threads", 1, "--", "date", "-u", "+%s")
+    assert_as_perf(path, fields="tid,ip,addr,dso,flags")
+    assert "([vdso])" in ptdump("script", "--itrace=b", "-F", "ip,dso", path).stdout
+
+
+@needs_x86
+@needs_perf
 @pytest.mark.parametrize("itrace, fields", [("be", "tid,ip,addr,flags"), ("i97i", "tid,ip")])
 def test_large_program_as_perf(large, itrace, fields):
     assert_as_perf(large, itrace=itrace, fields=fields)

@@ -2,6 +2,7 @@
 #include "output.h"
 
 #include <errno.h>
+#include <sys/utsname.h>
 
 #define MAGIC 0x32454c4946524550
 #define FILE_HEADER_SIZE 104
@@ -10,6 +11,7 @@
 
 enum feature {
 	FEATURE_HOSTNAME = 3,
+	FEATURE_OSRELEASE = 4,
 	FEATURE_ARCH = 6,
 	FEATURE_NRCPUS = 7,
 	FEATURE_CPUID = 9,
@@ -110,6 +112,17 @@ static void put_string(struct buf *b, const char *text)
 	put_padded(b, text);
 }
 
+/* A stepped program ran in this kernel's vDSO, and the release is what lets a reader trust that. */
+static bool put_release(struct buf *b)
+{
+	struct utsname system;
+
+	if (!*options.program || uname(&system))
+		return false;
+	put_string(b, system.release);
+	return true;
+}
+
 /* False if the recording lacks the feature. */
 static bool put_feature(struct buf *b, enum feature feature)
 {
@@ -117,6 +130,8 @@ static bool put_feature(struct buf *b, enum feature feature)
 	case FEATURE_HOSTNAME:
 		put_string(b, "synthetic");
 		return true;
+	case FEATURE_OSRELEASE:
+		return put_release(b);
 	case FEATURE_ARCH:
 		put_string(b, "x86_64");
 		return true;
