@@ -40,7 +40,7 @@ static bool take_period(struct itrace *itrace, const char **text)
 	itrace->period_unit = PERIOD_NANOSECONDS;
 	if (!take_number(text, &itrace->period))
 		return true;
-	while (strncmp(*text, units[i].name, strlen(units[i].name)))
+	while (strncmp(*text, units[i].name, strlen(units[i].name)) != 0)
 		i++;
 	*text += strlen(units[i].name);
 	itrace->period_unit = itrace->period ? units[i].unit : PERIOD_INSTRUCTIONS;
