@@ -157,11 +157,11 @@ static int write_made_sample(struct synthesis *s, const struct made_event *made,
 static int write_pebs(struct synthesis *s, const struct ptd_event *event)
 {
 	struct sample sample = *event->sample.values;
+	const struct event_attr *attr = event->sample.type ? event->sample.type->attr : NULL;
 
-	if (event->sample.type) {
-		const struct event_attr *attr = event->sample.type->attr;
-
-		if (!sample.id && attr->ids.count)
+	/* If damage took an event's ids, a sample has no way to name it. */
+	if (attr && attr->ids.count) {
+		if (!sample.id)
 			sample.id = sample.stream_id = attr->ids.items[0];
 		return write_sample(s, attr, &sample, event->sample.misc);
 	}
