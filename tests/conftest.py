@@ -9,5 +9,4 @@ def pytest_unconfigure(config):
     def count(*outcomes):
         return sum(len(reporter.stats.get(outcome, [])) for outcome in outcomes)
 
-    skipped = f", {count('skipped')} skipped" if count("skipped") else ""
-    print(f"{count('passed')} passed, {count('failed', 'error')} failed{skipped}")
+    print(f"{count('passed')} passed, {count('failed', 'error')} failed")
