@@ -46,7 +46,9 @@ def with_tracefs():
     """Words to put before a command, so that it finds a writable tracefs. Skips without one."""
     if os.access(f"{TRACEFS}/uprobe_events", os.W_OK):
         return ()
-    mount = ("unshare", "-m", "sh", "-c", f'mount -t tracefs nodev {TRACEFS} && exec "$@"', "sh")
+    # perf mounts it for everyone when it first needs it, which may be between two tests.
+    script = f'[ -e {TRACEFS}/events ] || mount -t tracefs nodev {TRACEFS} && exec "$@"'
+    mount = ("unshare", "-m", "sh", "-c", script, "sh")
     if not shutil.which("unshare") or run(*mount, "test", "-w", f"{TRACEFS}/uprobe_events",
                                           status=None).returncode:
         pytest.skip("tracefs is not writable")
