@@ -16,7 +16,7 @@
 	test_packages=(
 		libcmocka-dev:header:cmocka.h python3-pytest:module:pytest linux-perf:command:perf
 		zstd:command:zstd g++:command:c++ groff-base:command:groff
-		parallel:command:parallel
+		parallel:command:parallel python3-pytest-xdist:module:xdist
 	)
 	bench_packages=(linux-perf:command:perf time:command:/usr/bin/time)
 	fuzz_packages=(clang:command:clang libclang-rt-dev:runtime:fuzzer)
