@@ -76,7 +76,9 @@ static int order_rest(struct source *source, struct event_run *run, struct chunk
 /* Every PSB repeats the core's clock ratio, and a chunk cannot know whether its first is news. */
 static void hide_repeated_ratio(struct source *source, struct chunk *chunk)
 {
-	vec_for_each(item, &chunk->items) {
+	for (size_t i = 0; i < chunk->items.count; i++) {
+		struct item *item = &chunk->items.items[i];
+
 		if (item->kind != ITEM_POWER || item->packet != PACKET_CBR)
 			continue;
 		if ((u8)item->power.payload == source->core_ratio)
