@@ -22,8 +22,7 @@ struct assembly {
 	struct ledger_cursor stays;
 };
 
-/* The chunk must stay allocated until assembly_waits_since() has passed it. False without memory.
- */
+/* The chunk must live until assembly_waits_since() has passed it. False without memory. */
 bool assembly_add(struct assembly *assembly, struct chunk *chunk, const struct stint *stint);
 
 /*

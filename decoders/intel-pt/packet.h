@@ -84,8 +84,7 @@ struct packet {
 	u16 detail;
 	u8 type;
 	u8 size;
-	bool fup_follows; /* PTW, EXSTOP, BEP, CFE and TRIG: the next FUP is this packet's address
-			   */
+	bool fup_follows; /* PTW, EXSTOP, BEP, CFE and TRIG: the next FUP is its address */
 };
 
 /* perf's name. */

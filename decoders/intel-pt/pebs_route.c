@@ -83,7 +83,7 @@ static NOINLINE void wind_table(struct pebs_router *router, u64 stamp)
 static NOINLINE u64 id_on_queue(const struct scan *scan, const struct event_attr *attr)
 {
 	const struct trace_queue *queue = scan->chunk->queue;
-	s32 tid = ((const struct task *)queue->thread->tasks.current.value)->tid;
+	s32 tid = current_task(queue->thread)->tid;
 
 	vec_for_each(id, &attr->ids) {
 		const struct event_id *place = recording_find_id(scan->trace->recording, *id);

@@ -25,8 +25,7 @@ static const struct thread *thread_by_time(struct scan *scan, u64 time, u64 *unt
 	return stay->thread ? stay->thread : queue->thread;
 }
 
-/* The AUX record that closed the bytes being decoded, or NULL. Sets where the next one takes over.
- */
+/* The AUX record that closed the bytes being decoded, or NULL. Sets where the stint ends. */
 static const struct mark_row *closing_mark(struct scan *scan)
 {
 	const struct stretch *stretch = &scan->stretch;
@@ -93,8 +92,7 @@ static bool is_yet_to_run(struct scan *scan, u64 time)
 			       ->arrived >= time;
 }
 
-/* The thread that runs now may not be the one that the gap began in, and may have lost words too.
- */
+/* Another thread may run now than when the gap began, and it may have lost words too. */
 static void close_gap(struct scan *scan)
 {
 	size_t gap = scan->open_gap;
@@ -489,7 +487,7 @@ int scan_chunk(struct scan *scan, struct chunk *chunk, struct error *err)
 	if (scan->out_of_memory)
 		return error_nomem(err);
 	if (scan->stays.failed || scan->marks.failed || scan->pebs.rows.failed)
-		return error_fail(err, PTD_E_IO, "cannot read back a temporary file in $TMPDIR");
+		return ledger_error(err);
 	if (scan->options->assemble)
 		hits_settle_chunk(chunk, scan->options->probes);
 	return 0;

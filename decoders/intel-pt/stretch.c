@@ -76,8 +76,7 @@ static int load_more(struct loading *loading, size_t wanted)
 	}
 	memset(stretch->bytes.items + stretch->bytes.count, 0, PACKET_SIZE_MAX);
 	if (stretch->pieces.failed || stretch->losses.failed)
-		return error_fail(loading->err, PTD_E_IO,
-				  "cannot read back a temporary file in $TMPDIR");
+		return ledger_error(loading->err);
 	return 0;
 }
 

@@ -19,8 +19,7 @@ struct stretch {
 	VEC(struct stretch_part) parts;
 	u64 reference;
 	size_t first_psb;
-	size_t end; /* the next chunk's first PSB, with its group after it; or the end of the queue
-		     */
+	size_t end; /* the next chunk's first PSB, whose group follows; or the queue's end */
 	bool has_psb;
 	struct ledger_cursor pieces, losses;
 };

@@ -354,8 +354,7 @@ static int add_switch(const struct entry *entry)
 	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT)) {
 		result = arrive(trace, queue, entry->id.pid, entry->id.tid, entry->id.time,
 				entry->err);
-		/* Whichever record announced the thread, none of its own code ran before this one.
-		 */
+		/* Whatever announced the thread, none of its code ran before this record. */
 		if (!result)
 			((struct stay_row *)ledger_last(&queue->stays))->arrived = entry->id.time;
 		return result;
@@ -459,18 +458,14 @@ int trace_add_record(struct trace *trace, const struct ptd_record *record, u64 s
 	}
 }
 
-static s32 queue_tid(const struct trace_queue *queue)
-{
-	return ((const struct task *)queue->thread->tasks.current.value)->tid;
-}
-
 static int compare_queues(const void *a, const void *b)
 {
 	const struct trace_queue *one = *(struct trace_queue *const *)a,
 				 *other = *(struct trace_queue *const *)b;
 
-	return one->cpu != other->cpu ? COMPARE(one->cpu, other->cpu)
-				      : COMPARE(queue_tid(one), queue_tid(other));
+	return one->cpu != other->cpu
+		       ? COMPARE(one->cpu, other->cpu)
+		       : COMPARE(current_task(one->thread)->tid, current_task(other->thread)->tid);
 }
 
 /* An empty last piece carries the gap, where the kernel wrote more than the file holds. */

@@ -15,8 +15,7 @@
 
 #define COUNTER_SLOTS 64
 
-/* Every slot in use is written again this often, so that a reader need not replay from the start.
- */
+/* Every slot in use is written again this often, so that no reader replays from the start. */
 #define COUNTER_REFRESH_ROWS 128
 
 enum gap_reason {

@@ -8,8 +8,7 @@
 #define WIDTH_MAX 256 /* a larger width, or precision of a number, is cut to this */
 
 enum step_kind {
-	/* The commonest conversions: no padding but zeros before hexadecimal digits. Numbers first.
-	 */
+	/* The commonest conversions, numbers first. Only hexadecimal is padded, with zeros. */
 	STEP_SIGNED,
 	STEP_UNSIGNED,
 	STEP_HEX,

@@ -59,6 +59,11 @@ void ledger_free(struct ledger *ledger)
 	vec_free(&ledger->tail);
 }
 
+int ledger_error(struct error *err)
+{
+	return error_fail(err, PTD_E_IO, SPOOL_READ_FAILED);
+}
+
 void ledger_turn_to(struct ledger_cursor *cursor, size_t index)
 {
 	const struct ledger *ledger = cursor->ledger;

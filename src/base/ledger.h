@@ -62,6 +62,9 @@ static inline void ledger_open(struct ledger_cursor *cursor, const struct ledger
 	cursor->first = cursor->count = 0;
 }
 
+/* The failure to return once a cursor has `failed`. */
+int ledger_error(struct error *err);
+
 void ledger_turn_to(struct ledger_cursor *cursor, size_t index);
 
 /* `index` is below the ledger's count. The row is valid until the cursor is used again. */

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How far a pass over a recording has come. It is told once for each block, by the caller's thread.
- */
+/* How far a pass over a recording has come: told once for each block, by the caller's thread. */
 #ifndef PTD_BASE_PROGRESS_H
 #define PTD_BASE_PROGRESS_H
 

@@ -27,7 +27,7 @@ int spool_append(struct spool *spool, const void *data, size_t size, struct erro
 int spool_read(const struct spool *spool, void *data, size_t size, u64 offset, struct error *err)
 {
 	if (read_at(spool->fd, data, size, offset) != (ssize_t)size)
-		return error_errno(err, "cannot read back a temporary file in $TMPDIR");
+		return error_errno(err, SPOOL_READ_FAILED);
 	return 0;
 }
 

@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 
+#define SPOOL_READ_FAILED "cannot read back a temporary file in $TMPDIR"
+
 struct spool {
 	int fd;
 	bool is_open;

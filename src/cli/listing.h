@@ -10,8 +10,7 @@
 /* What the options ask of a run, whatever the command. */
 struct event_request request_from_options(const struct options *options);
 
-/* Completes `print` from the recording, prints the events and a summary. Returns the exit status.
- */
+/* Completes `print`, and prints the events and a summary. Returns the exit status. */
 int list_events(const struct options *options, const struct event_request *request,
 		struct print_options *print);
 

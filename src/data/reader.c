@@ -144,8 +144,7 @@ static int skip_trailer(struct reader *reader)
 	int result;
 
 	if (current_file(reader)->input.seekable) {
-		/* More trace is likely to follow soon, and reading it only to skip it is a waste.
-		 */
+		/* More trace is likely to follow, and would be read only to be skipped. */
 		if (reader->trailer_left >= 2 * READ_AHEAD_AFTER_SKIP)
 			reader->outer.read_ahead = READ_AHEAD_AFTER_SKIP;
 		window_seek(&reader->outer, reader->outer.offset + reader->trailer_left);

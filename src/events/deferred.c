@@ -140,8 +140,7 @@ bool deferred_withdraw(struct feed *feed, struct parcel *parcel)
 		const struct entry *entry = &parcel->entries.items[i];
 		struct waiters *waiters = idmap_get(&feed->waiting, (u32)entry_tid(entry));
 
-		/* Parcels are withdrawn from oldest first, so a thread's next such sample is the
-		 * first left. */
+		/* Withdrawal goes oldest first, so the thread's next is the first left. */
 		struct waiter *waiter = waiters && waiters->withdrawn < waiters->samples.count
 						? &waiters->samples.items[waiters->withdrawn]
 						: NULL;

@@ -41,8 +41,7 @@ bool feed_wants(const struct event_run *run, const struct ptd_record *record)
 	case PTD_RECORD_LOST:
 		return true;
 	case PTD_RECORD_LOST_SAMPLES:
-		/* Those with no time are perf's own, at the end, and repeat what LOST records said.
-		 */
+		/* Those with no time are perf's own, and repeat what LOST records said. */
 		return record_time(record) || record->misc & MISC_LOST_SAMPLES_BPF;
 	case PTD_RECORD_FINISHED_ROUND:
 		return run->request->rounds;
@@ -81,8 +80,7 @@ int feed_flush(struct feed *feed)
 	return deliver_held(feed);
 }
 
-/* A parcel pins a few blocks. Records scattered over more are copied, so that memory stays small.
- */
+/* A parcel pins a few blocks. Records scattered over more are copied, to keep memory small. */
 static bool keep_bytes(struct parcel *parcel, struct ptd_record *record)
 {
 	for (size_t i = parcel->blocks.count; i--;)

@@ -19,8 +19,7 @@ bool history_add_branch(struct flow_history *history, struct ptd_event *event);
 bool history_add_run(struct flow_history *history, const struct ptd_event *event,
 		     const struct trace_queue *queue, const struct item *run);
 
-/* Makes `event`, which has the time and thread of the run, its next sample. False if none is left.
- */
+/* Makes `event`, which has the run's time and thread, its next sample. False if none is left. */
 bool history_next_sample(struct flow_history *history, struct ptd_event *event);
 
 #endif

@@ -39,12 +39,10 @@ static int collect(struct indexer *indexer, const struct ptd_record *record, u64
 /* Only where no event records context switches itself. */
 static void find_sched_switch(struct indexer *indexer)
 {
-	const u64 context_switch = BIT(26);
-
 	vec_for_each(each, &indexer->run->catalog.types) {
 		const struct event_type *type = *each;
 
-		if (type->attr->wire.flags & context_switch) {
+		if (type->attr->wire.flags & ATTR_CONTEXT_SWITCH) {
 			indexer->sched_switch = NULL;
 			return;
 		}

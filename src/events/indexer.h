@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The pass that precedes the decoding of a trace: it builds the index, and the machine's history.
- */
+/* The pass before a trace is decoded: it builds the index, and the machine's history. */
 #ifndef PTD_EVENTS_INDEXER_H
 #define PTD_EVENTS_INDEXER_H
 

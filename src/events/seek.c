@@ -48,8 +48,7 @@ static bool note_stays(const struct trace_queue *queue, struct time_range window
 	return !cursor.failed;
 }
 
-/* The first words of a thread in the window may end a hit that it began before it last left a CPU.
- */
+/* A thread's first words in the window may end a hit that it began before it last left a CPU. */
 u64 seek_time(const struct event_run *run)
 {
 	const struct trace *trace = &run->trace;
@@ -95,8 +94,7 @@ int seek_queue(struct event_run *run, const struct trace_queue *queue, u64 time,
 		found = psb < time ? psb : found;
 	}
 
-	/* A segment can be longer than a chunk, so go back until the PSB is really an earlier one.
-	 */
+	/* A segment can be longer than a chunk, so go back until the PSB is an earlier one. */
 	for (u64 step = 1, psb = found; low && psb >= found; step *= 2) {
 		low -= MIN(step, low);
 

@@ -59,8 +59,7 @@ static int add_stays(const struct event_run *run, const struct trace_queue *queu
 		const struct stay_row *next = ledger_row(&cursor, i);
 
 		if (cursor.failed)
-			return error_fail(run->err, PTD_E_IO,
-					  "cannot read back a temporary file in $TMPDIR");
+			return ledger_error(run->err);
 		/* The trace before the first stay may be taken for that thread's. */
 		add_stay(run, i ? stay.thread : next->thread,
 			 (struct reach){ stay.since, next->since }, reach);

@@ -131,7 +131,7 @@ static int plan_queue(struct finder *f, struct reach reach, struct queue_cut *cu
 	if (end != NO_PSB && end > begin)
 		plan_end(f, end, cut);
 	if (!f->result && f->rows.failed)
-		return error_fail(f->err, PTD_E_IO, "cannot read back a temporary file in $TMPDIR");
+		return ledger_error(f->err);
 	return f->result;
 }
 

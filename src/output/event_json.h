@@ -13,8 +13,7 @@ void event_json_head(const struct ptd_event *event, const char *kind, struct buf
 
 render_names_fn render_json_names;
 
-/* An address under `key`, and its `sym`, `symoff` and `dso` with `prefix`. The texts are literals.
- */
+/* An address under `key`, and its `sym`, `symoff` and `dso` with `prefix`. Texts are literals. */
 #define json_place(printer, event, frame, before, key, prefix, after, out)                   \
 	do {                                                                                 \
 		u64 offset;                                                                  \

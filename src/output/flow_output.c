@@ -185,12 +185,8 @@ void branch_json(struct printer *printer, const struct ptd_event *event, struct 
 	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
 		       render_json_heading(branch, out));
 	json_place(printer, event, ((struct frame){ branch->from, SPACE_EITHER }), ",", "from",
-		   "from"
-		   "_",
-		   "", out);
-	json_place(printer, event, ((struct frame){ branch->to, SPACE_EITHER }), ",", "to",
-		   "to"
-		   "_",
+		   "from_", "", out);
+	json_place(printer, event, ((struct frame){ branch->to, SPACE_EITHER }), ",", "to", "to_",
 		   "", out);
 	if (printer->options->columns.added[CLASS_HARDWARE] & COLUMN_CALLINDENT)
 		json_unsigned(out, "depth", branch->depth);

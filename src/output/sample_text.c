@@ -80,8 +80,7 @@ static NOINLINE u32 choose_columns(const struct print_options *options,
 
 	u32 columns = columns_chosen(&options->columns, class, defaults & available);
 
-	/* The trace knows these of every PEBS record, though perf shows them only if the event
-	 * asked. */
+	/* The trace knows these of every PEBS record; perf shows only what the event asked for. */
 	if (event->kind == PTD_EVENT_PEBS) {
 		available |= COLUMNS_OF_THREAD | COLUMN_TIME | COLUMN_IP;
 		if (!sample->type)

@@ -62,8 +62,7 @@ render_names_fn render_text_names;
 void text_place_without_symbol(const struct ptd_event *event, struct frame frame, u32 columns,
 			       char before, char after, struct buf *out);
 
-/* "address symbol+0x1f (dso)", of those in `columns`, between `before` and `after` if those are not
- * NUL. */
+/* "address symbol+0x1f (dso)", as `columns` say, between `before` and `after`, unless NUL. */
 static ALWAYS_INLINE void text_place(struct printer *printer, const struct ptd_event *event,
 				     struct frame frame, u32 columns, char before, char after,
 				     struct buf *out)

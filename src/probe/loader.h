@@ -22,8 +22,7 @@ struct loader {
 	struct probe_parser parser;
 	VEC(struct draft *) drafts;
 	struct idmap by_name;
-	size_t known_before; /* this many drafts came from another list, which this one may repeat
-			      */
+	size_t known_before; /* drafts that came from another list, which this one may repeat */
 
 	/* What is being read, for messages. */
 	const char *origin;

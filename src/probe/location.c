@@ -298,8 +298,7 @@ static const char *evaluate_variable(struct evaluation *e, Dwarf_Die *variable, 
 	u64 address = e->point->address;
 	struct expression expression = expression_at(e->attribute, address);
 
-	/* Some compilers start the ranges after the kernel's tracing hook, which keeps registers.
-	 */
+	/* Some compilers start the ranges after the tracing hook, which keeps registers. */
 	if (e->program->is_kernel && address == e->point->entry &&
 	    dwarf_tag(variable) == DW_TAG_formal_parameter)
 		for (u64 later = address; !expression.count && later <= address + FENTRY_SIZE;

@@ -36,11 +36,6 @@ static const void *history_at(const struct history *history, u64 stamp, u64 *unt
 	return earlier[low].value;
 }
 
-static const struct task *current_task(const struct thread *thread)
-{
-	return thread->tasks.current.value;
-}
-
 static struct process *process_for(struct machine *machine, s32 pid)
 {
 	struct process *process = idmap_get(&machine->processes, (u32)pid);

@@ -39,10 +39,14 @@ struct history {
 
 struct thread {
 	struct history tasks;
-	u64 arrived; /* the last time it got a CPU, and gave one up, as far as the trace index knows
-		      */
+	u64 arrived; /* when it last got a CPU, and gave one up, as the trace index knows */
 	u64 left;
 };
+
+static inline const struct task *current_task(const struct thread *thread)
+{
+	return thread->tasks.current.value;
+}
 
 /* Everything about a thread at one moment. */
 struct context {

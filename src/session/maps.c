@@ -108,8 +108,7 @@ struct mapping_range maps_find(const struct maps *maps, u64 address)
 		const struct piece *pieces = maps->pieces;
 		size_t low = 0, high = maps->count;
 
-		/* Mappings are mostly made in address order, so most layers lie wholly to one side.
-		 */
+		/* Mappings mostly come in address order, so most layers lie to one side. */
 		if (address < pieces[0].start)
 			high = 0;
 		else if (address >= pieces[high - 1].end)

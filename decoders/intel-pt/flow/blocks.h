@@ -98,8 +98,7 @@ static ALWAYS_INLINE struct code_block *blocks_follow(struct blocks *blocks,
 	return *guess;
 }
 
-/* The bytes from `ip` on, at least an instruction's worth if there are any. Valid until the next
- * call. */
+/* The bytes from `ip` on: none, or an instruction's worth or more. Valid until the next call. */
 struct span blocks_code(struct blocks *blocks, u64 ip);
 
 /* The address of the instruction that is `count` after that at `ip`, with no branch taken. */

@@ -53,8 +53,7 @@ static int read_code(u8 *buffer, size_t size, const struct pt_asid *asid UNUSED,
 	return (int)size;
 }
 
-/* libipt caches blocks only for code that it maps itself, so it is given each file that it needs.
- */
+/* libipt caches blocks only for code that it maps itself, so it gets each file that it needs. */
 static void map_file(struct replay *replay)
 {
 	const struct reference *reference = replay->reference;
