@@ -96,30 +96,34 @@ static struct trace_queue *queue_by_idx(const struct trace *trace, s32 idx)
 	return idx == NO_IDX ? NULL : idmap_get(&trace->by_idx, (u32)idx);
 }
 
-static int find_queue(struct trace *trace, struct queue_name name, struct trace_queue **queue,
-		      struct error *err)
+static NOINLINE int learn_queue(struct trace *trace, s32 idx, s32 cpu, s32 tid,
+				struct trace_queue **queue, struct error *err)
 {
-	*queue = queue_by_idx(trace, name.idx);
-	if (*queue)
-		return 0;
-
-	u64 place = place_key(name.cpu, name.tid);
+	u64 place = place_key(cpu, tid);
 
 	*queue = idmap_get(&trace->by_place, place);
 	if (!*queue) {
-		int result = new_queue(trace, MAX(name.cpu, -1), name.tid, queue, err);
+		int result = new_queue(trace, MAX(cpu, -1), tid, queue, err);
 
 		if (result)
 			return result;
 		if (!idmap_put(&trace->by_place, place, *queue))
 			return error_nomem(err);
 	}
-	if (name.idx != NO_IDX && !idmap_put(&trace->by_idx, (u32)name.idx, *queue))
+	if (idx != NO_IDX && !idmap_put(&trace->by_idx, (u32)idx, *queue))
 		return error_nomem(err);
 	return 0;
 }
 
-static struct queue_name name_of_queue(const struct trace *trace, const struct ptd_record *record,
+static ALWAYS_INLINE int find_queue(struct trace *trace, struct queue_name name,
+				    struct trace_queue **queue, struct error *err)
+{
+	*queue = name.idx == NO_IDX ? idmap_get(&trace->by_place, place_key(name.cpu, name.tid))
+				    : queue_by_idx(trace, name.idx);
+	return likely(*queue) ? 0 : learn_queue(trace, name.idx, name.cpu, name.tid, queue, err);
+}
+
+static ALWAYS_INLINE struct queue_name name_of_queue(const struct trace *trace, const struct ptd_record *record,
 				       const struct sample_id *id)
 {
 	if (record->type == PTD_RECORD_AUXTRACE)
@@ -147,7 +151,7 @@ static struct queue_name name_of_queue(const struct trace *trace, const struct p
 				    id->tid };
 }
 
-static int queue_of_entry(const struct entry *entry, struct trace_queue **queue)
+static ALWAYS_INLINE int queue_of_entry(const struct entry *entry, struct trace_queue **queue)
 {
 	return find_queue(entry->trace, name_of_queue(entry->trace, entry->record, &entry->id),
 			  queue, entry->err);
@@ -206,7 +210,7 @@ static int add_snapshot(struct trace *trace, struct trace_queue *queue, struct p
 	return append_piece(queue, piece, err);
 }
 
-static int add_auxtrace(const struct entry *entry)
+static NOINLINE int add_auxtrace(const struct entry *entry)
 {
 	const struct ptd_record *record = entry->record;
 	struct trace *trace = entry->trace;
@@ -231,7 +235,7 @@ static int add_auxtrace(const struct entry *entry)
  * Tracing starts before the kernel writes the switch-in record, and a coarse clock lags further.
  * So the trace is the newcomer's from the moment that the last thread left.
  */
-static int arrive(struct trace *trace, struct trace_queue *queue, s32 pid, s32 tid, u64 time,
+static ALWAYS_INLINE int arrive(struct trace *trace, struct trace_queue *queue, s32 pid, s32 tid, u64 time,
 		  struct error *err)
 {
 	struct thread *thread = machine_thread(trace->machine, pid, tid);
@@ -247,7 +251,7 @@ static int arrive(struct trace *trace, struct trace_queue *queue, s32 pid, s32 t
 	return ledger_append(&queue->stays, &stay, err);
 }
 
-static int add_aux_sample(const struct entry *entry)
+static NOINLINE int add_aux_sample(const struct entry *entry)
 {
 	const struct ptd_record *record = entry->record;
 	struct trace *trace = entry->trace;

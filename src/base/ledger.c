@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/ledger.h"
 
-#include "base/bytes.h"
-
 #define RESIDENT_MAX (16 * MIB)
 
 static int close_page(struct ledger *ledger, struct error *err)
@@ -30,25 +28,11 @@ static int close_page(struct ledger *ledger, struct error *err)
 	return 0;
 }
 
-int ledger_append(struct ledger *ledger, const void *row, struct error *err)
+int ledger_make_room(struct ledger *ledger, struct error *err)
 {
-	u64 floor = ledger->count ? load_u64(ledger_last(ledger), false) : 0;
-
-	if (ledger->tail.count + ledger->row_size > LEDGER_PAGE_SIZE) {
-		int result = close_page(ledger, err);
-
-		if (result)
-			return result;
-	}
-	if (!vec_reserve(&ledger->tail, ledger->row_size))
-		return error_nomem(err);
-
-	u8 *copy = memcpy(ledger->tail.items + ledger->tail.count, row, ledger->row_size);
-
-	store_u64(copy, MAX(load_u64(row, false), floor), false);
-	ledger->tail.count += ledger->row_size;
-	ledger->count++;
-	return 0;
+	if (ledger->tail.count + ledger->row_size > LEDGER_PAGE_SIZE)
+		return close_page(ledger, err);
+	return vec_reserve(&ledger->tail, ledger->row_size) ? 0 : error_nomem(err);
 }
 
 void ledger_free(struct ledger *ledger)

@@ -7,6 +7,7 @@
 #ifndef PTD_BASE_LEDGER_H
 #define PTD_BASE_LEDGER_H
 
+#include "base/bytes.h"
 #include "base/spool.h"
 #include "base/vec.h"
 
@@ -28,6 +29,7 @@ struct ledger {
 	struct ledger_store *store;
 	size_t row_size;
 	size_t count;
+	u64 last_key;
 	VEC(struct ledger_page) pages; /* the full ones */
 	VEC(u8) tail;
 };
@@ -45,8 +47,29 @@ struct ledger_cursor {
 #define LEDGER(ledger_store, row_type) \
 	((struct ledger){ .store = (ledger_store), .row_size = sizeof(row_type) })
 
-/* A key lower than the one before is raised to it. */
-int ledger_append(struct ledger *ledger, const void *row, struct error *err);
+/* For ledger_append(), when the tail may have no room for a row. */
+int ledger_make_room(struct ledger *ledger, struct error *err);
+
+static ALWAYS_INLINE int ledger_append_bytes(struct ledger *ledger, const void *row, size_t size,
+					     struct error *err)
+{
+	bool is_full = ledger->tail.count + size > MIN(ledger->tail.capacity, LEDGER_PAGE_SIZE);
+	int result = unlikely(is_full) ? ledger_make_room(ledger, err) : 0;
+
+	if (result)
+		return result;
+
+	u8 *copy = memcpy(ledger->tail.items + ledger->tail.count, row, size);
+
+	ledger->last_key = MAX(load_u64(row, false), ledger->last_key);
+	store_u64(copy, ledger->last_key, false);
+	ledger->tail.count += size;
+	ledger->count++;
+	return 0;
+}
+
+/* `row` points to the ledger's type of row. A key lower than the one before is raised to it. */
+#define ledger_append(ledger, row, err) ledger_append_bytes(ledger, row, sizeof(*(row)), err)
 
 /* The last row, which may still be changed except for its key; NULL if there is none. */
 static inline void *ledger_last(const struct ledger *ledger)

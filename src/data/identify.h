@@ -22,25 +22,52 @@ static inline void record_view(struct ptd_record *record, const u8 *bytes, bool 
 /* Sets what record_view() cannot know, for a record whose bytes are all there. */
 void record_identify_any(const struct recording *recording, struct ptd_record *record);
 
-/* The same, with the commonest case inline: a sample of a known event. */
-static inline void record_identify(const struct recording *recording, struct ptd_record *record)
+/* The known event whose id is `at` bytes into the record, or NULL. `at` is 0 for none. */
+static ALWAYS_INLINE const struct event_attr *
+event_of_id_at(const struct recording *recording, const struct ptd_record *record, size_t at)
 {
-	if (record->type == PTD_RECORD_SAMPLE && recording->attrs.count) {
-		const struct event_attr *attr = recording->attrs.items[0];
+	if (recording->attrs.count == 1)
+		return recording->attrs.items[0];
 
-		if (recording->attrs.count > 1) {
-			size_t at = attr->sample.id;
-			const struct event_id *entry =
-				at && at + sizeof(u64) <= record->size
-					? recording_find_id(recording, load_u64(record->bytes + at,
-										record->swap))
-					: NULL;
+	const struct event_id *entry =
+		at && at + sizeof(u64) <= record->size
+			? recording_find_id(recording, load_u64(record->bytes + at, record->swap))
+			: NULL;
 
-			attr = entry ? entry->attr : NULL;
-		}
+	return entry ? entry->attr : NULL;
+}
+
+/* A busy machine's trace comes with one of these for every few events. All are of fixed size. */
+static inline bool is_frequent_side_band(u32 type)
+{
+	const u64 types = BIT(PTD_RECORD_SWITCH) | BIT(PTD_RECORD_SWITCH_CPU_WIDE) |
+			  BIT(PTD_RECORD_AUX) | BIT(PTD_RECORD_ITRACE_START) |
+			  BIT(PTD_RECORD_AUX_OUTPUT_HW_ID);
+
+	return type < PTD_RECORD_ATTR && types >> type & 1;
+}
+
+/* The same, with the commonest cases inline: whole records of a known event. */
+static ALWAYS_INLINE void record_identify(const struct recording *recording,
+					  struct ptd_record *record)
+{
+	const struct event_attr *attr = recording->attrs.count ? recording->attrs.items[0] : NULL;
+
+	if (attr && record->type == PTD_RECORD_SAMPLE) {
+		attr = event_of_id_at(recording, record, attr->sample.id);
 		if (likely(attr)) {
 			record->attr = attr;
 			record->malformed = !sample_fits(record);
+			return;
+		}
+	} else if (attr && is_frequent_side_band(record->type)) {
+		size_t fixed = RECORD_HEADER_SIZE + record_layouts[record->type].body_size_min;
+
+		if (record->size >= fixed + attr->tail.id)
+			attr = event_of_id_at(recording, record, record->size - attr->tail.id);
+		if (likely(attr && record->size >= fixed + attr->tail_size)) {
+			record->attr = attr;
+			record->body_end = record->size - attr->tail_size;
 			return;
 		}
 	}

@@ -119,20 +119,33 @@ static inline u64 record_time(const struct ptd_record *record)
 	return time ? load_u64(time, record->swap) : 0;
 }
 
-static inline struct sample_id record_sample_id(const struct ptd_record *record)
+/* `step` is 1 if the offsets count on from `origin`, and -1 if they count back. */
+static ALWAYS_INLINE struct sample_id sample_id_at(const u8 *origin, ptrdiff_t step,
+						   const struct id_offsets *at, bool swap)
 {
-	const u8 *thread = record_id_bytes(record, thread), *cpu = record_id_bytes(record, cpu);
-	const u8 *id = record_id_bytes(record, id), *stream = record_id_bytes(record, stream_id);
-	bool swap = record->swap;
+	const u8 *thread = origin + step * at->thread;
 
 	return (struct sample_id){
-		.pid = thread ? (s32)wire_load(thread, swap, thread, pid) : -1,
-		.tid = thread ? (s32)wire_load(thread, swap, thread, tid) : -1,
-		.cpu = cpu ? (s32)load_u32(cpu, swap) : -1,
-		.time = record_time(record),
-		.id = id ? load_u64(id, swap) : 0,
-		.stream_id = stream ? load_u64(stream, swap) : 0,
+		.pid = at->thread ? (s32)wire_load(thread, swap, thread, pid) : -1,
+		.tid = at->thread ? (s32)wire_load(thread, swap, thread, tid) : -1,
+		.cpu = at->cpu ? (s32)load_u32(origin + step * at->cpu, swap) : -1,
+		.time = at->time ? load_u64(origin + step * at->time, swap) : 0,
+		.id = at->id ? load_u64(origin + step * at->id, swap) : 0,
+		.stream_id = at->stream_id ? load_u64(origin + step * at->stream_id, swap) : 0,
 	};
+}
+
+static ALWAYS_INLINE struct sample_id record_sample_id(const struct ptd_record *record)
+{
+	const struct event_attr *attr = record->attr;
+	bool is_sample = record->type == PTD_RECORD_SAMPLE;
+
+	if (!attr || (is_sample ? record->malformed : record->body_end == record->size))
+		return (struct sample_id){ .pid = -1, .tid = -1, .cpu = -1 };
+	if (is_sample)
+		return sample_id_at(record->bytes, 1, &attr->sample, record->swap);
+	return sample_id_at(record->bytes + record->body_end + attr->tail_size, -1, &attr->tail,
+			    record->swap);
 }
 
 /*

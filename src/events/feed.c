@@ -33,23 +33,6 @@ void feed_close(struct feed *feed)
 	order_close(&feed->order);
 }
 
-bool feed_wants(const struct event_run *run, const struct ptd_record *record)
-{
-	switch (record->type) {
-	case PTD_RECORD_SAMPLE:
-		return !run->request->trace_only;
-	case PTD_RECORD_LOST:
-		return true;
-	case PTD_RECORD_LOST_SAMPLES:
-		/* Those with no time are perf's own, and repeat what LOST records said. */
-		return record_time(record) || record->misc & MISC_LOST_SAMPLES_BPF;
-	case PTD_RECORD_FINISHED_ROUND:
-		return run->request->rounds;
-	default:
-		return record_is_from_kernel(record) && run->request->records & BIT(record->type);
-	}
-}
-
 static int deliver_held(struct feed *feed)
 {
 	int result = 0;

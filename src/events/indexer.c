@@ -71,7 +71,7 @@ static int index_record(struct indexer *indexer, const struct ptd_record *record
 	struct event_run *run = indexer->run;
 	u64 stamp = trace_stamp(&run->trace, record, number);
 
-	run->has_records = run->has_records || feed_wants(run, record);
+	run->has_records |= feed_wants(run, record);
 	if (machine_follows(record->type))
 		return collect(indexer, record, stamp);
 	if (record->type == PTD_RECORD_SAMPLE && record->attr &&

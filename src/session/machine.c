@@ -74,14 +74,8 @@ static struct span name_of(const struct task *task)
 			      : (struct span){ 0 };
 }
 
-struct thread *machine_thread(struct machine *machine, s32 pid, s32 tid)
+struct thread *machine_learn_thread(struct machine *machine, struct thread *thread, s32 pid, s32 tid)
 {
-	struct thread *thread = idmap_get(&machine->threads, (u32)tid);
-
-	if (likely(thread) && (pid == -1 || current_task(thread)->pid != -1 || machine->is_frozen))
-		return thread;
-
-	/* Either the thread is new, or only now do we learn its process. */
 	struct task *task = new_task(machine, pid, tid,
 				     thread ? name_of(current_task(thread)) : (struct span){ 0 });
 
@@ -214,15 +208,6 @@ static bool apply_build_id(struct machine *machine, const struct ptd_record *rec
 	return cpu_mode(record) == PERF_RECORD_MISC_GUEST_KERNEL ||
 	       binaries_declare(machine->binaries, record_text(record, build_id), &id,
 				cpu_mode(record) == PERF_RECORD_MISC_KERNEL);
-}
-
-bool machine_follows(u32 type)
-{
-	const u64 kernel_types = BIT(PTD_RECORD_COMM) | BIT(PTD_RECORD_FORK) |
-				 BIT(PTD_RECORD_MMAP) | BIT(PTD_RECORD_MMAP2) |
-				 BIT(PTD_RECORD_KSYMBOL) | BIT(PTD_RECORD_CGROUP);
-
-	return type < PTD_RECORD_ATTR ? kernel_types >> type & 1 : type == PTD_RECORD_BUILD_ID;
 }
 
 /* A thread outlives its EXIT here, since samples and trace from its last moments follow that. */

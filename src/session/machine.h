@@ -77,14 +77,31 @@ struct machine {
 void machine_free(struct machine *machine);
 
 /* Whether machine_apply() does anything with a record of this type. */
-bool machine_follows(u32 record_type);
+static inline bool machine_follows(u32 type)
+{
+	const u64 kernel_types = BIT(PTD_RECORD_COMM) | BIT(PTD_RECORD_FORK) |
+				 BIT(PTD_RECORD_MMAP) | BIT(PTD_RECORD_MMAP2) |
+				 BIT(PTD_RECORD_KSYMBOL) | BIT(PTD_RECORD_CGROUP);
+
+	return type < PTD_RECORD_ATTR ? kernel_types >> type & 1 : type == PTD_RECORD_BUILD_ID;
+}
 
 /* Records must come in the order of their stamps. */
 int machine_apply(struct machine *machine, const struct ptd_record *record, u64 stamp,
 		  struct error *err);
 
+/* For machine_thread(): `thread` is new if NULL, or else its process is known only now. */
+struct thread *machine_learn_thread(struct machine *machine, struct thread *thread, s32 pid, s32 tid);
+
 /* Finds or adds a thread. `pid` is -1 if it is not known. NULL if memory ran out. */
-struct thread *machine_thread(struct machine *machine, s32 pid, s32 tid);
+static inline struct thread *machine_thread(struct machine *machine, s32 pid, s32 tid)
+{
+	struct thread *thread = idmap_get(&machine->threads, (u32)tid);
+
+	if (likely(thread && (current_task(thread)->pid != -1 || pid == -1 || machine->is_frozen)))
+		return thread;
+	return machine_learn_thread(machine, thread, pid, tid);
+}
 
 /* Lowers `*until`, if that is not NULL, to the stamp at which the answer changes. */
 struct context machine_context(const struct machine *machine, const struct thread *thread,
