@@ -37,6 +37,15 @@ static inline char *put_decimal_digits(char *out, u32 value, unsigned int count)
 	return out + count;
 }
 
+extern const char three_digits[1000][4] __attribute__((visibility("hidden")));
+
+/* Exactly three digits of a `value` below 1000. Then comes `after`, which does not count. */
+static inline char *put_three_digits(char *out, u32 value, char after)
+{
+	store_le32(out, load_le32(three_digits[value]) | (u32)(u8)after << 24);
+	return out + 3;
+}
+
 /* `value` is below 10^8. */
 static inline char *put_short_decimal(char *out, u32 value)
 {
@@ -106,20 +115,26 @@ static inline unsigned int hex_width(u64 value)
 	return (67 - (unsigned int)__builtin_clzll(value | 1)) / 4;
 }
 
+/* The first eight bytes of two vectors of sixteen, in turns. */
+#define IN_TURNS 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
+#ifdef __clang__
+#define INTERLEAVE_BYTES(a, b) __builtin_shufflevector(a, b, IN_TURNS)
+#else
+#define INTERLEAVE_BYTES(a, b) __builtin_shuffle(a, b, (__typeof__(a)){ IN_TURNS })
+#endif
+
 /* Exactly the last `count` digits (1 to 16). The compiler maps the vectors onto any CPU. */
 static inline char *put_hex_digits(char *out, u64 value, unsigned int count)
 {
-	typedef u8 eight_bytes __attribute__((vector_size(8)));
-	typedef u16 eight_pairs __attribute__((vector_size(16)));
+	typedef u64 two_words __attribute__((vector_size(16)));
 	typedef signed char sixteen_chars __attribute__((vector_size(16)));
-	eight_bytes bytes;
+	u64 in_order;
 
-	store_u64(&bytes, value << (64 - 4 * count), !HOST_IS_BIG_ENDIAN);
+	store_u64(&in_order, value << (64 - 4 * count), !HOST_IS_BIG_ENDIAN);
 
-	eight_pairs pairs = __builtin_convertvector(bytes, eight_pairs);
+	two_words low = { in_order, 0 };
 	sixteen_chars digits =
-		(sixteen_chars)(HOST_IS_BIG_ENDIAN ? pairs << 4 | pairs : pairs >> 4 | pairs << 8) &
-		0xf;
+		INTERLEAVE_BYTES((sixteen_chars)(low >> 4), (sixteen_chars)low) & 0xf;
 
 	digits += '0' + ((digits > 9) & ('a' - '0' - 10));
 	memcpy(out, &digits, sizeof(digits));

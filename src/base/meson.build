@@ -3,6 +3,7 @@ library_sources += files(
   'arena.c',
   'buf.c',
   'conveyor.c',
+  'digits.c',
   'error.c',
   'escape.c',
   'field.c',

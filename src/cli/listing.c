@@ -91,26 +91,27 @@ static int start(void *ctx, const struct event_run *run)
 	return result;
 }
 
-static NOINLINE struct printer *new_printer(struct listing *listing, unsigned int worker)
+static NOINLINE int print_first(struct listing *listing, const struct ptd_event *event,
+				unsigned int worker, struct buf *out)
 {
 	struct printer *printer = listing->printers[worker] = calloc(1, sizeof(*printer));
 
-	if (printer)
+	if (printer) {
 		printer->options = listing->print;
-	return printer;
+		listing->print_event(printer, event, out);
+	} else {
+		buf_fail(out);
+	}
+	return 0;
 }
 
 static int print(void *ctx, const struct ptd_event *event, unsigned int worker, struct buf *out)
 {
 	struct listing *listing = ctx;
-	struct printer *printer = listing->printers[worker];
 
-	if (unlikely(!printer))
-		printer = new_printer(listing, worker);
-	if (likely(printer))
-		listing->print_event(printer, event, out);
-	if (unlikely(!printer || printer_failed(printer)))
-		buf_fail(out);
+	if (unlikely(!listing->printers[worker]))
+		return print_first(listing, event, worker, out);
+	listing->print_event(listing->printers[worker], event, out);
 	return 0;
 }
 

@@ -176,4 +176,6 @@ void event_csv(struct printer *printer, const struct ptd_event *event, struct bu
 		sample_cells(printer, event, out);
 	field_cells(printer, event, out);
 	buf_puts(out, "\r\n");
+	if (printer->cell.failed)
+		buf_fail(out);
 }

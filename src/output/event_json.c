@@ -66,7 +66,7 @@ static void probe_json(struct printer *printer, const struct probe_event *probe,
 	for (unsigned int i = 0; i + 1 < hit->count; i++) {
 		struct ptd_field value = probe_argument(probe, i);
 
-		at = put_label(at, &labels->arguments[i]);
+		at = put_label(at, &labels->arguments[i].label);
 		if (value.type == PTD_FIELD_HEX) {
 			at = put_json_hex(at, value.value);
 		} else if (value.type != PTD_FIELD_CHAR) {
@@ -204,7 +204,9 @@ static void processor_state_json(struct printer *printer, const struct ptd_event
 		field_list_clear(&printer->fields);
 		branch_stack_field(sample->values, &printer->fields);
 		json_key(out, "branch_stack");
-		if (!printer->fields.failed)
+		if (printer->fields.failed)
+			buf_fail(out);
+		else
 			json_field(out, printer->fields.fields.items);
 	}
 	if (sample->parts & PERF_SAMPLE_REGS_USER) {
@@ -276,6 +278,8 @@ static void record_json(struct printer *printer, const struct ptd_record *record
 	json_unsigned(out, "misc", record->misc);
 	json_key(out, "fields");
 	json_fields(out, &printer->fields);
+	if (printer->fields.failed)
+		buf_fail(out);
 }
 
 void event_json(struct printer *printer, const struct ptd_event *event, struct buf *out)

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "output/event_json.h"
 #include "output/flow_output.h"
 #include "output/record_text.h"
 #include "output/sample_text.h"
@@ -26,17 +27,19 @@ static void render_probe_name(const struct printer *printer, const struct probe_
 	out->size -= !out->failed && printer->options->probes_only;
 }
 
-static ALWAYS_INLINE char *put_argument(char *at, struct ptd_field value)
+static ALWAYS_INLINE char *put_argument(char *at, const struct argument_label *form, u64 payload)
 {
-	u8 code = (u8)value.value;
+	u64 value = payload & form->mask;
+	u8 code = (u8)value;
 
-	if (value.type == PTD_FIELD_HEX)
-		return put_0x(at, value.value);
-	if (value.type != PTD_FIELD_CHAR) {
-		bool is_negative = value.type == PTD_FIELD_SIGNED && (s64)value.value < 0;
+	if (form->type == PTD_FIELD_HEX)
+		return put_0x(at, value);
+	if (form->type != PTD_FIELD_CHAR) {
+		bool is_negative = payload & form->sign_bit;
 
 		*at = '-';
-		return put_unsigned(at + is_negative, is_negative ? -value.value : value.value);
+		return put_unsigned(at + is_negative,
+				    (is_negative ? -payload : payload) & form->mask);
 	}
 	*at++ = '\'';
 	if (code >= ' ' && code < 0x7f)
@@ -44,6 +47,21 @@ static ALWAYS_INLINE char *put_argument(char *at, struct ptd_field value)
 	else
 		at = put_hex_digits(put_literal(at, "\\x"), code, 2);
 	return put_literal(at, "'");
+}
+
+static size_t render_probe_head(struct printer *printer, const struct ptd_event *event, u32 columns,
+				struct buf *out)
+{
+	const struct probe_event *probe = &event->probe;
+	size_t time_end = text_line_start(printer, event, columns, out);
+
+	if (columns & COLUMN_PERIOD)
+		buf_puts(out, "         1 ");
+	if (columns & COLUMN_EVENT)
+		snippet_append(&printer->snippets,
+			       name_key(probe->probe, probe->hit->words[0].payload), out,
+			       render_probe_name(printer, probe, out));
+	return time_end;
 }
 
 /* In `script` a hit reads as a classic probe's does, with its address first. */
@@ -59,26 +77,25 @@ static NOINLINE void probe_text(struct printer *printer, const struct ptd_event 
 		buf_fail(out);
 		return;
 	}
-	text_line_start(printer, event, columns, out);
-	if (columns & COLUMN_PERIOD)
-		buf_puts(out, "         1 ");
-	if (columns & COLUMN_EVENT)
-		snippet_append(&printer->snippets, name_key(probe->probe, hit->words[0].payload),
-			       out, render_probe_name(printer, probe, out));
+
+	char *at = text_head(printer, event, probe_subject(probe), columns, render_probe_head, out);
+
 	if (columns & (COLUMN_TRACE | COLUMN_SYNTH)) {
-		char *at = buf_reserve(out, (PTW_ARGS_MAX + 1) * (LABEL_SIZE + DIGITS_MAX));
+		const struct argument_label *label = labels->arguments;
 
 		if (!printer->options->probes_only)
 			at = put_literal(put_hex(put_literal(at, "("), hit->words[0].ip), ")");
-		for (unsigned int i = 0; i + 1 < hit->count; i++)
-			at = put_argument(put_label(at, &labels->arguments[i]),
-					  probe_argument(probe, i));
-		buf_commit(out, at);
+		for (const struct hit_word *word = hit->words + 1, *end = hit->words + hit->count;
+		     word < end; word++, label++)
+			at = put_argument(put_label(at, &label->label), label, word->payload);
 	}
-	if (columns & COLUMN_IP)
+	if (columns & COLUMN_IP) {
+		buf_commit(out, at);
 		text_location(printer, event, (struct frame){ hit->words[0].ip, SPACE_EITHER },
 			      columns, out);
-	buf_putc(out, '\n');
+		at = buf_reserve(out, 1);
+	}
+	buf_commit(out, put_literal(at, "\n"));
 }
 
 static void ptwrite_details(const struct ptwrite_event *ptwrite, struct buf *out)
@@ -121,14 +138,24 @@ void event_details_text(const struct ptd_event *event, struct buf *out)
 			   event->error.offset);
 }
 
-/* `name` is a literal. */
-static NOINLINE void plain_line(struct printer *printer, const struct ptd_event *event,
-				const char *name, struct buf *out)
+static size_t render_plain_head(struct printer *printer, const struct ptd_event *event, u32 columns,
+				struct buf *out)
 {
-	text_line_start(printer, event, chosen(printer, CLASS_SYNTH, 0), out);
+	const char *name = event_kind_name(event->kind);
+	size_t time_end = text_line_start(printer, event, columns, out);
+
 	snippet_append(&printer->snippets, name_key(NULL, (uintptr_t)name), out,
 		       render_event_name(printer, name, out));
 	out->size -= !out->failed;
+	return time_end;
+}
+
+/* Named for its kind. */
+static NOINLINE void plain_line(struct printer *printer, const struct ptd_event *event,
+				struct buf *out)
+{
+	buf_commit(out, text_head(printer, event, event->kind, chosen(printer, CLASS_SYNTH, 0),
+				  render_plain_head, out));
 	event_details_text(event, out);
 	buf_putc(out, '\n');
 }
@@ -209,7 +236,7 @@ static NOINLINE void lost_as_perf(struct printer *printer, const struct ptd_even
 		if (printer->options->shown_records & BIT(lost->record->type))
 			record_line(printer, event, lost->record, out);
 	} else if (lost->gap == GAP_NONE) {
-		plain_line(printer, event, "lost", out);
+		plain_line(printer, event, out);
 	} else if (lost->gap != GAP_SNAPSHOT) {
 		trace_error_as_perf(
 			event, lost->gap == GAP_OVERFLOW ? TRACE_ERROR_OVERFLOW : TRACE_ERROR_LOST,
@@ -234,19 +261,19 @@ void event_text(struct printer *printer, const struct ptd_event *event, struct b
 		if (as_perf)
 			ptwrite_as_perf(printer, event, out);
 		else
-			plain_line(printer, event, "ptwrite", out);
+			plain_line(printer, event, out);
 		break;
 	case PTD_EVENT_LOST:
 		if (as_perf)
 			lost_as_perf(printer, event, out);
 		else
-			plain_line(printer, event, "lost", out);
+			plain_line(printer, event, out);
 		break;
 	case PTD_EVENT_ERROR:
 		if (as_perf)
 			trace_error_as_perf(event, event->error.code, out);
 		else
-			plain_line(printer, event, "error", out);
+			plain_line(printer, event, out);
 		break;
 	case PTD_EVENT_BRANCH:
 		branch_text(printer, event, out);

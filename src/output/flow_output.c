@@ -103,62 +103,62 @@ static void call_indent(const struct ptd_event *event, u32 columns, struct buf *
 	buf_fill(out, ' ', align_up(size + 4, 32) - size);
 }
 
-static NOINLINE void render_start(struct printer *printer, const struct ptd_event *event,
-				  u32 columns, struct buf *out)
+static size_t render_branch_head(struct printer *printer, const struct ptd_event *event,
+				 u32 columns, struct buf *out)
 {
 	const struct branch_event *branch = &event->branch;
+	size_t time_end = text_line_start(printer, event, columns, out);
 
-	text_line_start(printer, event, columns, out);
 	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
 		       render_heading(printer, branch->type->name, branch->flags, columns, out));
+	return time_end;
 }
 
-static ALWAYS_INLINE void start_line(struct printer *printer, const struct ptd_event *event,
-				     u32 columns, struct buf *out)
+/* There is one type of branch, and its flags fit above its address. */
+static inline u64 branch_subject(const struct branch_event *branch, bool with_flags)
 {
-	struct branch_start *last = &printer->branch_start;
-	u32 flags = columns & COLUMN_FLAGS ? event->branch.flags : 0;
-	u64 time = printer->options->nanoseconds ? event->time : event->time / 1000;
-	size_t start = out->size;
-
-	if (likely(last->task == event->context->task && last->time == time &&
-		   last->cpu == event->cpu && last->flags == flags)) {
-		buf_commit(out, put_in_steps(buf_reserve(out, sizeof(last->text)), last->text,
-					     last->size));
-		return;
-	}
-	render_start(printer, event, columns, out);
-	if (out->size - start > sizeof(last->text) || !buf_has_room(out, SNIPPET_STEP))
-		return;
-	last->task = event->context->task;
-	last->time = time;
-	last->cpu = event->cpu;
-	last->flags = flags;
-	last->size = out->size - start;
-	put_in_steps(last->text, out->data + start, last->size);
+	return (uintptr_t)branch->type ^ (with_flags ? (u64)branch->flags << 48 : 0);
 }
 
-void branch_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
+static ALWAYS_INLINE void branch_line(struct printer *printer, const struct ptd_event *event,
+				      u32 columns, struct buf *out)
 {
 	const struct branch_event *branch = &event->branch;
-	u32 columns = columns_chosen(&printer->options->columns, CLASS_HARDWARE,
-				     START_COLUMNS | COLUMN_PERIOD | COLUMN_EVENT | COLUMN_ADDR |
-					     COLUMNS_OF_LOCATION);
+	char *at = text_head(printer, event, branch_subject(branch, columns & COLUMN_FLAGS),
+			     columns, render_branch_head, out);
 
-	if (!columns)
-		return;
-	start_line(printer, event, columns, out);
-	if (unlikely(columns & COLUMN_CALLINDENT))
+	if (columns & COLUMN_CALLINDENT) {
+		buf_commit(out, at);
 		call_indent(event, columns, out);
-	if (columns & COLUMN_IP)
-		text_location(printer, event, (struct frame){ branch->from, SPACE_EITHER }, columns,
-			      out);
-	if (columns & COLUMN_ADDR) {
-		buf_puts(out, " =>");
-		text_location(printer, event, (struct frame){ branch->to, SPACE_EITHER }, columns,
-			      out);
+		at = buf_reserve(out, LINE_ROOM);
 	}
-	buf_putc(out, '\n');
+	if (columns & COLUMN_IP)
+		at = put_place(put_literal(at, " "), printer, event,
+			       (struct frame){ branch->from, SPACE_EITHER }, columns, out);
+	if (columns & COLUMN_ADDR)
+		at = put_place(put_literal(at, " => "), printer, event,
+			       (struct frame){ branch->to, SPACE_EITHER }, columns, out);
+	buf_commit(out, put_literal(at, "\n"));
+}
+
+static NOINLINE void chosen_branch_line(struct printer *printer, const struct ptd_event *event,
+					u32 columns, struct buf *out)
+{
+	if (columns)
+		branch_line(printer, event, columns, out);
+}
+
+/* The line is compiled a second time for the default columns. */
+void branch_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const u32 defaults =
+		START_COLUMNS | COLUMN_PERIOD | COLUMN_EVENT | COLUMN_ADDR | COLUMNS_OF_LOCATION;
+	u32 columns = columns_chosen(&printer->options->columns, CLASS_HARDWARE, defaults);
+
+	if (likely(columns == defaults))
+		branch_line(printer, event, defaults, out);
+	else
+		chosen_branch_line(printer, event, columns, out);
 }
 
 static void render_json_heading(const struct branch_event *branch, struct buf *out)

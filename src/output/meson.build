@@ -9,6 +9,7 @@ library_sources += files(
   'flow_output.c',
   'folded.c',
   'json.c',
+  'line_heads.c',
   'printer.c',
   'profile_table.c',
   'record_text.c',

@@ -17,11 +17,15 @@ const struct probe_labels *printer_make_labels(struct printer *printer,
 
 	/* The names are C identifiers of at most 32 characters, so they need no escaping. */
 	for (unsigned int i = 0; i < (event->probe ? event->probe->arg_count : PTW_ARGS_MAX); i++) {
-		struct label *label = &labels->arguments[i];
+		const struct ptw_arg *arg = event->probe ? &event->probe->args[i] : NULL;
+		struct argument_label *argument = &labels->arguments[i];
 
-		snprintf(label->text, LABEL_SIZE, "%s%.48s%s", before,
+		snprintf(argument->label.text, LABEL_SIZE, "%s%.48s%s", before,
 			 probe_argument_name(event->probe, i), after);
-		label->size = strlen(label->text);
+		argument->label.size = strlen(argument->label.text);
+		argument->type = arg ? arg->type : PTD_FIELD_HEX;
+		argument->mask = zero_extend(UINT64_MAX, arg ? arg->bits : 64);
+		argument->sign_bit = arg && arg->type == PTD_FIELD_SIGNED ? BIT(arg->bits - 1) : 0;
 	}
 	return labels;
 }

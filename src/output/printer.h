@@ -7,9 +7,10 @@
 #include "events/locate.h"
 #include "output/columns.h"
 #include "output/format.h"
+#include "output/line_heads.h"
 #include "output/symbol_texts.h"
 
-#define LABEL_SIZE 64
+#define LABEL_SIZE 56
 
 /* Shared by all the workers of a run. */
 struct print_options {
@@ -29,13 +30,23 @@ struct print_options {
 	bool csv_details; /* a last column for whatever has none of its own */
 };
 
-/* What stands before each value of a probe, in the format in use. */
+struct label {
+	char text[LABEL_SIZE];
+	size_t size;
+};
+
+/* What stands before each value of a probe, in the format in use, and how the value is read. */
 struct probe_labels {
-	struct label {
-		char text[LABEL_SIZE];
-		size_t size;
+	struct argument_label {
+		struct label label;
+		u64 mask;
+		u64 sign_bit; /* zero unless it is signed */
+		enum ptd_field_type type;
 	} arguments[PTW_ARGS_MAX];
 };
+
+_Static_assert((PTW_ARGS_MAX + 1) * (LABEL_SIZE + DIGITS_MAX) <= LINE_ROOM,
+	       "the values of a hit are written without a look at the room");
 
 /* Zero it and set `options`. */
 struct printer {
@@ -51,14 +62,7 @@ struct printer {
 	struct arena arena;
 	struct buf cell; /* text that is still to be quoted */
 	struct field_list fields;
-	struct branch_start {
-		const struct task *task;
-		u64 time;
-		s32 cpu;
-		u32 flags;
-		size_t size;
-		char text[8 * SNIPPET_STEP];
-	} branch_start; /* of the last branch's line; the next often has the same time */
+	struct line_heads heads;
 	struct symbol_texts symbol_texts;
 	struct snippets snippets;
 };
@@ -89,6 +93,12 @@ static inline struct snippet_key address_key(const struct ptd_event *event, stru
 				     frame.address, (uintptr_t)event->context->eventual };
 }
 
+/* For its line head. A header is odd, and so no pointer. */
+static inline u64 probe_subject(const struct probe_event *probe)
+{
+	return probe->probe ? (uintptr_t)probe->probe : probe->hit->words[0].payload;
+}
+
 static inline char *put_label(char *out, const struct label *label)
 {
 	memcpy(out, label->text, SNIPPET_STEP);
@@ -111,15 +121,10 @@ static inline const struct probe_labels *printer_labels(struct printer *printer,
 	return likely(labels) ? labels : printer_make_labels(printer, event, before, after);
 }
 
-/* Appends an event. Running out of memory shows in `out`, or in printer_failed(). */
+/* Appends an event. Running out of memory shows in `out`. */
 typedef void print_event_fn(struct printer *printer, const struct ptd_event *event,
 			    struct buf *out);
 print_event_fn *event_printer(enum output_format format);
-
-static inline bool printer_failed(const struct printer *printer)
-{
-	return printer->cell.failed || printer->fields.failed;
-}
 
 void printer_free(struct printer *printer);
 

@@ -102,9 +102,8 @@ static ALWAYS_INLINE u32 sample_columns(struct printer *printer, const struct pt
 	return chosen->columns;
 }
 
-static NOINLINE void render_period_and_name(const struct printer *printer,
-					    const struct ptd_event *event, u32 columns,
-					    struct buf *out)
+static void render_period_and_name(const struct printer *printer, const struct ptd_event *event,
+				   u32 columns, struct buf *out)
 {
 	const char *unknown = event->kind == PTD_EVENT_PEBS ? "[unattributed]" : "[unknown]";
 
@@ -117,21 +116,38 @@ static NOINLINE void render_period_and_name(const struct printer *printer,
 				  out);
 }
 
-/* A fixed period is part of the same snippet as the name. */
-static ALWAYS_INLINE void period_and_name_text(struct printer *printer,
-					       const struct ptd_event *event, u32 columns,
-					       struct buf *out)
+static size_t render_sample_head(struct printer *printer, const struct ptd_event *event,
+				 u32 columns, struct buf *out)
 {
-	const struct sample_event *sample = &event->sample;
+	size_t time_end = text_line_start(printer, event, columns, out);
 
 	columns &= COLUMN_PERIOD | COLUMN_EVENT;
-	if (columns & COLUMN_PERIOD &&
-	    !(sample->type && sample->values->period == sample->type->attr->wire.sample_period)) {
-		render_period_and_name(printer, event, COLUMN_PERIOD, out);
-		columns &= ~COLUMN_PERIOD;
-	}
-	snippet_append(&printer->snippets, name_key(sample->type, columns | event->kind), out,
+	snippet_append(&printer->snippets, name_key(event->sample.type, columns | event->kind), out,
 		       render_period_and_name(printer, event, columns, out));
+	return time_end;
+}
+
+/* A period that varies is no part of the head, and nor is the name after it. */
+static NOINLINE char *start_unevenly(struct printer *printer, const struct ptd_event *event,
+				     u32 columns, struct buf *out)
+{
+	buf_commit(out, text_head(printer, event, 0, columns, text_line_start, out));
+	render_period_and_name(printer, event, columns & COLUMN_PERIOD, out);
+	columns &= COLUMN_EVENT;
+	snippet_append(&printer->snippets, name_key(event->sample.type, columns | event->kind), out,
+		       render_period_and_name(printer, event, columns, out));
+	return buf_reserve(out, LINE_ROOM);
+}
+
+static ALWAYS_INLINE char *start_line(struct printer *printer, const struct ptd_event *event,
+				      u32 columns, struct buf *out)
+{
+	const struct event_type *type = event->sample.type;
+
+	if (!type || (columns & COLUMN_PERIOD &&
+		      event->sample.values->period != type->attr->wire.sample_period))
+		return start_unevenly(printer, event, columns, out);
+	return text_head(printer, event, (uintptr_t)type, columns, render_sample_head, out);
 }
 
 static void trace_text(const struct ptd_event *event, struct buf *out)
@@ -167,7 +183,8 @@ static void data_address_text(struct printer *printer, const struct ptd_event *e
 	const struct frame frame = { event->sample.values->addr, SPACE_EITHER };
 
 	if (counts_page_faults(event->sample.type))
-		text_place(printer, event, frame, columns, '\0', '\0', out);
+		buf_commit(out, put_place(buf_reserve(out, LINE_ROOM), printer, event, frame,
+					  columns, out));
 	else
 		hex_column(out, frame.address);
 }
@@ -214,8 +231,13 @@ void callchain_text(struct printer *printer, const struct ptd_event *event, u32 
 	struct frame_walk walk = frames_of(event);
 	struct frame frame;
 
-	for (size_t left = printer->options->max_frames; left && frames_next(&walk, &frame); left--)
-		text_place(printer, event, frame, columns, '\t', '\n', out);
+	for (size_t left = printer->options->max_frames; left && frames_next(&walk, &frame);
+	     left--) {
+		char *at = put_literal(buf_reserve(out, LINE_ROOM), "\t");
+
+		buf_commit(out,
+			   put_literal(put_place(at, printer, event, frame, columns, out), "\n"));
+	}
 }
 
 static void registers_text(const struct ptd_event *event, const struct sample_regs *regs,
@@ -341,12 +363,17 @@ void sample_text(struct printer *printer, const struct ptd_event *event, struct 
 
 	if (!columns && !has_fetches)
 		return;
-	text_line_start(printer, event, columns, out);
-	period_and_name_text(printer, event, columns, out);
-	if ((columns & ~(leading | COLUMNS_OF_SYMBOL)) == COLUMN_IP && !has_fetches)
-		text_place(printer, event,
-			   (struct frame){ event->sample.values->ip, event_space(event) }, columns,
-			   ' ', '\n', out);
-	else
+
+	char *at = start_line(printer, event, columns, out);
+
+	if ((columns & ~(leading | COLUMNS_OF_SYMBOL)) != COLUMN_IP || has_fetches) {
+		buf_commit(out, at);
 		details_text(printer, event, columns, out);
+		return;
+	}
+
+	const struct frame frame = { event->sample.values->ip, space_of_misc(event->sample.misc) };
+
+	at = put_place(put_literal(at, " "), printer, event, frame, columns, out);
+	buf_commit(out, put_literal(at, "\n"));
 }

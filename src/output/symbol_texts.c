@@ -45,6 +45,7 @@ void symbol_texts_find_range(struct symbol_texts *cache, const struct ptd_event 
 		.span = lasts ? found.last - found.first + 1 : 0,
 		.bias = mapping ? mapping->bias : address,
 		.slot_bias = mapping ? hash_u64((uintptr_t)mapping->binary) >> 32 : 0,
+		.slot_mask = UINT64_MAX,
 		.mapping = mapping,
 		.binary = mapping ? mapping->binary : NULL,
 	};
@@ -53,12 +54,14 @@ void symbol_texts_find_range(struct symbol_texts *cache, const struct ptd_event 
 const struct symbol_text *symbol_texts_find(struct symbol_texts *cache, u64 position,
 					    render_names_fn *render)
 {
-	const struct mapped_range *range = cache->ranges;
+	struct mapped_range *range = cache->ranges;
 	struct symbol_range found = range->binary ? binary_find_symbol(range->binary, position)
 						  : (struct symbol_range){ .last = UINT64_MAX };
 	u64 key = hash_u64((uintptr_t)range->binary) + found.first;
 	struct symbol_text *names = idmap_get(&cache->by_symbol, key);
 
+	if (found.last - found.first == UINT64_MAX)
+		range->slot_mask = 0;
 	if (holds(names, range->binary, position))
 		return names;
 	if (cache->bytes > SYMBOL_TEXT_BYTES_MAX) {

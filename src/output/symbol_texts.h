@@ -33,11 +33,11 @@ struct symbol_texts {
 		u64 span;
 		u64 bias;
 		u64 slot_bias;
+		u64 slot_mask; /* zero if the binary has no symbols, and so needs one slot */
 		const struct mapping *mapping;
 		struct binary *binary;
-	} ranges[2]; /* the latest first */
-	const struct symbol_text
-		*last; /* most branches, which have no space, stay in their function */
+	} ranges[2];			/* the latest first */
+	const struct symbol_text *last; /* most branches stay in their function */
 	const struct symbol_text *slots[SYMBOL_TEXT_SLOTS];
 	struct idmap by_symbol;
 	struct arena arena;
@@ -60,9 +60,9 @@ static ALWAYS_INLINE bool holds(const struct symbol_text *names, const struct bi
 static ALWAYS_INLINE const struct symbol_text **slot_of(struct symbol_texts *cache, u64 address)
 {
 	const struct mapped_range *range = cache->ranges;
+	u64 grain = (address - range->bias) / SYMBOL_TEXT_GRAIN & range->slot_mask;
 
-	return &cache->slots[((address - range->bias) / SYMBOL_TEXT_GRAIN + range->slot_bias) %
-			     SYMBOL_TEXT_SLOTS];
+	return &cache->slots[(grain + range->slot_bias) % SYMBOL_TEXT_SLOTS];
 }
 
 /* The two halves of symbol_text_at(), for when it misses. */

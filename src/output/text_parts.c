@@ -3,7 +3,7 @@
 
 #include "base/escape.h"
 
-void render_thread(const struct ptd_event *event, u32 columns, struct buf *out)
+static void render_thread(const struct ptd_event *event, u32 columns, struct buf *out)
 {
 	size_t start = out->size;
 
@@ -20,7 +20,7 @@ void render_thread(const struct ptd_event *event, u32 columns, struct buf *out)
 		buf_printf(out, "[%03d] ", event->cpu);
 }
 
-void render_seconds(struct printer *printer, u64 seconds)
+static void render_seconds(struct printer *printer, u64 seconds)
 {
 	char text[3 * DIGITS_MAX];
 	struct label *label = &printer->seconds_text;
@@ -28,6 +28,31 @@ void render_seconds(struct printer *printer, u64 seconds)
 	label->size = (size_t)(put_literal(put_signed_column(text, (s64)seconds, 5), ".") - text);
 	memcpy(label->text, text, label->size);
 	printer->seconds = seconds + 1;
+}
+
+size_t text_line_start(struct printer *printer, const struct ptd_event *event, u32 columns,
+		       struct buf *out)
+{
+	u32 style = columns & (COLUMNS_OF_THREAD | STYLE_BARE_COMM);
+
+	snippet_append(&printer->snippets, thread_key(event, style), out,
+		       render_thread(event, style, out));
+	if (!(columns & COLUMN_TIME) || !event->timed)
+		return HEAD_HAS_NO_TIME;
+
+	u64 seconds = event->time / NSEC_PER_SEC;
+	u32 fraction = (u32)(event->time % NSEC_PER_SEC);
+
+	if (printer->seconds != seconds + 1)
+		render_seconds(printer, seconds);
+
+	char *at = put_label(buf_reserve(out, LABEL_SIZE + DIGITS_MAX), &printer->seconds_text);
+
+	at = put_decimal_digits(at, fraction / 1000, 6);
+	if (printer->options->nanoseconds)
+		at = put_decimal_digits(at, fraction % 1000, 3);
+	buf_commit(out, put_literal(at, ": "));
+	return out->size - strlen(": ");
 }
 
 void text_number(struct buf *out, u64 value, size_t width)
@@ -75,14 +100,32 @@ void render_text_names(struct location location, struct buf *symbol, struct buf 
 	render_dso(location.mapping, dso);
 }
 
-void text_place_without_symbol(const struct ptd_event *event, struct frame frame, u32 columns,
-			       char before, char after, struct buf *out)
+char *put_any_place(char *at, const struct symbol_text *names, u64 offset,
+		    const struct ptd_event *event, struct frame frame, u32 columns, struct buf *out)
 {
-	buf_fill(out, before, !!before);
-	buf_commit(out, put_hex_column(buf_reserve(out, 2 * DIGITS_MAX), frame.address));
-	if (columns & COLUMN_DSO)
+	buf_commit(out, put_hex_column(at, frame.address));
+	if (names) {
+		buf_append(out, names->text, names->symbol_size);
+		if (names->has_symbol && columns & COLUMN_SYMOFF) {
+			buf_putc(out, '+');
+			buf_0x(out, offset);
+		}
+		if (columns & COLUMN_DSO)
+			buf_append(out, names->text + names->symbol_size, names->dso_size);
+	} else if (columns & COLUMN_SYM) {
+		buf_fail(out);
+	} else if (columns & COLUMN_DSO) {
 		render_dso(event_mapping(event, frame.address, frame.space), out);
-	buf_fill(out, after, !!after);
+	}
+	return buf_reserve(out, LINE_ROOM);
+}
+
+void text_location(struct printer *printer, const struct ptd_event *event, struct frame frame,
+		   u32 columns, struct buf *out)
+{
+	char *at = put_literal(buf_reserve(out, LINE_ROOM), " ");
+
+	buf_commit(out, put_place(at, printer, event, frame, columns, out));
 }
 
 static void text_quoted(struct buf *out, char quote, const void *text, size_t size)

@@ -14,36 +14,20 @@
 
 #define START_COLUMNS (COLUMN_COMM | COLUMN_TID | COLUMN_CPU | COLUMN_TIME)
 
-void render_thread(const struct ptd_event *event, u32 columns, struct buf *out);
-void render_seconds(struct printer *printer, u64 seconds);
+/* "comm tid [cpu] time: ", of those columns that the event has. Returns as a render_head_fn. */
+size_t text_line_start(struct printer *printer, const struct ptd_event *event, u32 columns,
+		       struct buf *out);
 
-/* "comm tid [cpu] time: ", of those columns that the event has. */
-static ALWAYS_INLINE void text_line_start(struct printer *printer, const struct ptd_event *event,
-					  u32 columns, struct buf *out)
+/* As line_head(). */
+static ALWAYS_INLINE char *text_head(struct printer *printer, const struct ptd_event *event,
+				     u64 subject, u32 columns, render_head_fn *render,
+				     struct buf *out)
 {
-	u32 style = columns & (COLUMNS_OF_THREAD | STYLE_BARE_COMM);
+	const struct head_key key = { subject, event->timed ? columns : columns & ~COLUMN_TIME };
 
-	snippet_append(&printer->snippets, thread_key(event, style), out,
-		       render_thread(event, style, out));
-	if (!(columns & COLUMN_TIME) || !event->timed)
-		return;
-
-	u64 fraction = event->time - (printer->seconds - 1) * NSEC_PER_SEC;
-
-	if (unlikely(fraction >= NSEC_PER_SEC || !printer->seconds)) {
-		render_seconds(printer, event->time / NSEC_PER_SEC);
-		fraction = event->time % NSEC_PER_SEC;
-	}
-
-	char *at = put_label(buf_reserve(out, LABEL_SIZE + DIGITS_MAX), &printer->seconds_text);
-
-	if (printer->options->nanoseconds) {
-		*at = (char)('0' + (u32)fraction / 100000000);
-		at = put_decimal_digits(at + 1, (u32)fraction % 100000000, 8);
-	} else {
-		at = put_decimal_digits(at, (u32)fraction / 1000, 6);
-	}
-	buf_commit(out, put_literal(at, ": "));
+	return line_head(&printer->heads, key,
+			 (struct head_clock){ printer->options->nanoseconds, ':' }, render, printer,
+			 event, out);
 }
 
 /* A number in a column of `width`, as "%*lu". */
@@ -59,42 +43,38 @@ void render_symbol(struct location location, u32 columns, struct buf *out);
 void render_dso(const struct mapping *mapping, struct buf *out);
 
 render_names_fn render_text_names;
-void text_place_without_symbol(const struct ptd_event *event, struct frame frame, u32 columns,
-			       char before, char after, struct buf *out);
 
-/* "address symbol+0x1f (dso)", as `columns` say, between `before` and `after`, unless NUL. */
-static ALWAYS_INLINE void text_place(struct printer *printer, const struct ptd_event *event,
-				     struct frame frame, u32 columns, char before, char after,
+/* put_place() takes at most this much of the room at `at`, or else makes as much as a line has. */
+#define PLACE_ROOM (LINE_ROOM / 2 - 8)
+#define PLACE_NAMES_MAX (PLACE_ROOM - SYMBOL_TEXT_COPY - 2 * DIGITS_MAX)
+
+char *put_any_place(char *at, const struct symbol_text *names, u64 offset,
+		    const struct ptd_event *event, struct frame frame, u32 columns,
+		    struct buf *out);
+
+/* "address symbol+0x1f (dso)", as `columns` say, at a place reserved in `out`. */
+static ALWAYS_INLINE char *put_place(char *at, struct printer *printer,
+				     const struct ptd_event *event, struct frame frame, u32 columns,
 				     struct buf *out)
 {
-	if (unlikely(!(columns & COLUMN_SYM))) {
-		text_place_without_symbol(event, frame, columns, before, after, out);
-		return;
-	}
+	if (unlikely(!(columns & COLUMN_SYM)))
+		return put_any_place(at, NULL, 0, event, frame, columns, out);
 
 	u64 offset;
 	const struct symbol_text *names =
 		symbol_text_at(&printer->symbol_texts, event, frame, &offset, render_text_names);
-	char *at = symbol_text_reserve(names, out);
 
-	if (unlikely(!at))
-		return;
-	*at = before;
-	at = put_symbol_name(put_hex_column(at + !!before, frame.address), names);
+	if (unlikely(!names || names->symbol_size + names->dso_size > PLACE_NAMES_MAX))
+		return put_any_place(at, names, offset, event, frame, columns, out);
+	at = put_symbol_name(put_hex_column(at, frame.address), names);
 	if (names->has_symbol && columns & COLUMN_SYMOFF)
 		at = put_hex(put_literal(at, "+0x"), offset);
-	if (columns & COLUMN_DSO)
-		at = put_dso_name(at, names);
-	*at = after;
-	buf_commit(out, at + !!after);
+	return columns & COLUMN_DSO ? put_dso_name(at, names) : at;
 }
 
 /* " address symbol+0x1f (dso)". */
-static ALWAYS_INLINE void text_location(struct printer *printer, const struct ptd_event *event,
-					struct frame frame, u32 columns, struct buf *out)
-{
-	text_place(printer, event, frame, columns, ' ', '\0', out);
-}
+void text_location(struct printer *printer, const struct ptd_event *event, struct frame frame,
+		   u32 columns, struct buf *out);
 
 /* A value as a tracepoint would show it: 7, 0x1f, 'c', "text", {1,2}. */
 void text_value(struct buf *out, const struct ptd_field *field);
