@@ -3,6 +3,7 @@
 
 #include "cli/summary.h"
 #include "events/run.h"
+#include "output/branch_rows.h"
 #include "output/event_csv.h"
 
 /* One absurd name must not pad every line. */
@@ -91,27 +92,38 @@ static int start(void *ctx, const struct event_run *run)
 	return result;
 }
 
-static NOINLINE int print_first(struct listing *listing, const struct ptd_event *event,
-				unsigned int worker, struct buf *out)
+/* NULL, with `out` failed, if memory ran out. */
+static NOINLINE struct printer *printer_for(struct listing *listing, unsigned int worker,
+					    struct buf *out)
 {
-	struct printer *printer = listing->printers[worker] = calloc(1, sizeof(*printer));
+	struct printer **printer = &listing->printers[worker];
 
-	if (printer) {
-		printer->options = listing->print;
-		listing->print_event(printer, event, out);
-	} else {
+	if (*printer)
+		return *printer;
+	*printer = calloc(1, sizeof(**printer));
+	if (*printer)
+		(*printer)->options = listing->print;
+	else
 		buf_fail(out);
-	}
-	return 0;
+	return *printer;
 }
 
 static int print(void *ctx, const struct ptd_event *event, unsigned int worker, struct buf *out)
 {
 	struct listing *listing = ctx;
 
-	if (unlikely(!listing->printers[worker]))
-		return print_first(listing, event, worker, out);
-	listing->print_event(listing->printers[worker], event, out);
+	if (likely(listing->printers[worker]) || printer_for(listing, worker, out))
+		listing->print_event(listing->printers[worker], event, out);
+	return 0;
+}
+
+static int print_branches(void *ctx, const struct branch_row *row, unsigned int worker,
+			  struct buf *out)
+{
+	struct printer *printer = printer_for(ctx, worker, out);
+
+	if (printer)
+		print_branch_row(printer, row, out);
 	return 0;
 }
 
@@ -122,7 +134,9 @@ static int write_out(void *ctx, struct buf *out)
 
 static int run_listing(struct listing *listing, const struct event_request *request)
 {
-	const struct event_sink sink = { listing, true, start, print, write_out };
+	bool by_rows = has_branch_rows(listing->print->format) && simd_select() != &simd_scalar;
+	const struct event_sink sink = { listing, true,	     start,
+					 print,	  write_out, by_rows ? print_branches : NULL };
 	struct event_run run;
 	int result = event_run_open(&run, listing->io.recording, request, listing->io.err);
 

@@ -257,21 +257,22 @@ static int emit_item(const struct emitter *emitter, struct ptd_event *event,
 static int emit_branches(const struct emitter *emitter, struct ptd_event *event,
 			 const struct item **next, const struct item *end, u64 through)
 {
-	const struct event_run *run = emitter->run;
-	const struct event_sink sink = *run->sink;
-	const u64 time_mask = event->timed ? UINT64_MAX : 0;
-	const struct item *item = *next;
-	const u32 stint = item->stint;
-	int result;
+	const struct event_sink *sink = emitter->run->sink;
+	const struct item *first = *next, *item = first;
+	int result = 0;
 
-	do {
-		event->stamp = item->time;
-		event->time = item->time & time_mask;
-		make_branch(run, event, item);
-		result = sink.event(sink.ctx, event, emitter->worker_number, emitter->out);
-	} while (++item < end && !result && item->kind == ITEM_BRANCH && item->stint == stint &&
-		 item->time <= through);
+	while (++item < end && item->kind == ITEM_BRANCH && item->stint == first->stint &&
+	       item->time <= through)
+		;
 	*next = item;
+	make_branch(emitter->run, event, first);
+
+	const struct branch_row row = { event, first, (size_t)(item - first) };
+
+	if (sink->branches)
+		return sink->branches(sink->ctx, &row, emitter->worker_number, emitter->out);
+	for (item = first; item < *next && !result; item++)
+		result = deliver(emitter, branch_row_event(&row, item));
 	return result;
 }
 
@@ -296,7 +297,6 @@ static int emit_items(const struct emitter *emitter, struct lane_span *span, u64
 		event.time = event.timed ? item->time : 0;
 		if (item->kind == ITEM_BRANCH && !run->history && !run->filter.by_time &&
 		    event_passes(&run->filter, &event)) {
-			event.scratch->fields_of = NULL;
 			result = emit_branches(emitter, &event, &item, end, through);
 			continue;
 		}

@@ -29,6 +29,28 @@ struct event_request {
 	bool rounds; /* FINISHED_ROUND records too */
 };
 
+/* Branches of one thread that follow each other, and have passed the filters. */
+struct branch_row {
+	struct ptd_event *event; /* has all that they share */
+	const struct item *items;
+	size_t count;
+};
+
+/* Makes the row's event that of one of its items. */
+static inline const struct ptd_event *branch_row_event(const struct branch_row *row,
+						       const struct item *item)
+{
+	struct ptd_event *event = row->event;
+
+	event->stamp = item->time;
+	event->time = event->timed ? item->time : 0;
+	event->branch.from = item->branch.from;
+	event->branch.to = item->branch.to;
+	event->branch.flags = item->flags;
+	event->branch.return_to = item->branch.from + item->length;
+	return event;
+}
+
 /* Each function returns 0, or what the run is to end with. Only `event` is required. */
 struct event_sink {
 	void *ctx;
@@ -45,6 +67,10 @@ struct event_sink {
 	int (*event)(void *ctx, const struct ptd_event *event, unsigned int worker,
 		     struct buf *out);
 	int (*write)(void *ctx, struct buf *out);
+
+	/* If set, it takes the place of `event` for most branches. */
+	int (*branches)(void *ctx, const struct branch_row *row, unsigned int worker,
+			struct buf *out);
 };
 
 /* By its time and place. Slices go by the order of events, in which a record can be late. */

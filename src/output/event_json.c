@@ -282,7 +282,7 @@ static void record_json(struct printer *printer, const struct ptd_record *record
 		buf_fail(out);
 }
 
-void event_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
+void event_json_start(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
 	snippet_append(&printer->snippets, thread_key(event, event->kind), out,
 		       event_json_head(event, event_kind_name(event->kind), out));
@@ -290,7 +290,10 @@ void event_json(struct printer *printer, const struct ptd_event *event, struct b
 		buf_unsigned(out, event->time);
 	else
 		buf_puts(out, "null");
+}
 
+void event_json_rest(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
 	switch (event->kind) {
 	case PTD_EVENT_SAMPLE:
 	case PTD_EVENT_PEBS:
@@ -323,4 +326,10 @@ void event_json(struct printer *printer, const struct ptd_event *event, struct b
 		break;
 	}
 	buf_puts(out, "}\n");
+}
+
+void event_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	event_json_start(printer, event, out);
+	event_json_rest(printer, event, out);
 }

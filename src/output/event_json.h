@@ -8,6 +8,9 @@
 
 void event_json(struct printer *printer, const struct ptd_event *event, struct buf *out);
 
+/* Its halves: through the value of `time`, and what follows. */
+print_event_fn event_json_start, event_json_rest;
+
 /* Up to the value of `time`, so that the text of a thread is in one piece. */
 void event_json_head(const struct ptd_event *event, const char *kind, struct buf *out);
 

@@ -103,35 +103,33 @@ static void call_indent(const struct ptd_event *event, u32 columns, struct buf *
 	buf_fill(out, ' ', align_up(size + 4, 32) - size);
 }
 
-static size_t render_branch_head(struct printer *printer, const struct ptd_event *event,
-				 u32 columns, struct buf *out)
+static u32 branch_columns(const struct printer *printer)
+{
+	return columns_chosen(&printer->options->columns, CLASS_HARDWARE,
+			      START_COLUMNS | COLUMN_PERIOD | COLUMN_EVENT | COLUMN_ADDR |
+				      COLUMNS_OF_LOCATION);
+}
+
+void branch_text_start(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	buf_commit(out, text_head(printer, event, HEAD_WITHOUT_NAME, branch_columns(printer),
+				  text_line_start, out));
+}
+
+void branch_text_rest(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
 	const struct branch_event *branch = &event->branch;
-	size_t time_end = text_line_start(printer, event, columns, out);
+	u32 columns = branch_columns(printer);
 
+	if (!columns)
+		return;
 	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
 		       render_heading(printer, branch->type->name, branch->flags, columns, out));
-	return time_end;
-}
-
-/* There is one type of branch, and its flags fit above its address. */
-static inline u64 branch_subject(const struct branch_event *branch, bool with_flags)
-{
-	return (uintptr_t)branch->type ^ (with_flags ? (u64)branch->flags << 48 : 0);
-}
-
-static ALWAYS_INLINE void branch_line(struct printer *printer, const struct ptd_event *event,
-				      u32 columns, struct buf *out)
-{
-	const struct branch_event *branch = &event->branch;
-	char *at = text_head(printer, event, branch_subject(branch, columns & COLUMN_FLAGS),
-			     columns, render_branch_head, out);
-
-	if (columns & COLUMN_CALLINDENT) {
-		buf_commit(out, at);
+	if (unlikely(columns & COLUMN_CALLINDENT))
 		call_indent(event, columns, out);
-		at = buf_reserve(out, LINE_ROOM);
-	}
+
+	char *at = buf_reserve(out, LINE_ROOM);
+
 	if (columns & COLUMN_IP)
 		at = put_place(put_literal(at, " "), printer, event,
 			       (struct frame){ branch->from, SPACE_EITHER }, columns, out);
@@ -141,24 +139,10 @@ static ALWAYS_INLINE void branch_line(struct printer *printer, const struct ptd_
 	buf_commit(out, put_literal(at, "\n"));
 }
 
-static NOINLINE void chosen_branch_line(struct printer *printer, const struct ptd_event *event,
-					u32 columns, struct buf *out)
-{
-	if (columns)
-		branch_line(printer, event, columns, out);
-}
-
-/* The line is compiled a second time for the default columns. */
 void branch_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
-	const u32 defaults =
-		START_COLUMNS | COLUMN_PERIOD | COLUMN_EVENT | COLUMN_ADDR | COLUMNS_OF_LOCATION;
-	u32 columns = columns_chosen(&printer->options->columns, CLASS_HARDWARE, defaults);
-
-	if (likely(columns == defaults))
-		branch_line(printer, event, defaults, out);
-	else
-		chosen_branch_line(printer, event, columns, out);
+	branch_text_start(printer, event, out);
+	branch_text_rest(printer, event, out);
 }
 
 static void render_json_heading(const struct branch_event *branch, struct buf *out)

@@ -9,6 +9,9 @@
 void branch_text(struct printer *printer, const struct ptd_event *event, struct buf *out);
 void power_text(struct printer *printer, const struct ptd_event *event, struct buf *out);
 
+/* The halves of branch_text(): the thread and time, and what depends only on the code. */
+print_event_fn branch_text_start, branch_text_rest;
+
 /* The members that follow `time`. */
 void branch_json(struct printer *printer, const struct ptd_event *event, struct buf *out);
 

@@ -20,6 +20,8 @@ struct head_key {
 	u32 columns; /* they say whether there is a time */
 };
 
+#define HEAD_WITHOUT_NAME 0 /* a subject */
+
 /* How the time ends: with six or nine digits, and then a character. */
 struct head_clock {
 	bool nanoseconds;

@@ -1,4 +1,5 @@
 library_sources += files(
+  'branch_rows.c',
   'call_rows.c',
   'columns.c',
   'data_source.c',

@@ -62,6 +62,11 @@ struct printer {
 	struct arena arena;
 	struct buf cell; /* text that is still to be quoted */
 	struct field_list fields;
+	struct named_context {
+		const struct maps *user, *kernel, *eventual;
+		u64 number; /* stands for the three in the key of a snippet */
+	} contexts[256];
+	u64 contexts_named;
 	struct line_heads heads;
 	struct symbol_texts symbol_texts;
 	struct snippets snippets;
@@ -72,6 +77,7 @@ enum snippet_kind {
 	SNIPPET_THREAD,
 	SNIPPET_NAME,
 	SNIPPET_LOCATION,
+	SNIPPET_BRANCH,
 };
 
 static inline struct snippet_key thread_key(const struct ptd_event *event, u64 style)

@@ -131,7 +131,8 @@ static size_t render_sample_head(struct printer *printer, const struct ptd_event
 static NOINLINE char *start_unevenly(struct printer *printer, const struct ptd_event *event,
 				     u32 columns, struct buf *out)
 {
-	buf_commit(out, text_head(printer, event, 0, columns, text_line_start, out));
+	buf_commit(out,
+		   text_head(printer, event, HEAD_WITHOUT_NAME, columns, text_line_start, out));
 	render_period_and_name(printer, event, columns & COLUMN_PERIOD, out);
 	columns &= COLUMN_EVENT;
 	snippet_append(&printer->snippets, name_key(event->sample.type, columns | event->kind), out,

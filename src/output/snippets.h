@@ -11,7 +11,8 @@
 #define SNIPPET_SLOT_BITS 14
 #define SNIPPET_STORE_SIZE (1024 * KIB)
 #define SNIPPET_SIZE_MAX 896
-#define SNIPPET_STEP 32 /* text is copied in steps of this size, past its end */
+#define SNIPPET_STEP 32	  /* text is copied in steps of this size, past its end */
+#define SNIPPET_SLACK 192 /* that can be read from the start of any snippet */
 
 /* `owner` tells the kinds of snippet apart, and is never zero. */
 struct snippet_key {
@@ -28,7 +29,7 @@ struct snippets {
 		u32 size;
 	} slots[1 << SNIPPET_SLOT_BITS];
 	size_t used;
-	char store[SNIPPET_STORE_SIZE + SNIPPET_STEP];
+	char store[SNIPPET_STORE_SIZE + SNIPPET_SLACK];
 };
 
 static inline struct snippet *snippet_slot(struct snippets *snippets, struct snippet_key key)
@@ -49,14 +50,24 @@ static inline char *put_in_steps(char *out, const char *text, size_t size)
 	return out + size;
 }
 
+static ALWAYS_INLINE const struct snippet *snippet_find(struct snippets *snippets,
+							struct snippet_key key)
+{
+	const struct snippet *slot = snippet_slot(snippets, key);
+
+	return unlikely((slot->key.owner ^ key.owner) | (slot->key.first ^ key.first) |
+			(slot->key.second ^ key.second))
+		       ? NULL
+		       : slot;
+}
+
 /* Appends the text of `key`. False if it has to be rendered, and then passed to snippet_keep(). */
 static ALWAYS_INLINE bool snippet_replay(struct snippets *snippets, struct snippet_key key,
 					 struct buf *out)
 {
-	const struct snippet *slot = snippet_slot(snippets, key);
+	const struct snippet *slot = snippet_find(snippets, key);
 
-	if (unlikely((slot->key.owner ^ key.owner) | (slot->key.first ^ key.first) |
-		     (slot->key.second ^ key.second)))
+	if (unlikely(!slot))
 		return false;
 	buf_commit(out, put_in_steps(buf_reserve(out, SNIPPET_SIZE_MAX + SNIPPET_STEP),
 				     snippets->store + slot->start, slot->size));
