@@ -9,7 +9,7 @@
 #include "intel-pt/config.h"
 #include "intel-pt/packet.h"
 
-/* Ratios are fixed-point, with 32 bits after the point. */
+/* Ratios are fixed-point, as clock_scale() takes them. */
 struct clock {
 	u64 tsc;	/* the last value that was told outright; zero before the first */
 	u64 cycle_base; /* the value at which `cycles` was zero */
@@ -25,18 +25,14 @@ struct clock {
 	u8 nonturbo_ratio;
 };
 
-static inline u64 clock_scale(u64 count, u64 ratio)
-{
-	return (u64)((unsigned __int128)count * ratio >> 32);
-}
-
 static inline struct clock clock_new(const struct trace_config *config)
 {
 	u64 numerator = config->tsc_ctc_numerator, denominator = config->tsc_ctc_denominator;
 
 	return (struct clock){
 		.tsc_per_crystal_tick =
-			denominator ? ((numerator << 32) + denominator - 1) / denominator : 0,
+			denominator ? ((numerator << RATIO_BITS) + denominator - 1) / denominator
+				    : 0,
 		.mtc_shift = (u8)config->mtc_shift,
 		.nonturbo_ratio = (u8)config->nonturbo_ratio,
 	};
@@ -91,7 +87,8 @@ static inline void clock_mtc(struct clock *clock, u8 mtc, bool after_cyc)
 	/* Old recordings lack the ratio that makes sense of CBR, so measure the rate. */
 	if (unlikely(!clock->nonturbo_ratio) && clock->cycles &&
 	    clock->tsc - clock->cycle_base < BIT(32))
-		clock->tsc_per_cycle = ((clock->tsc - clock->cycle_base) << 32) / clock->cycles;
+		clock->tsc_per_cycle =
+			((clock->tsc - clock->cycle_base) << RATIO_BITS) / clock->cycles;
 	clock->cycle_base = clock->tsc;
 	clock->cycles = 0;
 }
@@ -102,7 +99,7 @@ static inline void clock_cbr(struct clock *clock, u8 core_ratio)
 		return;
 	clock->cycle_base = clock_now(clock);
 	clock->cycles = 0;
-	clock->tsc_per_cycle = ((u64)clock->nonturbo_ratio << 32) / core_ratio;
+	clock->tsc_per_cycle = ((u64)clock->nonturbo_ratio << RATIO_BITS) / core_ratio;
 }
 
 #endif

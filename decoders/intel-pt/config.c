@@ -68,7 +68,10 @@ bool trace_config_read(struct trace_config *config, const struct recording *reco
 	if (config->event)
 		read_event_bits(config, words);
 	config->converts_tsc = words[PT_INFO_CAP_TIME_ZERO] && config->conversion.mult &&
-			       config->conversion.shift < 64;
+			       config->conversion.shift <= RATIO_BITS;
+	if (config->converts_tsc)
+		config->conversion.ratio = config->conversion.mult
+					   << (RATIO_BITS - config->conversion.shift);
 	config->timed = config->tsc && config->converts_tsc;
 	return true;
 }

@@ -6,6 +6,7 @@
 #include "data/recording.h"
 
 #define AUXTRACE_TYPE_INTEL_PT 1
+#define RATIO_BITS 32 /* no kernel's time_shift is larger */
 
 /* The words of AUXTRACE_INFO. Old files have only the first ten. */
 enum pt_info_word {
@@ -33,6 +34,7 @@ struct tsc_conversion {
 	u64 shift;
 	u64 mult;
 	u64 zero;
+	u64 ratio; /* `mult` over 2^`shift`, for clock_scale() */
 };
 
 struct trace_config {
@@ -65,16 +67,16 @@ u32 trace_type(const struct recording *recording);
 /* False if the recording has no Intel PT. */
 bool trace_config_read(struct trace_config *config, const struct recording *recording);
 
-/* These wrap and round down as the kernel's do. The config `converts_tsc`. */
-static inline u64 tsc_convert(struct tsc_conversion by, u64 tsc)
+/* `ratio` is fixed-point, with RATIO_BITS after the point. */
+static inline u64 clock_scale(u64 count, u64 ratio)
 {
-	return by.zero + (tsc >> by.shift) * by.mult +
-	       ((tsc & (BIT(by.shift) - 1)) * by.mult >> by.shift);
+	return (u64)((unsigned __int128)count * ratio >> RATIO_BITS);
 }
 
+/* These wrap and round down as the kernel's do. The config `converts_tsc`. */
 static inline u64 time_from_tsc(const struct trace_config *config, u64 tsc)
 {
-	return tsc_convert(config->conversion, tsc);
+	return config->conversion.zero + clock_scale(tsc, config->conversion.ratio);
 }
 
 u64 tsc_from_time(const struct trace_config *config, u64 time);

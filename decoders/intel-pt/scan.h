@@ -94,9 +94,14 @@ static inline const u8 *scan_skip_padding(struct scan *scan, const u8 *at, const
 	return next;
 }
 
+static ALWAYS_INLINE bool scan_stint_holds(const struct scan *scan, u64 time)
+{
+	return time - scan->stint_since < scan->stint_length && scan->at < scan->stint_end;
+}
+
 static ALWAYS_INLINE void scan_keep_stint(struct scan *scan, u64 time)
 {
-	if (unlikely(time - scan->stint_since >= scan->stint_length || scan->at >= scan->stint_end))
+	if (unlikely(!scan_stint_holds(scan, time)))
 		scan_start_stint(scan, time);
 }
 

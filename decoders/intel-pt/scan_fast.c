@@ -6,15 +6,54 @@
 #define OPCODE_BEP 0x3302
 #define OPCODE_PTW 0x1202
 #define PTW_OPCODE_MASK 0x5fff
-#define PTW_IS_8_BYTES 0x2000
+#define PTW_FORM_SHIFT 13 /* down to the bit for 8 bytes, and the one for a FUP two above it */
 #define PTW_HAS_FUP 0x8000
 #define PTW_SIZE_MIN 6
 
 #define OPCODE_MTC 0x59
 #define OPCODE_FUP_LOW_16 0x3d
 
+_Static_assert(offsetof(struct item, has_ip) == offsetof(struct item, kind) + 3 &&
+		       offsetof(struct item, size) == offsetof(struct item, kind) + 2,
+	       "take_word() writes these in one piece");
+
 /* What is taken in one step, without a look at the limit, ends within this many bytes. */
 #define STEP_MAX 40
+
+/* As pebs_finish(), if the stint and the table hold, and name every counter. Else false. */
+static ALWAYS_INLINE bool route_at_once(struct scan *scan, u64 ip, u64 counters, u64 tsc)
+{
+	struct pebs_router *router = &scan->pebs;
+	struct chunk *chunk = scan->chunk;
+	const u64 time = time_from_tsc(&scan->trace->config, tsc);
+	const size_t record = chunk->pebs_values.count;
+
+	if (unlikely(!tsc || !counters || !scan->trace->records_timed ||
+		     !scan_stint_holds(scan, time) ||
+		     time - router->holds_since >= router->holds_for ||
+		     chunk->pebs.capacity - chunk->pebs.count < COUNTER_SLOTS ||
+		     record == chunk->pebs_values.capacity))
+		return false;
+
+	struct item *item = chunk->pebs.items + chunk->pebs.count;
+	const u32 stint = (u32)chunk->stints.count - 1;
+
+	do {
+		const struct counter_row *owner = &router->slots[lowest_bit(counters)];
+
+		if (unlikely(!owner->id))
+			return false;
+		*item++ = (struct item){ .time = time,
+					 .pebs = { owner->id, (u32)record, owner->attr_index },
+					 .stint = stint,
+					 .kind = ITEM_PEBS,
+					 .counter = (u8)lowest_bit(counters) };
+	} while (counters &= counters - 1);
+	chunk->pebs.count = (size_t)(item - chunk->pebs.items);
+	chunk->pebs_values.items[record] = (struct pebs_value){ ip, PEBS_END, 0, 0 };
+	router->record = chunk->pebs_values.count = record + 1;
+	return true;
+}
 
 /*
  * The commonest record: a basic block of three 8-byte items, and nothing else. Once it is routed
@@ -37,9 +76,11 @@ static ALWAYS_INLINE const u8 *take_basic_record(struct scan *scan, const u8 *at
 	    !scan->trace->config.timed)
 		return at;
 	scan->at = at + BEP;
-	scan->pebs.counters = counters;
-	scan->pebs.tsc = tsc;
-	pebs_finish(scan, ip);
+	if (!route_at_once(scan, ip, counters, tsc)) {
+		scan->pebs.counters = counters;
+		scan->pebs.tsc = tsc;
+		pebs_finish(scan, ip);
+	}
 	return at + BEP + 2;
 }
 
@@ -80,23 +121,35 @@ static const u8 *take_pebs_record(struct scan *scan, const u8 *start, const u8 *
 /* Returns what follows the word and its FUP, or NULL if the FUP is not there. */
 static ALWAYS_INLINE const u8 *take_word(struct item *item, const u8 *at, u16 opcode, u64 *last_ip)
 {
-	bool is_long = opcode & PTW_IS_8_BYTES, has_ip = opcode & PTW_HAS_FUP;
-	const u8 *next = at + 6 + 4 * is_long;
+	/* Sizes come at random, so a table stands in for a branch. */
+	static const struct word_form {
+		u64 mask;
+		u8 tail[4]; /* of an item: kind, role, size and has_ip */
+	} forms[] = {
+		[0] = { UINT32_MAX, { ITEM_WORD, WORD_OWN, 4, false } },
+		[1] = { UINT64_MAX, { ITEM_WORD, WORD_OWN, 8, false } },
+		[4] = { UINT32_MAX, { ITEM_WORD, WORD_OWN, 4, true } },
+		[5] = { UINT64_MAX, { ITEM_WORD, WORD_OWN, 8, true } },
+	};
+	const struct word_form *form = &forms[opcode >> PTW_FORM_SHIFT];
+	const u8 *next = at + 6 + (opcode >> (PTW_FORM_SHIFT - 2) & 4);
 
-	item->word.payload = load_le64(at + 2) & (UINT32_MAX | -(u64)is_long);
-	item->size = is_long ? 8 : 4;
-	item->has_ip = has_ip;
-	item->word.ip = 0;
-	if (!has_ip)
+	item->word.payload = load_le64(at + 2) & form->mask;
+	memcpy((u8 *)item + offsetof(struct item, kind), form->tail, sizeof(form->tail));
+	if (!(opcode & PTW_HAS_FUP)) {
+		item->word.ip = 0;
 		return next;
+	}
 	if (likely(*next == OPCODE_FUP_LOW_16)) {
 		item->word.ip = *last_ip = (*last_ip & ~(u64)UINT16_MAX) | load_le16(next + 1);
 		return next + 3;
 	}
+	if ((*next & 0x1f) != 0x1d)
+		return NULL;
 
 	struct packet fup = packet_with_ip(next, PACKET_FUP);
 
-	if ((*next & 0x1f) != 0x1d || fup.size == 1)
+	if (fup.size == 1)
 		return NULL;
 	item->word.ip = *last_ip = packet_ip(&fup, *last_ip);
 	return next + fup.size;
@@ -114,7 +167,7 @@ static ALWAYS_INLINE const u8 *take_words(struct scan *scan, const u8 *at, const
 	if (!room || at >= scan->stint_end || scan->time < scan->stint_since)
 		return at;
 
-	const struct tsc_conversion *conversion = &scan->trace->config.conversion;
+	const struct trace_config *config = &scan->trace->config;
 	const u64 stint_until = scan->stint_since + scan->stint_length;
 	const u32 stint = (u32)scan->chunk->stints.count - 1;
 	struct item *item = items->items + items->count;
@@ -124,12 +177,13 @@ static ALWAYS_INLINE const u8 *take_words(struct scan *scan, const u8 *at, const
 	limit = at + MIN((size_t)(MIN(limit, scan->stint_end) - at), room * PTW_SIZE_MIN);
 	while (at < limit) {
 		if ((at[0] & 3) == 3) {
-			u16 cyc = load_le16(at);
-			bool is_long = cyc & 4;
+			static const u32 masks[] = { 0, 0xfe0 }; /* for the second byte */
+			u32 cyc = load_le16(at);
+			size_t is_long = cyc >> 2 & 1;
 
 			if (unlikely((cyc & 0x104) == 0x104))
 				break;
-			cycles += (u64)((u8)cyc >> 3) | (cyc >> 4 & 0xfe0 & -(u64)is_long);
+			cycles += (cyc >> 3 & 0x1f) | (cyc >> 4 & masks[is_long]);
 			cyc_end = at += 1 + is_long;
 		}
 
@@ -145,7 +199,7 @@ static ALWAYS_INLINE const u8 *take_words(struct scan *scan, const u8 *at, const
 			continue;
 		}
 
-		u64 now = is_timed ? tsc_convert(*conversion, clock_now(clock)) : 0;
+		u64 now = is_timed ? time_from_tsc(config, clock_now(clock)) : 0;
 
 		now = MAX(now, time);
 
@@ -157,8 +211,6 @@ static ALWAYS_INLINE const u8 *take_words(struct scan *scan, const u8 *at, const
 			break;
 		item->time = is_timed ? now : scan->stamp;
 		item->stint = stint;
-		item->kind = ITEM_WORD;
-		item->role = WORD_OWN;
 		item++;
 		time = now;
 		at = next;

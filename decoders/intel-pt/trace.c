@@ -91,7 +91,7 @@ static u64 place_key(s32 cpu, s32 tid)
 	return cpu >= 0 ? (u32)cpu : BIT(32) | (u32)tid;
 }
 
-static struct trace_queue *queue_by_idx(const struct trace *trace, s32 idx)
+static inline struct trace_queue *queue_by_idx(const struct trace *trace, s32 idx)
 {
 	return idx == NO_IDX ? NULL : idmap_get(&trace->by_idx, (u32)idx);
 }
@@ -123,8 +123,9 @@ static ALWAYS_INLINE int find_queue(struct trace *trace, struct queue_name name,
 	return likely(*queue) ? 0 : learn_queue(trace, name.idx, name.cpu, name.tid, queue, err);
 }
 
-static ALWAYS_INLINE struct queue_name name_of_queue(const struct trace *trace, const struct ptd_record *record,
-				       const struct sample_id *id)
+static ALWAYS_INLINE struct queue_name name_of_queue(const struct trace *trace,
+						     const struct ptd_record *record,
+						     const struct sample_id *id)
 {
 	if (record->type == PTD_RECORD_AUXTRACE)
 		return (struct queue_name){ (s32)record_get(record, auxtrace, idx),
@@ -235,8 +236,8 @@ static NOINLINE int add_auxtrace(const struct entry *entry)
  * Tracing starts before the kernel writes the switch-in record, and a coarse clock lags further.
  * So the trace is the newcomer's from the moment that the last thread left.
  */
-static ALWAYS_INLINE int arrive(struct trace *trace, struct trace_queue *queue, s32 pid, s32 tid, u64 time,
-		  struct error *err)
+static ALWAYS_INLINE int arrive(struct trace *trace, struct trace_queue *queue, s32 pid, s32 tid,
+				u64 time, struct error *err)
 {
 	struct thread *thread = machine_thread(trace->machine, pid, tid);
 	const struct stay_row *last = ledger_last(&queue->stays);

@@ -10,6 +10,7 @@ library_sources += files(
   'file.c',
   'idmap.c',
   'ledger.c',
+  'pages.c',
   'pool.c',
   'scroll.c',
   'simd.c',

@@ -130,8 +130,8 @@ static int emit_word(const struct emitter *emitter, struct ptd_event *event,
 	}
 }
 
-static int emit_pebs(const struct emitter *emitter, struct ptd_event *event,
-		     const struct chunk *chunk, const struct item *item)
+static ALWAYS_INLINE int emit_pebs(const struct emitter *emitter, struct ptd_event *event,
+				   const struct chunk *chunk, const struct item *item)
 {
 	const struct event_run *run = emitter->run;
 	const struct event_type *type = item->pebs.attr_index == PEBS_UNATTRIBUTED
@@ -276,25 +276,50 @@ static int emit_branches(const struct emitter *emitter, struct ptd_event *event,
 	return result;
 }
 
-static int emit_items(const struct emitter *emitter, struct lane_span *span, u64 through)
+static ALWAYS_INLINE void place_event(const struct emitter *emitter, struct ptd_event *event,
+				      const struct chunk *chunk, const struct item *item)
+{
+	const struct context *context = &chunk->stints.items[item->stint].context;
+	const struct task *task = context->task;
+	bool timed = emitter->run->trace.config.timed;
+
+	event->timed = timed;
+	event->cpu = chunk->queue->cpu;
+	event->pid = task->pid;
+	event->tid = task->tid;
+	event->time = timed ? item->time : 0;
+	event->stamp = item->time;
+	event->context = context;
+	event->scratch = &emitter->worker->scratch;
+}
+
+static NOINLINE int emit_pebs_lane(const struct emitter *emitter, struct lane_span *span,
+				   u64 through)
+{
+	const struct chunk *chunk = &span->parcel->chunk;
+	const struct item *item = chunk->pebs.items + span->next;
+	struct ptd_event event;
+	int result = 0;
+
+	do {
+		place_event(emitter, &event, chunk, item);
+		if (event_passes(&emitter->run->filter, &event))
+			result = emit_pebs(emitter, &event, chunk, item);
+	} while (++span->next < span->end && (++item)->time <= through && !result);
+	return result;
+}
+
+static NOINLINE int emit_items(const struct emitter *emitter, struct lane_span *span, u64 through)
 {
 	const struct event_run *run = emitter->run;
 	const struct chunk *chunk = &span->parcel->chunk;
-	const struct item *items =
-		span->lane == LANE_ITEMS ? chunk->items.items : chunk->pebs.items;
+	const struct item *items = chunk->items.items;
 	const struct item *item = items + span->next, *end = items + span->end;
 	struct ptd_event event;
 	int result = 0;
 
-	event.cpu = chunk->queue->cpu;
-	event.scratch = &emitter->worker->scratch;
 	while (item < end && item->time <= through && !result) {
-		event.context = &chunk->stints.items[item->stint].context;
-		event.pid = event.context->task->pid;
-		event.tid = event.context->task->tid;
-		event.timed = run->trace.config.timed;
-		event.stamp = item->time;
-		event.time = event.timed ? item->time : 0;
+		place_event(emitter, &event, chunk, item);
 		if (item->kind == ITEM_BRANCH && !run->history && !run->filter.by_time &&
 		    event_passes(&run->filter, &event)) {
 			result = emit_branches(emitter, &event, &item, end, through);
@@ -376,7 +401,7 @@ static int emit_record(const struct emitter *emitter, struct ptd_event *event,
 		       : deliver(emitter, event);
 }
 
-static int emit_entries(const struct emitter *emitter, struct lane_span *span, u64 through)
+static NOINLINE int emit_entries(const struct emitter *emitter, struct lane_span *span, u64 through)
 {
 	const struct entry *entries = span->parcel->entries.items;
 	struct ptd_event event;
@@ -404,6 +429,8 @@ static int emit_entries(const struct emitter *emitter, struct lane_span *span, u
 
 int emit_through(const struct emitter *emitter, struct lane_span *span, u64 through)
 {
-	return span->lane == LANE_ENTRIES ? emit_entries(emitter, span, through)
-					  : emit_items(emitter, span, through);
+	if (span->lane == LANE_ITEMS)
+		return emit_items(emitter, span, through);
+	return span->lane == LANE_PEBS ? emit_pebs_lane(emitter, span, through)
+				       : emit_entries(emitter, span, through);
 }

@@ -44,10 +44,8 @@ static u64 owner_for(struct printer *printer, const struct context *context)
 		&printer->contexts[(hash_u64((uintptr_t)context->user) >> 32) %
 				   ARRAY_SIZE(printer->contexts)];
 
-	if (!named->number || named->user != context->user || named->kernel != context->kernel ||
-	    named->eventual != context->eventual)
-		*named = (struct named_context){ context->user, context->kernel, context->eventual,
-						 ++printer->contexts_named };
+	if (!named->number || !same_maps(&named->context, context))
+		*named = (struct named_context){ *context, ++printer->contexts_named };
 	return named->number << 24 | SNIPPET_BRANCH;
 }
 

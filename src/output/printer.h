@@ -63,8 +63,8 @@ struct printer {
 	struct buf cell; /* text that is still to be quoted */
 	struct field_list fields;
 	struct named_context {
-		const struct maps *user, *kernel, *eventual;
-		u64 number; /* stands for the three in the key of a snippet */
+		struct context context;
+		u64 number; /* stands for its maps in the key of a snippet */
 	} contexts[256];
 	u64 contexts_named;
 	struct line_heads heads;

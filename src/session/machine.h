@@ -56,6 +56,11 @@ struct context {
 	const struct maps *eventual; /* to try after `user`, where the order of records is unsure */
 };
 
+static inline bool same_maps(const struct context *a, const struct context *b)
+{
+	return a->user == b->user && a->kernel == b->kernel && a->eventual == b->eventual;
+}
+
 struct process {
 	struct history maps;
 	const struct maps *inherited;
@@ -91,7 +96,8 @@ int machine_apply(struct machine *machine, const struct ptd_record *record, u64 
 		  struct error *err);
 
 /* For machine_thread(): `thread` is new if NULL, or else its process is known only now. */
-struct thread *machine_learn_thread(struct machine *machine, struct thread *thread, s32 pid, s32 tid);
+struct thread *machine_learn_thread(struct machine *machine, struct thread *thread, s32 pid,
+				    s32 tid);
 
 /* Finds or adds a thread. `pid` is -1 if it is not known. NULL if memory ran out. */
 static inline struct thread *machine_thread(struct machine *machine, s32 pid, s32 tid)

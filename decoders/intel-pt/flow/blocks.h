@@ -61,11 +61,6 @@ struct blocks {
 	struct code_page *pages;
 };
 
-static inline bool same_maps(const struct context *a, const struct context *b)
-{
-	return a->user == b->user && a->kernel == b->kernel && a->eventual == b->eventual;
-}
-
 static inline bool site_is_in(const struct probe_site *site, const struct binary *binary)
 {
 	return site->def.target && !strcmp(site->def.target, binary_name(binary));
