@@ -70,7 +70,10 @@ bool trace_config_read(struct trace_config *config, const struct recording *reco
 /* `ratio` is fixed-point, with RATIO_BITS after the point. */
 static inline u64 clock_scale(u64 count, u64 ratio)
 {
-	return (u64)((unsigned __int128)count * ratio >> RATIO_BITS);
+	unsigned __int128 product = (unsigned __int128)count * ratio;
+
+	/* Shifting it whole would take SHRD, which is slow on AMD's CPUs. */
+	return ((u64)(product >> 64) << (64 - RATIO_BITS)) + ((u64)product >> RATIO_BITS);
 }
 
 /* These wrap and round down as the kernel's do. The config `converts_tsc`. */

@@ -1,20 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "intel-pt/hit.h"
 
-#define PAGE_SHIFT 12
-
-enum word_place word_place(struct place_cache *cache, const struct context *context, u64 ip)
+enum word_place word_place_find(struct place_entry *entry, const struct context *context, u64 ip)
 {
-	u64 page = ip >> PAGE_SHIFT;
-	struct place_entry *entry =
-		&cache->entries[hash_u64(page ^ (uintptr_t)context->user) >> 60];
-
-	if (likely(entry->page == page && entry->maps == context->user))
-		return entry->place;
-
 	const struct mapping *mapping = context_find(context, ip, false).mapping;
 
-	*entry = (struct place_entry){ context->user, page, PLACE_UNKNOWN };
+	*entry = (struct place_entry){ context->user, ip >> PLACE_PAGE_SHIFT, PLACE_UNKNOWN };
 	if (mapping && mapping->is_probe_stub)
 		entry->place = PLACE_STUB;
 	else if (mapping && mapping->is_file)

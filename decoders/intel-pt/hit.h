@@ -38,6 +38,8 @@ enum word_place {
 	PLACE_PROGRAM
 };
 
+#define PLACE_PAGE_SHIFT 12
+
 /* Remembers the last few answers. Zero it to start. */
 struct place_cache {
 	struct place_entry {
@@ -82,7 +84,20 @@ static inline bool follows_in_stub(u64 previous, bool previous_is_header, u64 ip
 	return distance >= shortest && distance <= longest;
 }
 
-enum word_place word_place(struct place_cache *cache, const struct context *context, u64 ip);
+/* For word_place(), when it misses. */
+enum word_place word_place_find(struct place_entry *entry, const struct context *context, u64 ip);
+
+static inline enum word_place word_place(struct place_cache *cache, const struct context *context,
+					 u64 ip)
+{
+	u64 page = ip >> PLACE_PAGE_SHIFT;
+	struct place_entry *entry =
+		&cache->entries[hash_u64(page ^ (uintptr_t)context->user) >> 60];
+
+	if (likely(entry->page == page && entry->maps == context->user))
+		return entry->place;
+	return word_place_find(entry, context, ip);
+}
 
 /* The definition with this header's id and number of arguments, or NULL. */
 static inline const struct probe *header_probe(const struct probe_set *probes, u64 header)

@@ -6,12 +6,15 @@
 #define OPCODE_BEP 0x3302
 #define OPCODE_PTW 0x1202
 #define PTW_OPCODE_MASK 0x5fff
-#define PTW_FORM_SHIFT 13 /* down to the bit for 8 bytes, and the one for a FUP two above it */
-#define PTW_HAS_FUP 0x8000
 #define PTW_SIZE_MIN 6
+
+/* In a PTW's second byte. The shift leaves the bit for 8 bytes lowest. */
+#define PTW_FORM_SHIFT 5
+#define PTW_HAS_FUP 0x80
 
 #define OPCODE_MTC 0x59
 #define OPCODE_FUP_LOW_16 0x3d
+#define FUP_FORM_STEP 0x20 /* from there to the form with 32 bits */
 
 _Static_assert(offsetof(struct item, has_ip) == offsetof(struct item, kind) + 3 &&
 		       offsetof(struct item, size) == offsetof(struct item, kind) + 2,
@@ -118,41 +121,60 @@ static const u8 *take_pebs_record(struct scan *scan, const u8 *start, const u8 *
 	return at + 2;
 }
 
-/* Returns what follows the word and its FUP, or NULL if the FUP is not there. */
-static ALWAYS_INLINE const u8 *take_word(struct item *item, const u8 *at, u16 opcode, u64 *last_ip)
-{
-	/* Sizes come at random, so a table stands in for a branch. */
-	static const struct word_form {
+/* Sizes come at random, so tables stand in for branches. In one struct they take one register. */
+static const struct {
+	struct word_form {
 		u64 mask;
-		u8 tail[4]; /* of an item: kind, role, size and has_ip */
-	} forms[] = {
+		u8 tail[8]; /* of an item: kind, role, size and has_ip */
+	} words[8];
+	u64 ip_masks[2];
+	u32 cyc_masks[2]; /* for the second byte */
+} forms = {
+	.words = {
 		[0] = { UINT32_MAX, { ITEM_WORD, WORD_OWN, 4, false } },
 		[1] = { UINT64_MAX, { ITEM_WORD, WORD_OWN, 8, false } },
 		[4] = { UINT32_MAX, { ITEM_WORD, WORD_OWN, 4, true } },
 		[5] = { UINT64_MAX, { ITEM_WORD, WORD_OWN, 8, true } },
-	};
-	const struct word_form *form = &forms[opcode >> PTW_FORM_SHIFT];
-	const u8 *next = at + 6 + (opcode >> (PTW_FORM_SHIFT - 2) & 4);
+	},
+	.ip_masks = { UINT16_MAX, UINT32_MAX },
+	.cyc_masks = { 0, 0xfe0 },
+};
+
+/* Returns what follows the FUP, or NULL if none is there. */
+static NOINLINE const u8 *take_wide_fup(struct scan *scan, const u8 *at)
+{
+	struct packet fup = packet_with_ip(at, PACKET_FUP);
+
+	if ((*at & 0x1f) != 0x1d || fup.size == 1)
+		return NULL;
+	scan->last_ip = packet_ip(&fup, scan->last_ip);
+	return at + fup.size;
+}
+
+/* Returns what follows the word and its FUP, or NULL if the FUP is not there. */
+static ALWAYS_INLINE const u8 *take_word(struct scan *scan, struct item *item, const u8 *at)
+{
+	const size_t flags = at[1];
+	const struct word_form *form = &forms.words[flags >> PTW_FORM_SHIFT];
+	const u8 *next = at + PTW_SIZE_MIN + (flags >> (PTW_FORM_SHIFT - 2) & 4);
 
 	item->word.payload = load_le64(at + 2) & form->mask;
-	memcpy((u8 *)item + offsetof(struct item, kind), form->tail, sizeof(form->tail));
-	if (!(opcode & PTW_HAS_FUP)) {
+	memcpy((u8 *)item + offsetof(struct item, kind), form->tail, 4);
+	if (!(flags & PTW_HAS_FUP)) {
 		item->word.ip = 0;
 		return next;
 	}
-	if (likely(*next == OPCODE_FUP_LOW_16)) {
-		item->word.ip = *last_ip = (*last_ip & ~(u64)UINT16_MAX) | load_le16(next + 1);
-		return next + 3;
+
+	const size_t fup = *next;
+
+	if (likely(((fup - OPCODE_FUP_LOW_16) & ~(size_t)FUP_FORM_STEP) == 0)) {
+		scan->last_ip ^= (scan->last_ip ^ load_le32(next + 1)) & forms.ip_masks[fup >> 6];
+		next += 3 + 2 * (fup >> 6);
+	} else {
+		next = take_wide_fup(scan, next);
 	}
-	if ((*next & 0x1f) != 0x1d)
-		return NULL;
-
-	struct packet fup = packet_with_ip(next, PACKET_FUP);
-
-	if (fup.size == 1)
-		return NULL;
-	item->word.ip = *last_ip = packet_ip(&fup, *last_ip);
-	return next + fup.size;
+	item->word.ip = scan->last_ip;
+	return next;
 }
 
 /* Takes words and the timing between them, while they belong to the current stint. */
@@ -160,7 +182,6 @@ static ALWAYS_INLINE const u8 *take_words(struct scan *scan, const u8 *at, const
 					  bool is_timed)
 {
 	struct items *items = &scan->chunk->items;
-	struct clock *clock = &scan->clock;
 	size_t room = scan->options->words ? items->capacity - items->count : 0;
 
 	/* The plain loop makes room, and starts a stint when the current one is over. */
@@ -171,55 +192,43 @@ static ALWAYS_INLINE const u8 *take_words(struct scan *scan, const u8 *at, const
 	const u64 stint_until = scan->stint_since + scan->stint_length;
 	const u32 stint = (u32)scan->chunk->stints.count - 1;
 	struct item *item = items->items + items->count;
-	u64 time = scan->time, last_ip = scan->last_ip, cycles = clock->cycles;
-	const u8 *cyc_end = scan->cyc_end;
 
 	limit = at + MIN((size_t)(MIN(limit, scan->stint_end) - at), room * PTW_SIZE_MIN);
 	while (at < limit) {
-		if ((at[0] & 3) == 3) {
-			static const u32 masks[] = { 0, 0xfe0 }; /* for the second byte */
-			u32 cyc = load_le16(at);
+		const u32 cyc = load_le16(at);
+
+		if ((cyc & 3) == 3) {
 			size_t is_long = cyc >> 2 & 1;
 
 			if (unlikely((cyc & 0x104) == 0x104))
 				break;
-			cycles += (cyc >> 3 & 0x1f) | (cyc >> 4 & masks[is_long]);
-			cyc_end = at += 1 + is_long;
+			scan->clock.cycles +=
+				(cyc >> 3 & 0x1f) | (cyc >> 4 & forms.cyc_masks[is_long]);
+			scan->cyc_end = at += 1 + is_long;
 		}
-
-		u16 opcode = load_le16(at);
-
-		clock->cycles = cycles;
-		if ((opcode & PTW_OPCODE_MASK) != OPCODE_PTW) {
+		if ((load_le16(at) & PTW_OPCODE_MASK) != OPCODE_PTW) {
 			if (at[0] != OPCODE_MTC)
 				break;
-			clock_mtc(clock, at[1], cyc_end == at);
-			cycles = clock->cycles;
+			clock_mtc(&scan->clock, at[1], scan->cyc_end == at);
 			at += 2;
 			continue;
 		}
 
-		u64 now = is_timed ? time_from_tsc(config, clock_now(clock)) : 0;
+		u64 now = is_timed ? time_from_tsc(config, clock_now(&scan->clock)) : 0;
 
-		now = MAX(now, time);
+		now = MAX(now, scan->time);
 
-		const u8 *next = now < stint_until && at < limit
-					 ? take_word(item, at, opcode, &last_ip)
-					 : NULL;
+		const u8 *next = now < stint_until && at < limit ? take_word(scan, item, at) : NULL;
 
 		if (unlikely(!next))
 			break;
 		item->time = is_timed ? now : scan->stamp;
 		item->stint = stint;
 		item++;
-		time = now;
+		scan->time = now;
 		at = next;
 	}
-	items->count = (size_t)(item - items->items);
-	clock->cycles = cycles;
-	scan->cyc_end = cyc_end;
-	scan->time = time;
-	scan->last_ip = last_ip;
+	scan->chunk->items.count = (size_t)(item - scan->chunk->items.items);
 	return at;
 }
 

@@ -72,13 +72,14 @@ static struct probe_event examine_plain_hit(const struct emitter *emitter,
 	return known->verdict;
 }
 
-static int emit_hit(const struct emitter *emitter, struct ptd_event *event,
-		    struct probe_event examined)
+static ALWAYS_INLINE int emit_hit(const struct emitter *emitter, struct ptd_event *event,
+				  struct probe_event examined)
 {
 	const struct catalog *catalog = &emitter->run->catalog;
 	const struct probe *probe = examined.probe;
 	const struct hit *hit = examined.hit;
 	struct event_counts *counts = &emitter->worker->counts;
+
 	if (unlikely(!probe))
 		++*(probe_set_ptwrite(&catalog->probes, header_id(hit->words[0].payload))
 			    ? &counts->misdefined_hits
@@ -92,8 +93,8 @@ static int emit_hit(const struct emitter *emitter, struct ptd_event *event,
 	return deliver(emitter, event);
 }
 
-static int emit_ptwrite(const struct emitter *emitter, struct ptd_event *event,
-			struct hit_word word, bool after_gap)
+static ALWAYS_INLINE int emit_ptwrite(const struct emitter *emitter, struct ptd_event *event,
+				      struct hit_word word, bool after_gap)
 {
 	if (!emitter->run->catalog.ptwrite_wanted)
 		return 0;
