@@ -10,7 +10,6 @@ library_sources += files(
   'file.c',
   'idmap.c',
   'ledger.c',
-  'pages.c',
   'pool.c',
   'scroll.c',
   'simd.c',

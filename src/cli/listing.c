@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/listing.h"
 
-#include "base/pages.h"
 #include "cli/summary.h"
 #include "events/run.h"
 #include "output/branch_rows.h"
@@ -101,7 +100,7 @@ static NOINLINE struct printer *printer_for(struct listing *listing, unsigned in
 
 	if (*printer)
 		return *printer;
-	*printer = pages_alloc(sizeof(**printer));
+	*printer = calloc(1, sizeof(**printer));
 	if (*printer)
 		(*printer)->options = listing->print;
 	else
@@ -162,7 +161,7 @@ int list_events(const struct options *options, const struct event_request *reque
 	for (size_t i = 0; i < WORKERS_MAX; i++) {
 		if (listing.printers[i])
 			printer_free(listing.printers[i]);
-		pages_free(listing.printers[i], sizeof(struct printer));
+		free(listing.printers[i]);
 	}
 	return io_finish(&listing.io, result);
 }
