@@ -1,6 +1,6 @@
 """Runs each benchmark beside its peer, on two CPUs, and says whether it met its goal.
 
-A ratio is the peer's best wall time over ptdump's. The exit status is 1 if a command failed.
+A ratio is the peer's median wall time over ptdump's. The exit status is 1 if a command failed.
 """
 
 import argparse
@@ -25,7 +25,8 @@ def parse_arguments() -> argparse.Namespace:
                         help="a row, or the first words of several (default: all)")
     parser.add_argument("--scale", type=float, default=1,
                         help="of the inputs' sizes; the goals are meant for 1")
-    parser.add_argument("--runs", type=int, default=5, help="of each command, fewer if it is slow")
+    parser.add_argument("--runs", type=int, default=5,
+                        help="turns of each command, fewer if it is slow")
     arguments = parser.parse_args()
     for word in arguments.rows:
         if not any(selects(word, name) for name in ROWS):

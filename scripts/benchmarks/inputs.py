@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Callable, Iterator
 
-from .measure import Command, Failed, best_times, wall_time
+from .measure import Command, Failed, median_times, wall_time
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILDER = ROOT / "build/tests/builder"
@@ -110,7 +110,7 @@ class Inputs:
                    ROOT / "tests/builder/machine.c", "-o", source])
         compile_it: Command = [compiler, "-quiet", "-O2", "-fpreprocessed", source, "-o", "-"]
         # The steps come in 200 stretches, spread over all the compiler's passes.
-        skip = best_times([compile_it], 3)[0] / 200 / self.scale
+        skip = median_times([compile_it], 3)[0] / 200 / self.scale
         self._step(path, 2_000_000, 60, "--skip", round(skip * 1e6), "--", *compile_it)
 
     def large_flow(self) -> Path:

@@ -1,6 +1,8 @@
 """Runs commands for their wall time and peak memory, with their output discarded."""
 
+import resource
 import shlex
+import statistics
 import subprocess
 import tempfile
 import time
@@ -9,8 +11,9 @@ from typing import Optional, Sequence
 
 Command = Sequence[object]
 
-# A command is not repeated once it has had this many seconds.
-PATIENCE = 20
+# In seconds. A command is repeated to fill its turn, but not once it has used up our patience.
+TURN = 0.25
+PATIENCE = 40
 
 
 class Failed(Exception):
@@ -32,14 +35,27 @@ def wall_time(command: Command, stdin: int = subprocess.DEVNULL) -> float:
     return elapsed
 
 
-def best_times(commands: Sequence[Command], runs: int) -> list[float]:
+def median_times(commands: Sequence[Command], runs: int) -> list[float]:
     """The commands take turns, so that a busy spell on the machine hits them alike."""
     times: list[list[float]] = [[] for _ in commands]
     for _ in range(runs):
         for command, taken in zip(commands, times):
-            if sum(taken) < PATIENCE:
+            turn_ends = sum(taken) + TURN
+            while sum(taken) < min(turn_ends, PATIENCE):
                 taken.append(wall_time(command))
-    return [min(taken) for taken in times]
+    return [statistics.median(taken) for taken in times]
+
+
+def serial_share(command: Command) -> float:
+    """The part of a two-worker command's CPU time in which the other CPU was idle."""
+    def cpu_time() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = cpu_time()
+    wall = wall_time(command)
+    busy = cpu_time() - before
+    return min(max(2 * wall / busy - 1, 0), 1)
 
 
 def time_and_megabytes(command: Command, piped: Optional[Path]) -> tuple[float, float]:

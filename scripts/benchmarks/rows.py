@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Callable, Iterator, Optional
 
 from .inputs import ROOT, Inputs, Unavailable
-from .measure import Command, Failed, best_times, time_and_megabytes, wall_time
+from .measure import Command, Failed, median_times, serial_share, time_and_megabytes, wall_time
 
 PTDUMP = ROOT / "build/ptdump"
 
@@ -28,13 +28,12 @@ def judged(met: bool, text: str, part: str = "") -> Result:
     return Result("met" if met else "missed", text, part)
 
 
-def race(ours: Command, peer: Command, peer_name: str, goal: float,
-         runs: int) -> tuple[float, Result]:
+def race(ours: Command, peer: Command, peer_name: str, goal: float, runs: int) -> Result:
     """How many times faster than the peer we are."""
-    our_time, peer_time = best_times([ours, peer], runs)
+    our_time, peer_time = median_times([ours, peer], runs)
     ratio = peer_time / our_time
-    return ratio, judged(ratio >= goal, f"{ratio:6.2f}x  {our_time:.3f} s against "
-                         f"{peer_time:.3f} s for {peer_name}; goal {goal:g}x")
+    return judged(ratio >= goal, f"{ratio:6.2f}x  {our_time:.3f} s against "
+                  f"{peer_time:.3f} s for {peer_name}; goal {goal:g}x")
 
 
 def ptdump(inputs: Inputs, arguments: str, path: object) -> list[object]:
@@ -58,7 +57,7 @@ def against(work: Work, peer: str, goal: float, aim: Optional[float], inputs: In
     theirs = work.command(inputs, peer)
     if peer.startswith("perf"):
         theirs = [*peer.split(), "-i", work.source(inputs)]
-    _, result = race(ours, theirs, peer, goal, runs)
+    result = race(ours, theirs, peer, goal, runs)
     yield replace(result, text=result.text + (f", aim {aim:g}x" if aim else ""))
 
 
@@ -67,22 +66,22 @@ def repipe(inputs: Inputs, runs: int) -> Iterator[Result]:
     with inputs.scratch() as copy:
         for part, target in (("to /dev/null", Path(os.devnull)), ("to a file", copy)):
             ours = [*ptdump(inputs, "inject", source), "-o", target]
-            _, result = race(ours, ["cp", source, target], "cp", 0.5, runs)
+            result = race(ours, ["cp", source, target], "cp", 0.5, runs)
             yield replace(result, text=result.text + ", aim 0.9x", part=part)
 
 
 def workers(work: Work, inputs: Inputs, runs: int) -> Iterator[Result]:
     if len(os.sched_getaffinity(0)) < 2:
         raise Unavailable("there is only one CPU")
-    ratio, result = race(work.command(inputs, "--jobs 2"), work.command(inputs, "--jobs 1"),
-                         "one worker", 1.7, runs)
-    serial = min(max(2 / ratio - 1, 0), 1)  # by Amdahl's law
+    both = work.command(inputs, "--jobs 2")
+    result = race(both, work.command(inputs, "--jobs 1"), "one worker", 1.7, runs)
+    serial = statistics.median(serial_share(both) for _ in range(runs))
     limits = " and ".join(f"{1 / (serial + (1 - serial) / n):.1f}x on {n}" for n in (16, 64))
     yield replace(result, text=f"{result.text}; {serial:.0%} serial allows {limits} cores")
 
 
 def json_lines(work: Work, inputs: Inputs, runs: int) -> Iterator[Result]:
-    yield race(work.command(inputs, "--format jsonl"), work.command(inputs), "text", 0.5, runs)[1]
+    yield race(work.command(inputs, "--format jsonl"), work.command(inputs), "text", 0.5, runs)
 
 
 def start_to_exit(inputs: Inputs, runs: int) -> Iterator[Result]:
@@ -98,7 +97,7 @@ def crowded(kind: str, arguments: str, crowd: str, inputs: Inputs, runs: int) ->
         inputs.synthesize(busy, kind, 128, *crowd.split())
         inputs.synthesize(plain, kind, round(busy.stat().st_size / inputs.scale) >> 20)
         yield race(ptdump(inputs, arguments, busy), ptdump(inputs, arguments, plain),
-                   "as many bytes from 3 CPUs and 5 threads", 0.25, runs)[1]
+                   "as many bytes from 3 CPUs and 5 threads", 0.25, runs)
 
 
 def memory(kind: str, options: str, inputs: Inputs, _runs: int) -> Iterator[Result]:
