@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "data/limits.h"
+#include "data/record_run.h"
 #include "data/sample.h"
 #include "intel-pt/overlap.h"
 
@@ -280,7 +281,7 @@ static NOINLINE int add_aux_sample(const struct entry *entry)
 	return result ? result : add_snapshot(trace, queue, piece, entry->err);
 }
 
-static int add_aux(const struct entry *entry)
+static ALWAYS_INLINE int add_aux(const struct entry *entry)
 {
 	const struct ptd_record *record = entry->record;
 	struct trace *trace = entry->trace;
@@ -307,7 +308,7 @@ static int add_aux(const struct entry *entry)
 			   : error_nomem(entry->err);
 }
 
-static int add_itrace_start(const struct entry *entry)
+static ALWAYS_INLINE int add_itrace_start(const struct entry *entry)
 {
 	s32 pid = (s32)record_get(entry->record, thread, pid),
 	    tid = (s32)record_get(entry->record, thread, tid);
@@ -324,7 +325,7 @@ static int add_itrace_start(const struct entry *entry)
 	return arrive(entry->trace, queue, pid, tid, entry->stamp, entry->err);
 }
 
-static int leave(const struct entry *entry, struct trace_queue *queue)
+static ALWAYS_INLINE int leave(const struct entry *entry, struct trace_queue *queue)
 {
 	struct thread *thread = machine_thread(entry->trace->machine, entry->id.pid, entry->id.tid);
 
@@ -342,7 +343,7 @@ static int leave(const struct entry *entry, struct trace_queue *queue)
 	return result;
 }
 
-static int add_switch(const struct entry *entry)
+static ALWAYS_INLINE int add_switch(const struct entry *entry)
 {
 	const struct ptd_record *record = entry->record;
 	struct trace *trace = entry->trace;
@@ -399,7 +400,7 @@ static int refresh_counters(struct trace_queue *queue, u64 stamp, struct error *
 	return result;
 }
 
-static int add_hw_id(const struct entry *entry)
+static ALWAYS_INLINE int add_hw_id(const struct entry *entry)
 {
 	const struct ptd_record *record = entry->record;
 	u64 slot = record_get(record, hw_id, hw_id);
@@ -435,32 +436,59 @@ static int add_hw_id(const struct entry *entry)
 	return result;
 }
 
+static ALWAYS_INLINE int add_side_band(const struct entry *entry)
+{
+	if (entry->stamp != UINT64_MAX)
+		entry->trace->last_stamp = MAX(entry->trace->last_stamp, entry->stamp);
+	switch (entry->record->type) {
+	case PTD_RECORD_SWITCH:
+	case PTD_RECORD_SWITCH_CPU_WIDE:
+		return add_switch(entry);
+	case PTD_RECORD_AUX:
+		return add_aux(entry);
+	case PTD_RECORD_ITRACE_START:
+		return add_itrace_start(entry);
+	case PTD_RECORD_AUX_OUTPUT_HW_ID:
+		return add_hw_id(entry);
+	default:
+		return 0;
+	}
+}
+
 int trace_add_record(struct trace *trace, const struct ptd_record *record, u64 stamp,
 		     struct error *err)
 {
 	const struct entry entry = { trace, record, record_sample_id(record), stamp, err };
+	int result = add_side_band(&entry);
 
-	if (stamp != UINT64_MAX)
-		trace->last_stamp = MAX(trace->last_stamp, stamp);
-	switch (record->type) {
-	case PTD_RECORD_SWITCH:
-	case PTD_RECORD_SWITCH_CPU_WIDE:
-		return add_switch(&entry);
-	case PTD_RECORD_AUX:
-		return add_aux(&entry);
-	case PTD_RECORD_AUXTRACE:
+	if (record->type == PTD_RECORD_AUXTRACE)
 		return add_auxtrace(&entry);
-	case PTD_RECORD_ITRACE_START:
-		return add_itrace_start(&entry);
-	case PTD_RECORD_AUX_OUTPUT_HW_ID:
-		return add_hw_id(&entry);
-	case PTD_RECORD_SAMPLE:
-		return record->attr && attr_samples(record->attr, PERF_SAMPLE_AUX)
-			       ? add_aux_sample(&entry)
-			       : 0;
-	default:
+	if (record->type == PTD_RECORD_SAMPLE && record->attr &&
+	    attr_samples(record->attr, PERF_SAMPLE_AUX))
+		return add_aux_sample(&entry);
+	return result;
+}
+
+int trace_add_run(struct trace *trace, struct reader *reader)
+{
+	const struct recording *recording = trace->recording;
+	struct record_run run = record_run_start(reader);
+	struct ptd_record record;
+	int result = 0;
+
+	if (recording->swap || trace->simd == &simd_scalar)
 		return 0;
+	while (!result && record_run_peek(&run, false, &record) &&
+	       identify_side_band(recording, &record)) {
+		const struct sample_id id = record_sample_id(&record);
+
+		record_run_take(&run, &record);
+		result = add_side_band(&(struct entry){ trace, &record, id,
+							trace->records_timed ? id.time : run.count,
+							reader->err });
 	}
+	record_run_finish(run, reader);
+	return result;
 }
 
 static int compare_queues(const void *a, const void *b)

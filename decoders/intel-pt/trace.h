@@ -115,6 +115,9 @@ static inline u64 trace_stamp(const struct trace *trace, const struct ptd_record
 int trace_add_record(struct trace *trace, const struct ptd_record *record, u64 stamp,
 		     struct error *err);
 
+/* The same, but quicker, for any context switches and the like that the reader has next. */
+int trace_add_run(struct trace *trace, struct reader *reader);
+
 /* From a sched:sched_switch sample, which is all that kernels before 4.3 offer. */
 int trace_add_switch(struct trace *trace, s32 cpu, u64 time, s32 next_tid, struct error *err);
 

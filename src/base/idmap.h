@@ -31,7 +31,7 @@ static inline struct idmap_slot *idmap_slot(const struct idmap *map, u64 key)
 	return &map->slots[i];
 }
 
-static inline void *idmap_get(const struct idmap *map, u64 key)
+static ALWAYS_INLINE void *idmap_get(const struct idmap *map, u64 key)
 {
 	return map->capacity ? idmap_slot(map, key)->value : NULL;
 }

@@ -47,29 +47,38 @@ static inline bool is_frequent_side_band(u32 type)
 	return type < PTD_RECORD_ATTR && types >> type & 1;
 }
 
-/* The same, with the commonest cases inline: whole records of a known event. */
+/* Identifies one of those, if it is whole and of a known event. Else false. */
+static ALWAYS_INLINE bool identify_side_band(const struct recording *recording,
+					     struct ptd_record *record)
+{
+	if (!recording->attrs.count || !is_frequent_side_band(record->type))
+		return false;
+
+	const struct event_attr *attr = recording->attrs.items[0];
+	size_t fixed = RECORD_HEADER_SIZE + record_layouts[record->type].body_size_min;
+
+	if (record->size >= fixed + attr->tail.id)
+		attr = event_of_id_at(recording, record, record->size - attr->tail.id);
+	if (unlikely(!attr || record->size < fixed + attr->tail_size))
+		return false;
+	record->attr = attr;
+	record->body_end = record->size - attr->tail_size;
+	return true;
+}
+
+/* As record_identify_any(), with the commonest cases inline. */
 static ALWAYS_INLINE void record_identify(const struct recording *recording,
 					  struct ptd_record *record)
 {
-	const struct event_attr *attr = recording->attrs.count ? recording->attrs.items[0] : NULL;
-
-	if (attr && record->type == PTD_RECORD_SAMPLE) {
-		attr = event_of_id_at(recording, record, attr->sample.id);
-		if (likely(attr)) {
-			record->attr = attr;
+	if (record->type == PTD_RECORD_SAMPLE && recording->attrs.count) {
+		record->attr =
+			event_of_id_at(recording, record, recording->attrs.items[0]->sample.id);
+		if (likely(record->attr)) {
 			record->malformed = !sample_fits(record);
 			return;
 		}
-	} else if (attr && is_frequent_side_band(record->type)) {
-		size_t fixed = RECORD_HEADER_SIZE + record_layouts[record->type].body_size_min;
-
-		if (record->size >= fixed + attr->tail.id)
-			attr = event_of_id_at(recording, record, record->size - attr->tail.id);
-		if (likely(attr && record->size >= fixed + attr->tail_size)) {
-			record->attr = attr;
-			record->body_end = record->size - attr->tail_size;
-			return;
-		}
+	} else if (identify_side_band(recording, record)) {
+		return;
 	}
 	record_identify_any(recording, record);
 }

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "data/frame.h"
-#include "data/identify.h"
 #include "data/limits.h"
+#include "data/record_run.h"
 
 static long fetch_from_file(void *source, u8 *data, size_t size, u64 offset)
 {
@@ -316,27 +316,14 @@ static NOINLINE int next_slowly(struct reader *reader, struct ptd_record *record
 	return result ? result : FOUND;
 }
 
-/* Whether a window starts with a whole record of the kernel's, as it nearly always does. */
-static ALWAYS_INLINE bool has_kernel_record(const struct window *window, bool swap)
-{
-	if (window_size(window) < RECORD_HEADER_SIZE)
-		return false;
-
-	u32 type = wire_load(window_bytes(window), swap, header, type);
-	u16 size = wire_load(window_bytes(window), swap, header, size);
-
-	return type && type < PTD_RECORD_ATTR && size >= RECORD_HEADER_SIZE &&
-	       size <= window_size(window);
-}
-
 int reader_next(struct reader *reader, struct ptd_record *record)
 {
 	struct recording *recording = reader->recording;
-	struct window *window = reader->unpacker.has_more ? &reader->inner : &reader->outer;
+	struct window *window = current_window(reader);
 	int result = FOUND;
 
-	if (likely(!reader->trailer_left && !reader->trailer.size && !reader->inner_lost &&
-		   has_kernel_record(window, recording->swap))) {
+	if (likely(is_between_records(reader) && window_size(window) &&
+		   has_kernel_record(window_bytes(window), window_size(window), recording->swap))) {
 		take_record(reader, window, record);
 		if (unlikely(record->malformed))
 			handle_special(reader, record);
@@ -350,33 +337,17 @@ int reader_next(struct reader *reader, struct ptd_record *record)
 
 struct span reader_take_run(struct reader *reader)
 {
-	struct recording *recording = reader->recording;
-	struct window *window = reader->unpacker.has_more ? &reader->inner : &reader->outer;
-	struct window ahead = *window; /* a copy, so that it can stay in registers */
+	const struct recording *recording = reader->recording;
+	struct record_run run = record_run_start(reader);
 	struct ptd_record record;
-	u64 count = 0, last = 0;
 
-	if (reader->trailer_left || reader->trailer.size || reader->inner_lost)
-		return (struct span){ 0 };
-	for (; has_kernel_record(&ahead, recording->swap); count++) {
-		record_view(&record, window_bytes(&ahead), recording->swap);
+	while (record_run_peek(&run, recording->swap, &record)) {
 		record_identify(recording, &record);
 		if (unlikely(record.malformed))
 			break;
-		last = ahead.offset;
-		window_advance(&ahead, record.size);
+		record_run_take(&run, &record);
 	}
-	if (!count)
-		return (struct span){ 0 };
-
-	struct span run = { window_bytes(window), ahead.next - window->next };
-
-	if (window == &reader->outer)
-		reader->outer.mark = last + RECORD_HEADER_SIZE;
-	window_advance(window, run.size);
-	reader->count += count;
-	recording->records_read = MAX(recording->records_read, reader->count);
-	return run;
+	return record_run_finish(run, reader);
 }
 
 static bool ends_prelude(const struct ptd_record *record)

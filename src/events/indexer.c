@@ -82,12 +82,17 @@ static int index_record(struct indexer *indexer, const struct ptd_record *record
 
 static int read_records(struct indexer *indexer)
 {
+	struct event_run *run = indexer->run;
 	struct ptd_record record;
 	struct reader reader;
-	int result = reader_open(&reader, indexer->run->recording, indexer->run->err);
+	int result = reader_open(&reader, run->recording, run->err);
 
-	while (!result && (result = reader_next(&reader, &record)) > 0)
+	while (!result && (result = reader_next(&reader, &record)) > 0) {
 		result = record.malformed ? 0 : index_record(indexer, &record, reader.count);
+		/* A run is not searched for records that are to be events. */
+		if (!result && (run->has_records || !run->request->records))
+			result = trace_add_run(&run->trace, &reader);
+	}
 	reader_close(&reader);
 	return result;
 }
