@@ -5,6 +5,7 @@
 #include "events/run.h"
 #include "output/branch_rows.h"
 #include "output/event_csv.h"
+#include "output/pebs_rows.h"
 
 /* One absurd name must not pad every line. */
 #define NAME_WIDTH_MAX 128
@@ -127,6 +128,14 @@ static int print_branches(void *ctx, const struct branch_row *row, unsigned int 
 	return 0;
 }
 
+static const struct item *print_pebs(void *ctx, const struct pebs_row *row, unsigned int worker,
+				     struct buf *out)
+{
+	struct printer *printer = ((struct listing *)ctx)->printers[worker];
+
+	return likely(printer) ? print_pebs_row(printer, row, out) : row->first;
+}
+
 static int write_out(void *ctx, struct buf *out)
 {
 	return io_write(&((struct listing *)ctx)->io, out);
@@ -134,9 +143,18 @@ static int write_out(void *ctx, struct buf *out)
 
 static int run_listing(struct listing *listing, const struct event_request *request)
 {
-	bool by_rows = has_branch_rows(listing->print->format) && simd_select() != &simd_scalar;
-	const struct event_sink sink = { listing, true,	     start,
-					 print,	  write_out, by_rows ? print_branches : NULL };
+	const enum output_format format = listing->print->format;
+	const bool is_tuned = simd_select() != &simd_scalar;
+	const struct event_sink sink = {
+		.ctx = listing,
+		.parallel = true,
+		.start = start,
+		.event = print,
+		.write = write_out,
+		.branches = is_tuned && has_branch_rows(format) ? print_branches : NULL,
+		.pebs = is_tuned && format == FORMAT_TEXT && !request->fetch_count ? print_pebs
+										   : NULL,
+	};
 	struct event_run run;
 	int result = event_run_open(&run, listing->io.recording, request, listing->io.err);
 

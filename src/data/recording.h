@@ -93,7 +93,8 @@ static inline const char *recording_file_name(const struct recording *recording,
 	return recording->files.items[file].input.name;
 }
 
-static inline const struct event_id *recording_find_id(const struct recording *recording, u64 id)
+static ALWAYS_INLINE const struct event_id *recording_find_id(const struct recording *recording,
+							      u64 id)
 {
 	return idmap_get(&recording->ids, id);
 }

@@ -294,8 +294,8 @@ static ALWAYS_INLINE void place_event(const struct emitter *emitter, struct ptd_
 	event->scratch = &emitter->worker->scratch;
 }
 
-static NOINLINE int emit_pebs_lane(const struct emitter *emitter, struct lane_span *span,
-				   u64 through)
+static NOINLINE int emit_pebs_items(const struct emitter *emitter, struct lane_span *span,
+				    u64 through)
 {
 	const struct chunk *chunk = &span->parcel->chunk;
 	const struct item *item = chunk->pebs.items + span->next;
@@ -308,6 +308,22 @@ static NOINLINE int emit_pebs_lane(const struct emitter *emitter, struct lane_sp
 			result = emit_pebs(emitter, &event, chunk, item);
 	} while (++span->next < span->end && (++item)->time <= through && !result);
 	return result;
+}
+
+static NOINLINE int offer_pebs_row(const struct emitter *emitter, struct lane_span *span,
+				   u64 through)
+{
+	const struct event_run *run = emitter->run;
+	const struct chunk *chunk = &span->parcel->chunk;
+	const struct pebs_row row = { chunk, run->pebs_types, chunk->pebs.items + span->next,
+				      chunk->pebs.items + span->end, through };
+	size_t taken = (size_t)(run->sink->pebs(run->sink->ctx, &row, emitter->worker_number,
+						emitter->out) -
+				row.first);
+
+	emitter->worker->counts.pebs += taken;
+	span->next += taken;
+	return taken ? 0 : emit_pebs_items(emitter, span, through);
 }
 
 static NOINLINE int emit_items(const struct emitter *emitter, struct lane_span *span, u64 through)
@@ -430,8 +446,13 @@ static NOINLINE int emit_entries(const struct emitter *emitter, struct lane_span
 
 int emit_through(const struct emitter *emitter, struct lane_span *span, u64 through)
 {
+	const struct event_run *run = emitter->run;
+
 	if (span->lane == LANE_ITEMS)
 		return emit_items(emitter, span, through);
-	return span->lane == LANE_PEBS ? emit_pebs_lane(emitter, span, through)
-				       : emit_entries(emitter, span, through);
+	if (span->lane == LANE_ENTRIES)
+		return emit_entries(emitter, span, through);
+	return run->sink->pebs && !run->filter.by_time && !run->filter.by_place
+		       ? offer_pebs_row(emitter, span, through)
+		       : emit_pebs_items(emitter, span, through);
 }

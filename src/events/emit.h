@@ -20,7 +20,7 @@ struct lane_span {
 	size_t end;
 };
 
-/* Takes the span's next element, and those after it up to `through`. Returns as the sink does. */
+/* Takes the span's next element, and any after it up to `through`. Returns as the sink does. */
 int emit_through(const struct emitter *emitter, struct lane_span *span, u64 through);
 
 #endif

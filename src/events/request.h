@@ -51,6 +51,15 @@ static inline const struct ptd_event *branch_row_event(const struct branch_row *
 	return event;
 }
 
+/* PEBS items of one chunk that no filter by time or place applies to: the first, and any more. */
+struct pebs_row {
+	const struct chunk *chunk;
+	const struct event_type *const *types; /* by attr_index */
+	const struct item *first;
+	const struct item *end;
+	u64 through; /* the latest time that belongs to the row */
+};
+
 /* Each function returns 0, or what the run is to end with. Only `event` is required. */
 struct event_sink {
 	void *ctx;
@@ -71,6 +80,10 @@ struct event_sink {
 	/* If set, it takes the place of `event` for most branches. */
 	int (*branches)(void *ctx, const struct branch_row *row, unsigned int worker,
 			struct buf *out);
+
+	/* If set, it is offered PEBS items before `event`. It returns the first that it leaves. */
+	const struct item *(*pebs)(void *ctx, const struct pebs_row *row, unsigned int worker,
+				   struct buf *out);
 };
 
 /* By its time and place. Slices go by the order of events, in which a record can be late. */

@@ -3,14 +3,16 @@
 
 #define FRACTION_DIGITS_MAX 9
 
-char *line_head_render(struct line_head *head, struct head_key key, render_head_fn *render,
+char *line_head_render(struct line_heads *heads, struct head_key key, render_head_fn *render,
 		       struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
+	struct line_head *head =
+		line_head_slot(heads, event->context->task, event->cpu, key.subject);
 	size_t start = out->size;
 	size_t time_end = render(printer, event, key.columns, out);
 	size_t size = out->size - start;
 
-	if (time_end != HEAD_IS_UNIQUE && size <= sizeof(head->text) && !out->failed) {
+	if (size <= sizeof(head->text) && !out->failed) {
 		head->task = event->context->task;
 		head->subject = key.subject;
 		head->second = event->time - event->time % NSEC_PER_SEC;

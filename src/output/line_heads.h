@@ -22,13 +22,7 @@ struct head_key {
 
 #define HEAD_WITHOUT_NAME 0 /* a subject */
 
-/* How the time ends: with six or nine digits, and then a character. */
-struct head_clock {
-	bool nanoseconds;
-	char after;
-};
-
-/* A zeroed cache is empty. It serves one output format. */
+/* A zeroed cache is empty. */
 struct line_heads {
 	struct line_head {
 		const struct task *task;
@@ -43,7 +37,6 @@ struct line_heads {
 };
 
 #define HEAD_HAS_NO_TIME 0
-#define HEAD_IS_UNIQUE SIZE_MAX /* so it is not to be kept */
 
 struct printer;
 
@@ -52,45 +45,69 @@ typedef size_t render_head_fn(struct printer *printer, const struct ptd_event *e
 			      struct buf *out);
 
 /* For line_head(), when it misses. */
-char *line_head_render(struct line_head *head, struct head_key key, render_head_fn *render,
+char *line_head_render(struct line_heads *heads, struct head_key key, render_head_fn *render,
 		       struct printer *printer, const struct ptd_event *event, struct buf *out);
 
-static ALWAYS_INLINE void patch_fraction(char *end, u32 fraction, struct head_clock clock)
+static ALWAYS_INLINE struct line_head *line_head_slot(struct line_heads *heads,
+						      const struct task *task, s32 cpu, u64 subject)
+{
+	u64 hash = ((uintptr_t)task * 9 + subject + (u32)cpu) * 0x9e3779b97f4a7c15;
+
+	return &heads->slots[hash >> (64 - LINE_HEAD_SLOT_BITS)];
+}
+
+/* NULL if there is none. Its columns and ids are for the caller to check. */
+static ALWAYS_INLINE const struct line_head *
+line_head_find(struct line_heads *heads, const struct task *task, s32 cpu, u64 time, u64 subject)
+{
+	const struct line_head *head = line_head_slot(heads, task, cpu, subject);
+
+	return likely(head->task == task && head->subject == subject && head->cpu == cpu &&
+		      time - head->second < NSEC_PER_SEC)
+		       ? head
+		       : NULL;
+}
+
+/* Writes six or nine digits before `end`, and the colon there. */
+static ALWAYS_INLINE void patch_fraction(char *end, u32 fraction, bool nanoseconds)
 {
 	u32 microseconds = fraction / 1000, milliseconds = fraction / 1000000;
 
-	if (clock.nanoseconds)
+	if (nanoseconds)
 		end -= 3;
-	put_three_digits(end - 6, milliseconds, clock.after);
-	put_three_digits(end - 3, microseconds - 1000 * milliseconds, clock.after);
-	if (clock.nanoseconds)
-		put_three_digits(end, fraction - 1000 * microseconds, clock.after);
+	put_three_digits(end - 6, milliseconds, ':');
+	put_three_digits(end - 3, microseconds - 1000 * milliseconds, ':');
+	if (nanoseconds)
+		put_three_digits(end, fraction - 1000 * microseconds, ':');
 }
 
-/* Starts a line. Returns where it goes on, with LINE_ROOM bytes of room, for buf_commit(). */
-static ALWAYS_INLINE char *line_head(struct line_heads *heads, struct head_key key,
-				     struct head_clock clock, render_head_fn *render,
-				     struct printer *printer, const struct ptd_event *event,
-				     struct buf *out)
+/* Takes up to BUF_RESERVE_MAX bytes, of which it leaves LINE_ROOM. */
+static ALWAYS_INLINE char *put_line_head(char *at, const struct line_head *head, u64 time,
+					 bool nanoseconds)
 {
-	const struct task *task = event->context->task;
-	u64 hash = ((uintptr_t)task * 9 + key.subject + (u32)event->cpu) * 0x9e3779b97f4a7c15;
-	struct line_head *head = &heads->slots[hash >> (64 - LINE_HEAD_SLOT_BITS)];
-	u64 fraction = event->time - head->second;
-
-	if (unlikely(head->task != task || head->subject != key.subject ||
-		     fraction >= NSEC_PER_SEC || head->columns != key.columns ||
-		     head->cpu != event->cpu || head->pid != event->pid || head->tid != event->tid))
-		return line_head_render(head, key, render, printer, event, out);
-
 	const size_t size = head->size, time_end = head->time_end;
-	char *at = buf_reserve(out, BUF_RESERVE_MAX);
+	const u32 fraction = (u32)(time - head->second);
 
 	memcpy(at, head->text, LINE_HEAD_STEP);
 	if (size > LINE_HEAD_STEP)
 		memcpy(at + LINE_HEAD_STEP, head->text + LINE_HEAD_STEP, LINE_HEAD_STEP);
-	patch_fraction(at + time_end, (u32)fraction, clock);
+	patch_fraction(at + time_end, fraction, nanoseconds);
 	return at + size;
+}
+
+/* Starts a line. Returns where it goes on, with LINE_ROOM bytes of room, for buf_commit(). */
+static ALWAYS_INLINE char *line_head(struct line_heads *heads, struct head_key key,
+				     bool nanoseconds, render_head_fn *render,
+				     struct printer *printer, const struct ptd_event *event,
+				     struct buf *out)
+{
+	const struct line_head *head =
+		line_head_find(heads, event->context->task, event->cpu, event->time, key.subject);
+
+	if (unlikely(!head || head->columns != key.columns || head->pid != event->pid ||
+		     head->tid != event->tid))
+		return line_head_render(heads, key, render, printer, event, out);
+	return put_line_head(buf_reserve(out, BUF_RESERVE_MAX), head, event->time, nanoseconds);
 }
 
 #endif

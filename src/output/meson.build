@@ -11,6 +11,7 @@ library_sources += files(
   'folded.c',
   'json.c',
   'line_heads.c',
+  'pebs_rows.c',
   'printer.c',
   'profile_table.c',
   'record_text.c',

@@ -148,7 +148,8 @@ static ALWAYS_INLINE char *start_line(struct printer *printer, const struct ptd_
 	if (!type || (columns & COLUMN_PERIOD &&
 		      event->sample.values->period != type->attr->wire.sample_period))
 		return start_unevenly(printer, event, columns, out);
-	return text_head(printer, event, (uintptr_t)type, columns, render_sample_head, out);
+	return text_head(printer, event, sample_subject(type, event->kind), columns,
+			 render_sample_head, out);
 }
 
 static void trace_text(const struct ptd_event *event, struct buf *out)
@@ -358,7 +359,6 @@ static NOINLINE void details_text(struct printer *printer, const struct ptd_even
 
 void sample_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
-	const u32 leading = COLUMNS_OF_THREAD | COLUMN_TIME | COLUMN_PERIOD | COLUMN_EVENT;
 	bool has_fetches = printer->options->fetches->args.count;
 	u32 columns = sample_columns(printer, event);
 
@@ -367,7 +367,7 @@ void sample_text(struct printer *printer, const struct ptd_event *event, struct 
 
 	char *at = start_line(printer, event, columns, out);
 
-	if ((columns & ~(leading | COLUMNS_OF_SYMBOL)) != COLUMN_IP || has_fetches) {
+	if (!is_plain_sample(columns) || has_fetches) {
 		buf_commit(out, at);
 		details_text(printer, event, columns, out);
 		return;

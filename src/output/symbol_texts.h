@@ -98,6 +98,20 @@ static ALWAYS_INLINE const struct symbol_text *symbol_text_at(struct symbol_text
 	return names;
 }
 
+/* The same, only if it is at hand, in the latest range. Else NULL. */
+static ALWAYS_INLINE const struct symbol_text *
+symbol_text_known(struct symbol_texts *cache, const struct maps *maps, u64 address)
+{
+	const struct mapped_range *range = cache->ranges;
+
+	if (unlikely(address - range->first >= range->span || range->maps != maps))
+		return NULL;
+
+	const struct symbol_text *names = *slot_of(cache, address);
+
+	return holds(names, range->binary, address - range->bias) ? names : NULL;
+}
+
 /* Room for its text and what surrounds that. NULL, with `out` failed, if memory ran out. */
 static ALWAYS_INLINE char *symbol_text_reserve(const struct symbol_text *names, struct buf *out)
 {

@@ -25,8 +25,7 @@ static ALWAYS_INLINE char *text_head(struct printer *printer, const struct ptd_e
 {
 	const struct head_key key = { subject, event->timed ? columns : columns & ~COLUMN_TIME };
 
-	return line_head(&printer->heads, key,
-			 (struct head_clock){ printer->options->nanoseconds, ':' }, render, printer,
+	return line_head(&printer->heads, key, printer->options->nanoseconds, render, printer,
 			 event, out);
 }
 
@@ -52,6 +51,20 @@ char *put_any_place(char *at, const struct symbol_text *names, u64 offset,
 		    const struct ptd_event *event, struct frame frame, u32 columns,
 		    struct buf *out);
 
+static inline bool is_short(const struct symbol_text *names)
+{
+	return names->symbol_size + names->dso_size <= PLACE_NAMES_MAX;
+}
+
+static ALWAYS_INLINE char *put_short_place(char *at, u64 address, const struct symbol_text *names,
+					   u64 offset, u32 columns)
+{
+	at = put_symbol_name(put_hex_column(at, address), names);
+	if (names->has_symbol && columns & COLUMN_SYMOFF)
+		at = put_hex(put_literal(at, "+0x"), offset);
+	return columns & COLUMN_DSO ? put_dso_name(at, names) : at;
+}
+
 /* "address symbol+0x1f (dso)", as `columns` say, at a place reserved in `out`. */
 static ALWAYS_INLINE char *put_place(char *at, struct printer *printer,
 				     const struct ptd_event *event, struct frame frame, u32 columns,
@@ -64,12 +77,9 @@ static ALWAYS_INLINE char *put_place(char *at, struct printer *printer,
 	const struct symbol_text *names =
 		symbol_text_at(&printer->symbol_texts, event, frame, &offset, render_text_names);
 
-	if (unlikely(!names || names->symbol_size + names->dso_size > PLACE_NAMES_MAX))
+	if (unlikely(!names || !is_short(names)))
 		return put_any_place(at, names, offset, event, frame, columns, out);
-	at = put_symbol_name(put_hex_column(at, frame.address), names);
-	if (names->has_symbol && columns & COLUMN_SYMOFF)
-		at = put_hex(put_literal(at, "+0x"), offset);
-	return columns & COLUMN_DSO ? put_dso_name(at, names) : at;
+	return put_short_place(at, frame.address, names, offset, columns);
 }
 
 /* " address symbol+0x1f (dso)". */
