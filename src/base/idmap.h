@@ -22,7 +22,7 @@ static inline size_t idmap_home(const struct idmap *map, u64 key)
 }
 
 /* The slot that holds `key`, or the free one that would. The map has a capacity. */
-static inline struct idmap_slot *idmap_slot(const struct idmap *map, u64 key)
+static ALWAYS_INLINE struct idmap_slot *idmap_slot(const struct idmap *map, u64 key)
 {
 	size_t i = idmap_home(map, key);
 
