@@ -117,24 +117,32 @@ static inline bool argument_size_fits(const struct probe *probe, unsigned int in
 /* Whether every word has an address, and those fit a stub of `probe`, which may be NULL. */
 bool hit_is_verified(const struct hit *hit, const struct probe *probe);
 
-/*
- * Copies out the hit that starts with an item in the role WORD_HIT. Returns its shape: a number
- * that stands for the sizes of its arguments and the distances between their addresses.
- */
-static inline u64 hit_from_items(struct hit *hit, const struct item *items)
+/* Whether the item is a header whose arguments are the next items. */
+static inline bool starts_plain_hit(const struct item *item)
+{
+	return item->kind == ITEM_WORD && item->role == WORD_HIT;
+}
+
+/* A number that stands for the sizes of such a hit's words and the distances between them. */
+static inline u64 hit_shape(const struct item *header)
+{
+	const struct item *last = header + header_arguments(header->word.payload);
+	u64 shape = 0;
+
+	for (const struct item *word = header; word < last; word++)
+		shape = shape << 6 | (word[1].word.ip - word->word.ip) << 1 | word[1].size >> 3;
+	return shape;
+}
+
+static inline void hit_from_items(struct hit *hit, const struct item *items)
 {
 	unsigned int count = 1 + header_arguments(items->word.payload);
-	u64 shape = 0, last_ip = items->word.ip;
 
 	hit->state = HIT_COMPLETE;
 	hit->count = count;
-	for (unsigned int i = 0; i < count; i++) {
+	for (unsigned int i = 0; i < count; i++)
 		hit->words[i] = (struct hit_word){ items[i].word.payload, items[i].word.ip,
 						   items[i].size, items[i].has_ip };
-		shape = shape << 6 | (items[i].word.ip - last_ip) << 1 | items[i].size >> 3;
-		last_ip = items[i].word.ip;
-	}
-	return shape;
 }
 
 /*

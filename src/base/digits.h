@@ -86,7 +86,7 @@ static inline unsigned int decimal_width(u64 value)
 	return at_least + (value >= powers[at_least]);
 }
 
-static inline char *put_unsigned(char *out, u64 value)
+static ALWAYS_INLINE char *put_unsigned(char *out, u64 value)
 {
 	const u64 group = 100000000;
 

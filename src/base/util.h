@@ -37,6 +37,12 @@ typedef int64_t s64;
 #define UNUSED __attribute__((unused))
 #define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+/* The bytes need not exist. */
+static inline void prefetch_ahead(const void *from, size_t distance)
+{
+	__builtin_prefetch((const void *)((uintptr_t)from + distance));
+}
+
 /* `unit` is a power of two. */
 static inline u64 align_up(u64 value, u64 unit)
 {

@@ -6,6 +6,7 @@
 #include "output/branch_rows.h"
 #include "output/event_csv.h"
 #include "output/pebs_rows.h"
+#include "output/probe_text.h"
 
 /* One absurd name must not pad every line. */
 #define NAME_WIDTH_MAX 128
@@ -128,12 +129,15 @@ static int print_branches(void *ctx, const struct branch_row *row, unsigned int 
 	return 0;
 }
 
-static const struct item *print_pebs(void *ctx, const struct pebs_row *row, unsigned int worker,
-				     struct buf *out)
+static const struct item *print_row(void *ctx, const struct item_row *row, unsigned int worker,
+				    struct buf *out)
 {
 	struct printer *printer = ((struct listing *)ctx)->printers[worker];
 
-	return likely(printer) ? print_pebs_row(printer, row, out) : row->first;
+	if (unlikely(!printer))
+		return row->first;
+	return row->first->kind == ITEM_PEBS ? print_pebs_row(printer, row, out)
+					     : print_hit_row(printer, row, out);
 }
 
 static int write_out(void *ctx, struct buf *out)
@@ -152,8 +156,8 @@ static int run_listing(struct listing *listing, const struct event_request *requ
 		.event = print,
 		.write = write_out,
 		.branches = is_tuned && has_branch_rows(format) ? print_branches : NULL,
-		.pebs = is_tuned && format == FORMAT_TEXT && !request->fetch_count ? print_pebs
-										   : NULL,
+		.row = is_tuned && format == FORMAT_TEXT && !request->fetch_count ? print_row
+										  : NULL,
 	};
 	struct event_run run;
 	int result = event_run_open(&run, listing->io.recording, request, listing->io.err);

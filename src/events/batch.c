@@ -50,8 +50,10 @@ static int merge(struct batch *batch, const struct emitter *emitter)
 
 static void process(struct batch *batch, unsigned int worker)
 {
-	const struct emitter emitter = { batch->run, event_run_worker(batch->run, worker), worker,
-					 &batch->out };
+	struct event_run *run = batch->run;
+	const struct emitter emitter = { run, event_run_worker(run, worker), worker, &batch->out,
+					 run->sink->row && run->trace.config.timed &&
+						 !run->filter.by_time && !run->filter.by_place };
 
 	batch->result = emitter.worker ? merge(batch, &emitter) : 0;
 	batch->out_of_memory =

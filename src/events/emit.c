@@ -56,20 +56,21 @@ static struct probe_event examine_hit(const struct probe_set *probes, const stru
 	return (struct probe_event){ hit, probe, hit_is_verified(hit, probe) };
 }
 
-/* Hits from one stub all have the same shape, and so the same verdict. */
 static struct probe_event examine_plain_hit(const struct emitter *emitter,
 					    const struct item *header)
 {
 	struct event_scratch *scratch = &emitter->worker->scratch;
-	u64 shape = hit_from_items(&scratch->hit, header);
-	struct examined *known = &scratch->examined[(hash_u64(shape ^ header->word.payload) >> 32) %
-						    ARRAY_SIZE(scratch->examined)];
+	const struct probe_event *known = known_verdict(scratch, header);
 
-	if (unlikely(known->header != header->word.payload || known->shape != shape))
-		*known = (struct examined){ header->word.payload, shape,
-					    examine_hit(&emitter->run->catalog.probes,
-							&scratch->hit) };
-	return known->verdict;
+	hit_from_items(&scratch->hit, header);
+	if (likely(known))
+		return *known;
+
+	const struct examined fresh = { header->word.payload, hit_shape(header),
+					examine_hit(&emitter->run->catalog.probes, &scratch->hit) };
+
+	*examined_slot(scratch, fresh.header, fresh.shape) = fresh;
+	return fresh.verdict;
 }
 
 static ALWAYS_INLINE int emit_hit(const struct emitter *emitter, struct ptd_event *event,
@@ -262,9 +263,10 @@ static int emit_branches(const struct emitter *emitter, struct ptd_event *event,
 	const struct item *first = *next, *item = first;
 	int result = 0;
 
+	/* Another core may have decoded them. */
 	while (++item < end && item->kind == ITEM_BRANCH && item->stint == first->stint &&
 	       item->time <= through)
-		;
+		prefetch_ahead(item, 48 * sizeof(*item));
 	*next = item;
 	make_branch(emitter->run, event, first);
 
@@ -310,27 +312,12 @@ static NOINLINE int emit_pebs_items(const struct emitter *emitter, struct lane_s
 	return result;
 }
 
-static NOINLINE int offer_pebs_row(const struct emitter *emitter, struct lane_span *span,
-				   u64 through)
-{
-	const struct event_run *run = emitter->run;
-	const struct chunk *chunk = &span->parcel->chunk;
-	const struct pebs_row row = { chunk, run->pebs_types, chunk->pebs.items + span->next,
-				      chunk->pebs.items + span->end, through };
-	size_t taken = (size_t)(run->sink->pebs(run->sink->ctx, &row, emitter->worker_number,
-						emitter->out) -
-				row.first);
-
-	emitter->worker->counts.pebs += taken;
-	span->next += taken;
-	return taken ? 0 : emit_pebs_items(emitter, span, through);
-}
-
 static NOINLINE int emit_items(const struct emitter *emitter, struct lane_span *span, u64 through)
 {
 	const struct event_run *run = emitter->run;
 	const struct chunk *chunk = &span->parcel->chunk;
 	const struct item *items = chunk->items.items;
+	const bool takes_rows = emitter->takes_rows;
 	const struct item *item = items + span->next, *end = items + span->end;
 	struct ptd_event event;
 	int result = 0;
@@ -346,9 +333,9 @@ static NOINLINE int emit_items(const struct emitter *emitter, struct lane_span *
 			result = emit_with_history(emitter, &event, chunk, item);
 		else if (event_passes(&run->filter, &event))
 			result = emit_item(emitter, &event, chunk, item);
-		item += 1 + (item->kind == ITEM_WORD && item->role == WORD_HIT
-				     ? header_arguments(item->word.payload)
-				     : 0);
+		item += 1 + (starts_plain_hit(item) ? header_arguments(item->word.payload) : 0);
+		if (takes_rows && item < end && starts_plain_hit(item))
+			break;
 	}
 	span->next = (size_t)(item - items);
 	return result;
@@ -444,15 +431,33 @@ static NOINLINE int emit_entries(const struct emitter *emitter, struct lane_span
 	return result;
 }
 
-int emit_through(const struct emitter *emitter, struct lane_span *span, u64 through)
+/* Whether the sink took any items. */
+static bool offer_row(const struct emitter *emitter, struct lane_span *span, u64 through)
 {
 	const struct event_run *run = emitter->run;
+	const struct chunk *chunk = &span->parcel->chunk;
+	const struct item *items = span->lane == LANE_PEBS ? chunk->pebs.items : chunk->items.items;
+	const struct item_row row = {
+		chunk,		 items + span->next,	    items + span->end,	     through,
+		run->pebs_types, &emitter->worker->scratch, &emitter->worker->counts
+	};
 
-	if (span->lane == LANE_ITEMS)
-		return emit_items(emitter, span, through);
+	if (span->lane == LANE_ITEMS && !starts_plain_hit(row.first))
+		return false;
+
+	const struct item *left =
+		run->sink->row(run->sink->ctx, &row, emitter->worker_number, emitter->out);
+
+	span->next = (size_t)(left - items);
+	return left != row.first;
+}
+
+int emit_through(const struct emitter *emitter, struct lane_span *span, u64 through)
+{
 	if (span->lane == LANE_ENTRIES)
 		return emit_entries(emitter, span, through);
-	return run->sink->pebs && !run->filter.by_time && !run->filter.by_place
-		       ? offer_pebs_row(emitter, span, through)
-		       : emit_pebs_items(emitter, span, through);
+	if (emitter->takes_rows && offer_row(emitter, span, through))
+		return 0;
+	return span->lane == LANE_PEBS ? emit_pebs_items(emitter, span, through)
+				       : emit_items(emitter, span, through);
 }

@@ -10,6 +10,7 @@ struct emitter {
 	struct event_worker *worker;
 	unsigned int worker_number;
 	struct buf *out;
+	bool takes_rows; /* the sink does, and every item is fit for one */
 };
 
 /* A stretch of one lane of a parcel. */

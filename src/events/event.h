@@ -58,6 +58,24 @@ struct event_scratch {
 	} located[1024];
 };
 
+/* Hits from one stub all have the same shape, and so the same verdict. */
+static inline struct examined *examined_slot(struct event_scratch *scratch, u64 header, u64 shape)
+{
+	return &scratch->examined[(hash_u64(shape ^ header) >> 32) % ARRAY_SIZE(scratch->examined)];
+}
+
+/* Of a plain hit, but without its words. NULL unless one like it has been examined. */
+static ALWAYS_INLINE const struct probe_event *known_verdict(struct event_scratch *scratch,
+							     const struct item *header)
+{
+	u64 shape = hit_shape(header);
+	const struct examined *known = examined_slot(scratch, header->word.payload, shape);
+
+	return likely(known->header == header->word.payload && known->shape == shape)
+		       ? &known->verdict
+		       : NULL;
+}
+
 struct sample_event {
 	const struct event_type *type; /* NULL if it could not be attributed */
 	const struct sample *values;

@@ -29,6 +29,26 @@ struct event_request {
 	bool rounds; /* FINISHED_ROUND records too */
 };
 
+/* Of the events that passed the filters on time and place. */
+struct event_counts {
+	u64 samples;
+	u64 unknown_samples; /* with an id that no event has */
+	u64 lost_samples;
+	u64 pebs;
+	u64 unattributed_pebs;
+	u64 broken_pebs;
+	u64 hits;
+	u64 undefined_hits;
+	u64 misdefined_hits; /* the definition with their id does not fit them */
+	u64 unverified_hits;
+	u64 incomplete_hits;
+	u64 ptwrites;
+	u64 suspect_ptwrites;
+	u64 gaps[GAP_REASONS];
+	u64 errors;
+	u64 skipped_bytes;
+};
+
 /* Branches of one thread that follow each other, and have passed the filters. */
 struct branch_row {
 	struct ptd_event *event; /* has all that they share */
@@ -51,13 +71,15 @@ static inline const struct ptd_event *branch_row_event(const struct branch_row *
 	return event;
 }
 
-/* PEBS items of one chunk that no filter by time or place applies to: the first, and any more. */
-struct pebs_row {
+/* Timed items of one chunk, of any threads, that no filter by time or place applies to. */
+struct item_row {
 	const struct chunk *chunk;
-	const struct event_type *const *types; /* by attr_index */
-	const struct item *first;
+	const struct item *first; /* a PEBS record, or the header of a plain hit */
 	const struct item *end;
-	u64 through; /* the latest time that belongs to the row */
+	u64 through;				    /* the latest time that belongs to the row */
+	const struct event_type *const *pebs_types; /* by attr_index */
+	struct event_scratch *scratch;
+	struct event_counts *counts; /* for the sink to add to */
 };
 
 /* Each function returns 0, or what the run is to end with. Only `event` is required. */
@@ -81,9 +103,9 @@ struct event_sink {
 	int (*branches)(void *ctx, const struct branch_row *row, unsigned int worker,
 			struct buf *out);
 
-	/* If set, it is offered PEBS items before `event`. It returns the first that it leaves. */
-	const struct item *(*pebs)(void *ctx, const struct pebs_row *row, unsigned int worker,
-				   struct buf *out);
+	/* If set, it is offered such items before `event`. It returns the first that it leaves. */
+	const struct item *(*row)(void *ctx, const struct item_row *row, unsigned int worker,
+				  struct buf *out);
 };
 
 /* By its time and place. Slices go by the order of events, in which a record can be late. */
@@ -96,25 +118,5 @@ static ALWAYS_INLINE bool event_passes(const struct filter *filter, const struct
 	return filter_accepts_place(filter, event->cpu, event->pid, event->tid,
 				    event->context->task->comm);
 }
-
-/* Of the events that passed the filters on time and place. */
-struct event_counts {
-	u64 samples;
-	u64 unknown_samples; /* with an id that no event has */
-	u64 lost_samples;
-	u64 pebs;
-	u64 unattributed_pebs;
-	u64 broken_pebs;
-	u64 hits;
-	u64 undefined_hits;
-	u64 misdefined_hits; /* the definition with their id does not fit them */
-	u64 unverified_hits;
-	u64 incomplete_hits;
-	u64 ptwrites;
-	u64 suspect_ptwrites;
-	u64 gaps[GAP_REASONS];
-	u64 errors;
-	u64 skipped_bytes;
-};
 
 #endif

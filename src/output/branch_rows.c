@@ -8,6 +8,7 @@
 #define START_COPY 64
 #define REST_COPY 160
 
+#define LOOK_AHEAD 6 /* items; the slots of a large program are seldom in the cache */
 #define START_SIZE_MAX 256
 #define LINE_SIZE_MAX (START_SIZE_MAX + SNIPPET_SIZE_MAX + SNIPPET_STEP)
 
@@ -78,6 +79,9 @@ static const struct item *copy_lines(struct snippets *snippets, u64 owner,
 	for (; item < end && item->time < until && at < limit; item++) {
 		const struct snippet *rest = snippet_find(snippets, rest_key(owner, item));
 
+		if (end - item > LOOK_AHEAD)
+			__builtin_prefetch(
+				snippet_slot(snippets, rest_key(owner, item + LOOK_AHEAD)));
 		if (unlikely(!rest))
 			break;
 

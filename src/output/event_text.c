@@ -6,97 +6,10 @@
 #include "base/escape.h"
 #include "output/event_json.h"
 #include "output/flow_output.h"
+#include "output/probe_text.h"
 #include "output/record_text.h"
 #include "output/sample_text.h"
 #include "output/text_parts.h"
-
-static u32 chosen(const struct printer *printer, enum column_class class, u32 defaults)
-{
-	return columns_chosen(&printer->options->columns, class, START_COLUMNS | defaults);
-}
-
-static void render_probe_name(const struct printer *printer, const struct probe_event *probe,
-			      struct buf *out)
-{
-	char unnamed[8 + DIGITS_MAX];
-
-	*put_unsigned(put_literal(unnamed, "probe:"), header_id(probe->hit->words[0].payload)) =
-		'\0';
-	render_event_name(printer, probe->probe ? probe->probe->full_name : unnamed, out);
-	/* The values bring their own space. */
-	out->size -= !out->failed && printer->options->probes_only;
-}
-
-static ALWAYS_INLINE char *put_argument(char *at, const struct argument_label *form, u64 payload)
-{
-	u64 value = payload & form->mask;
-	u8 code = (u8)value;
-
-	if (form->type == PTD_FIELD_HEX)
-		return put_0x(at, value);
-	if (form->type != PTD_FIELD_CHAR) {
-		bool is_negative = payload & form->sign_bit;
-
-		*at = '-';
-		return put_unsigned(at + is_negative,
-				    (is_negative ? -payload : payload) & form->mask);
-	}
-	*at++ = '\'';
-	if (code >= ' ' && code < 0x7f)
-		*at++ = (char)code;
-	else
-		at = put_hex_digits(put_literal(at, "\\x"), code, 2);
-	return put_literal(at, "'");
-}
-
-static size_t render_probe_head(struct printer *printer, const struct ptd_event *event, u32 columns,
-				struct buf *out)
-{
-	const struct probe_event *probe = &event->probe;
-	size_t time_end = text_line_start(printer, event, columns, out);
-
-	if (columns & COLUMN_PERIOD)
-		buf_puts(out, "         1 ");
-	if (columns & COLUMN_EVENT)
-		snippet_append(&printer->snippets,
-			       name_key(probe->probe, probe->hit->words[0].payload), out,
-			       render_probe_name(printer, probe, out));
-	return time_end;
-}
-
-/* In `script` a hit reads as a classic probe's does, with its address first. */
-static NOINLINE void probe_text(struct printer *printer, const struct ptd_event *event,
-				struct buf *out)
-{
-	const struct probe_event *probe = &event->probe;
-	const struct probe_labels *labels = printer_labels(printer, probe, " ", "=");
-	u32 columns = chosen(printer, CLASS_TRACEPOINT, COLUMN_EVENT | COLUMN_TRACE);
-	const struct hit *hit = probe->hit;
-
-	if (unlikely(!labels)) {
-		buf_fail(out);
-		return;
-	}
-
-	char *at = text_head(printer, event, probe_subject(probe), columns, render_probe_head, out);
-
-	if (columns & (COLUMN_TRACE | COLUMN_SYNTH)) {
-		const struct argument_label *label = labels->arguments;
-
-		if (!printer->options->probes_only)
-			at = put_literal(put_hex(put_literal(at, "("), hit->words[0].ip), ")");
-		for (const struct hit_word *word = hit->words + 1, *end = hit->words + hit->count;
-		     word < end; word++, label++)
-			at = put_argument(put_label(at, &label->label), label, word->payload);
-	}
-	if (columns & COLUMN_IP) {
-		buf_commit(out, at);
-		text_location(printer, event, (struct frame){ hit->words[0].ip, SPACE_EITHER },
-			      columns, out);
-		at = buf_reserve(out, 1);
-	}
-	buf_commit(out, put_literal(at, "\n"));
-}
 
 static void ptwrite_details(const struct ptwrite_event *ptwrite, struct buf *out)
 {
@@ -154,8 +67,8 @@ static size_t render_plain_head(struct printer *printer, const struct ptd_event 
 static NOINLINE void plain_line(struct printer *printer, const struct ptd_event *event,
 				struct buf *out)
 {
-	buf_commit(out, text_head(printer, event, event->kind, chosen(printer, CLASS_SYNTH, 0),
-				  render_plain_head, out));
+	buf_commit(out, text_head(printer, event, event->kind,
+				  text_columns(printer, CLASS_SYNTH, 0), render_plain_head, out));
 	event_details_text(event, out);
 	buf_putc(out, '\n');
 }
@@ -174,8 +87,8 @@ static NOINLINE void ptwrite_as_perf(struct printer *printer, const struct ptd_e
 				     struct buf *out)
 {
 	const struct hit_word *word = &event->ptwrite.word;
-	u32 columns =
-		chosen(printer, CLASS_SYNTH, COLUMN_EVENT | COLUMN_SYNTH | COLUMNS_OF_LOCATION);
+	u32 columns = text_columns(printer, CLASS_SYNTH,
+				   COLUMN_EVENT | COLUMN_SYNTH | COLUMNS_OF_LOCATION);
 
 	text_line_start(printer, event, columns, out);
 	if (columns & COLUMN_PERIOD)
@@ -223,7 +136,8 @@ static NOINLINE void record_line(struct printer *printer, const struct ptd_event
 		buf_putc(out, '\n');
 		return;
 	}
-	text_line_start(printer, event, chosen(printer, column_class_of(record->attr), 0), out);
+	text_line_start(printer, event, text_columns(printer, column_class_of(record->attr), 0),
+			out);
 	describe_record(out, record, RECORD_AS_SCRIPT);
 }
 

@@ -105,9 +105,8 @@ static void call_indent(const struct ptd_event *event, u32 columns, struct buf *
 
 static u32 branch_columns(const struct printer *printer)
 {
-	return columns_chosen(&printer->options->columns, CLASS_HARDWARE,
-			      START_COLUMNS | COLUMN_PERIOD | COLUMN_EVENT | COLUMN_ADDR |
-				      COLUMNS_OF_LOCATION);
+	return text_columns(printer, CLASS_HARDWARE,
+			    COLUMN_PERIOD | COLUMN_EVENT | COLUMN_ADDR | COLUMNS_OF_LOCATION);
 }
 
 void branch_text_start(struct printer *printer, const struct ptd_event *event, struct buf *out)
@@ -230,9 +229,8 @@ static void power_details(const struct power_event *power, struct buf *out)
 
 void power_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
-	u32 columns =
-		columns_chosen(&printer->options->columns, CLASS_SYNTH,
-			       START_COLUMNS | COLUMN_EVENT | COLUMN_SYNTH | COLUMNS_OF_LOCATION);
+	u32 columns = text_columns(printer, CLASS_SYNTH,
+				   COLUMN_EVENT | COLUMN_SYNTH | COLUMNS_OF_LOCATION);
 
 	if (!columns)
 		return;

@@ -13,6 +13,7 @@ library_sources += files(
   'line_heads.c',
   'pebs_rows.c',
   'printer.c',
+  'probe_text.c',
   'profile_table.c',
   'record_text.c',
   'sample_text.c',

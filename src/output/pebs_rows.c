@@ -4,7 +4,7 @@
 #include "output/sample_text.h"
 #include "output/text_parts.h"
 
-const struct item *print_pebs_row(struct printer *printer, const struct pebs_row *row,
+const struct item *print_pebs_row(struct printer *printer, const struct item_row *row,
 				  struct buf *out)
 {
 	const bool nanoseconds = printer->options->nanoseconds;
@@ -22,7 +22,7 @@ const struct item *print_pebs_row(struct printer *printer, const struct pebs_row
 		/* Only an event that is wanted, and has a fixed period, ever gets a head. */
 		const struct line_head *head = line_head_find(
 			&printer->heads, context->task, chunk->queue->cpu, item->time,
-			sample_subject(row->types[item->pebs.attr_index], PTD_EVENT_PEBS));
+			sample_subject(row->pebs_types[item->pebs.attr_index], PTD_EVENT_PEBS));
 		const u64 ip = address->value;
 		const struct symbol_text *names = symbol_text_known(
 			&printer->symbol_texts, ip >> 63 ? context->kernel : context->user, ip);
@@ -39,5 +39,6 @@ const struct item *print_pebs_row(struct printer *printer, const struct pebs_row
 		at = put_short_place(put_literal(at, " "), ip, names, offset, columns);
 		buf_commit(out, put_literal(at, "\n"));
 	} while (++item < row->end && item->time <= row->through);
+	row->counts->pebs += (u64)(item - row->first);
 	return item;
 }

@@ -99,12 +99,6 @@ static inline struct snippet_key address_key(const struct ptd_event *event, stru
 				     frame.address, (uintptr_t)event->context->eventual };
 }
 
-/* For its line head. A header is odd, and so no pointer. */
-static inline u64 probe_subject(const struct probe_event *probe)
-{
-	return probe->probe ? (uintptr_t)probe->probe : probe->hit->words[0].payload;
-}
-
 static inline char *put_label(char *out, const struct label *label)
 {
 	memcpy(out, label->text, SNIPPET_STEP);

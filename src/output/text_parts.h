@@ -14,6 +14,12 @@
 
 #define START_COLUMNS (COLUMN_COMM | COLUMN_TID | COLUMN_CPU | COLUMN_TIME)
 
+/* The start of a line and `defaults`, as -F has changed them. */
+static inline u32 text_columns(const struct printer *printer, enum column_class class, u32 defaults)
+{
+	return columns_chosen(&printer->options->columns, class, START_COLUMNS | defaults);
+}
+
 /* "comm tid [cpu] time: ", of those columns that the event has. Returns as a render_head_fn. */
 size_t text_line_start(struct printer *printer, const struct ptd_event *event, u32 columns,
 		       struct buf *out);

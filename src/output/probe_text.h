@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Probe hits as lines of text. */
+#ifndef PTD_OUTPUT_PROBE_TEXT_H
+#define PTD_OUTPUT_PROBE_TEXT_H
+
+#include "events/request.h"
+#include "output/printer.h"
+
+print_event_fn probe_text;
+
+/*
+ * Its tuned twin, which makes no event and copies what probe_text() has left in the caches.
+ * Returns the first item that it could not print.
+ */
+const struct item *print_hit_row(struct printer *printer, const struct item_row *row,
+				 struct buf *out);
+
+#endif
