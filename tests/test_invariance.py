@@ -128,6 +128,8 @@ def check_workers(folder, words):
     "ptwrite probes/perf.data --probes probes/tracefs",
     "ptwrite probes/perf.data --words --format csv",
     "script probes/perf.data --probes probes/tracefs --format jsonl",
+    "script probes/perf.data --probes probes/tracefs --event srv:tick,queue:push",
+    "script pebs/perf.data --ns -F -dso",
     "script samples/perf.data --show-task-events --show-mmap-events",
     "script unsorted/perf.data --format csv",
     "script compressed.data --format jsonl",
@@ -144,5 +146,6 @@ def test_workers_and_vector_level(large, words):
 def test_workers_on_branch_flow(tmp_path):
     synth(tmp_path, "flow", "--steps", 60000, "--threads", 30, "--", "date", "-u")
     for words in ("script --itrace=bwe", "script --itrace=cri1000ig --engine libipt",
+                  "script --itrace=b --ns -F +flags", "script --itrace=b --format jsonl",
                   "calls --itrace=cr", "export --itrace=cr"):
         check_workers(tmp_path, words)

@@ -34,6 +34,17 @@ TEST(numbers_match_printf)
 		assert_formats_like_printf(hash_u64(i) >> (i % 64));
 }
 
+TEST(three_digits_match_printf)
+{
+	for (u32 value = 0; value < 1000; value++) {
+		char expected[16], actual[8] = "";
+
+		snprintf(expected, sizeof(expected), "%03" PRIu32 ":", value);
+		put_three_digits(actual, value, ':');
+		assert_string_equal(actual, expected);
+	}
+}
+
 TEST(an_overrun_is_sticky_and_keeps_its_offset)
 {
 	struct cursor c = cursor_over("\x01\x02\x03\x04\x05", 5, !HOST_IS_BIG_ENDIAN);
