@@ -60,11 +60,9 @@ enum ip_form {
 	IP_WHOLE = 6,
 };
 
-#define MODE_EXEC_IF 0x4 /* in `detail` */
 #define MODE_TSX_IN_TX 0x1
 #define MODE_TSX_ABORT 0x2
 #define TRIG_HAS_COUNT 0x40 /* in `detail` */
-#define TRIG_MORE_FIRED 0x20
 
 /*
  * type          payload                                detail

@@ -380,25 +380,11 @@ static void print_value(struct buf *out, const struct ptd_field *field)
 	case PTD_FIELD_NULL:
 		buf_puts(out, "(null)");
 		break;
-	case PTD_FIELD_UNSIGNED:
-		buf_unsigned(out, field->value);
-		break;
-	case PTD_FIELD_SIGNED:
-		buf_signed(out, (s64)field->value);
-		break;
-	case PTD_FIELD_HEX:
-		buf_0x(out, field->value);
-		break;
 	case PTD_FIELD_CHAR:
 		buf_escape_text(out, &(u8){ (u8)field->value }, 1);
 		break;
-	case PTD_FIELD_STRING:
-		buf_escape_text(out, field->bytes, field->count);
-		break;
-	case PTD_FIELD_BYTES:
-		buf_hex_bytes(out, field->bytes, field->count);
-		break;
-	default:
+	case PTD_FIELD_ARRAY:
+	case PTD_FIELD_STRUCT:
 		buf_putc(out, '{');
 		for (size_t i = 0; i < field->count; i++) {
 			if (i)
@@ -406,6 +392,9 @@ static void print_value(struct buf *out, const struct ptd_field *field)
 			print_value(out, &field->elements[i]);
 		}
 		buf_putc(out, '}');
+		break;
+	default:
+		buf_field_value(out, field);
 	}
 }
 

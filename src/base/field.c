@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/escape.h"
+
 void field_list_group(struct field_list *list, size_t first, const char *name,
 		      enum ptd_field_type type)
 {
@@ -137,4 +139,29 @@ const char *ptd_field_bytes(const struct ptd_field *field, size_t *size)
 const struct ptd_field *ptd_field_element(const struct ptd_field *field, size_t index)
 {
 	return has_elements(field) && index < field->count ? &field->elements[index] : NULL;
+}
+
+void buf_field_value(struct buf *out, const struct ptd_field *field)
+{
+	switch (field->type) {
+	case PTD_FIELD_UNSIGNED:
+	case PTD_FIELD_BOOL:
+	case PTD_FIELD_CHAR:
+		buf_unsigned(out, field->value);
+		break;
+	case PTD_FIELD_SIGNED:
+		buf_signed(out, (s64)field->value);
+		break;
+	case PTD_FIELD_HEX:
+		buf_0x(out, field->value);
+		break;
+	case PTD_FIELD_STRING:
+		buf_escape_text(out, field->bytes, field->count);
+		break;
+	case PTD_FIELD_BYTES:
+		buf_hex_bytes(out, field->bytes, field->count);
+		break;
+	default:
+		break;
+	}
 }

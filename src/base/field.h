@@ -9,7 +9,7 @@
 #include <ptdump/field.h>
 
 #include "base/arena.h"
-#include "base/bytes.h"
+#include "base/buf.h"
 #include "base/vec.h"
 
 struct ptd_field {
@@ -94,6 +94,9 @@ void field_list_group(struct field_list *list, size_t first, const char *name,
 
 /* The first field called `name`, or NULL. */
 const struct ptd_field *field_list_find(const struct field_list *list, const char *name);
+
+/* A number, text that is safe for a terminal, or bytes in hex. Nothing for a null or a group. */
+void buf_field_value(struct buf *out, const struct ptd_field *field);
 
 static inline void field_list_clear(struct field_list *list)
 {

@@ -49,7 +49,7 @@ static void number64(struct walk *w)
 	walk_u64(w, "value");
 }
 
-void walk_build_id(struct walk *w)
+static void walk_build_id(struct walk *w)
 {
 	walk_wire_build_id(w);
 	walk_rest(w, "filename", PTD_FIELD_STRING);

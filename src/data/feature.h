@@ -50,7 +50,4 @@ const char *feature_name(u64 feature);
 /* Visits a feature that fills the rest of the walk's input. */
 void walk_feature(struct walk *w, u64 feature);
 
-/* The body of a BUILD_ID record, which is also what feature BUILD_ID is made of. */
-void walk_build_id(struct walk *w);
-
 #endif

@@ -31,7 +31,7 @@ static void add_word_if_named(struct field_list *fields, const char *name, const
 		field_list_add(fields, field_bytes(name, PTD_FIELD_STRING, text, strlen(text)));
 }
 
-void counter_fields(struct words read, u64 read_format, bool swap, struct field_list *fields)
+static void counter_fields(struct words read, u64 read_format, bool swap, struct field_list *fields)
 {
 	size_t array = fields->fields.count;
 

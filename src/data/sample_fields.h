@@ -13,7 +13,6 @@ void sample_fields(const struct sample *sample, const struct event_attr *attr,
 void sample_part_fields(const struct sample *sample, const struct event_attr *attr,
 			const struct sample_part *part, struct field_list *fields);
 
-void counter_fields(struct words read, u64 read_format, bool swap, struct field_list *fields);
 void branch_stack_field(const struct sample *sample, struct field_list *fields);
 
 #endif

@@ -28,24 +28,8 @@ void field_inline(struct buf *out, const struct ptd_field *field)
 	case PTD_FIELD_NULL:
 		buf_puts(out, "unknown");
 		break;
-	case PTD_FIELD_UNSIGNED:
-	case PTD_FIELD_CHAR:
-		buf_unsigned(out, field->value);
-		break;
-	case PTD_FIELD_SIGNED:
-		buf_signed(out, (s64)field->value);
-		break;
-	case PTD_FIELD_HEX:
-		buf_0x(out, field->value);
-		break;
 	case PTD_FIELD_BOOL:
 		buf_puts(out, field->value ? "yes" : "no");
-		break;
-	case PTD_FIELD_STRING:
-		buf_escape_text(out, field->bytes, field->count);
-		break;
-	case PTD_FIELD_BYTES:
-		buf_hex_bytes(out, field->bytes, field->count);
 		break;
 	case PTD_FIELD_ARRAY:
 		put_group(out, field, "[]");
@@ -53,6 +37,8 @@ void field_inline(struct buf *out, const struct ptd_field *field)
 	case PTD_FIELD_STRUCT:
 		put_group(out, field, "{}");
 		break;
+	default:
+		buf_field_value(out, field);
 	}
 }
 

@@ -227,8 +227,8 @@ static void memory_text(struct printer *printer, const struct ptd_event *event, 
 	}
 }
 
-void callchain_text(struct printer *printer, const struct ptd_event *event, u32 columns,
-		    struct buf *out)
+static void callchain_text(struct printer *printer, const struct ptd_event *event, u32 columns,
+			   struct buf *out)
 {
 	struct frame_walk walk = frames_of(event);
 	struct frame frame;

@@ -7,10 +7,6 @@
 
 void sample_text(struct printer *printer, const struct ptd_event *event, struct buf *out);
 
-/* A line for each frame of a sample's call chain. */
-void callchain_text(struct printer *printer, const struct ptd_event *event, u32 columns,
-		    struct buf *out);
-
 enum column_class column_class_of(const struct event_attr *attr);
 
 /* For its line head. It stays even, unlike that of a probe without a definition. */

@@ -141,24 +141,11 @@ void text_value(struct buf *out, const struct ptd_field *field)
 	case PTD_FIELD_NULL:
 		buf_puts(out, "null");
 		break;
-	case PTD_FIELD_UNSIGNED:
-	case PTD_FIELD_BOOL:
-		buf_unsigned(out, field->value);
-		break;
-	case PTD_FIELD_SIGNED:
-		buf_signed(out, (s64)field->value);
-		break;
-	case PTD_FIELD_HEX:
-		buf_0x(out, field->value);
-		break;
 	case PTD_FIELD_CHAR:
 		text_quoted(out, '\'', &(u8){ (u8)field->value }, 1);
 		break;
 	case PTD_FIELD_STRING:
 		text_quoted(out, '"', field->bytes, field->count);
-		break;
-	case PTD_FIELD_BYTES:
-		buf_hex_bytes(out, field->bytes, field->count);
 		break;
 	case PTD_FIELD_ARRAY:
 	case PTD_FIELD_STRUCT:
@@ -169,6 +156,8 @@ void text_value(struct buf *out, const struct ptd_field *field)
 		}
 		buf_putc(out, '}');
 		break;
+	default:
+		buf_field_value(out, field);
 	}
 }
 

@@ -95,9 +95,6 @@ const char *binary_code_path(struct binary *binary);
 /* Counts bytes of trace that could not be followed for want of its code. */
 void binary_add_cost(struct binary *binary, u64 bytes);
 
-/* 32 or 64; zero if the code is missing or is not in an ELF file. */
-unsigned int binary_code_bits(struct binary *binary);
-
 /* The recorded id, of size zero if there is none. */
 struct build_id binary_build_id(const struct binary *binary);
 

@@ -332,11 +332,6 @@ const char *binary_code_path(struct binary *binary)
 	return code->path && *code->path && !code->by_address ? code->path : NULL;
 }
 
-unsigned int binary_code_bits(struct binary *binary)
-{
-	return code_of(binary)->code->bits;
-}
-
 const char *binary_problem(const struct binary *binary)
 {
 	const struct loaded_symbols *symbols = binary->symbols;

@@ -14,7 +14,6 @@ struct code {
 	int fd; /* -1 if each read has to open `path` */
 	dev_t device;
 	ino_t inode;
-	unsigned int bits;
 	bool by_address;
 	u64 shift;
 	struct segment *segments;

@@ -103,7 +103,8 @@ static bool next_kallsyms_line(struct lines *lines, struct kallsyms_line *out)
 	return false;
 }
 
-u64 listing_find_address(int fd, const char *name)
+/* The address of one symbol in kallsyms, or zero. */
+static u64 listing_find_address(int fd, const char *name)
 {
 	struct lines lines = { .fd = fd };
 

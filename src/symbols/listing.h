@@ -28,9 +28,6 @@ struct listed_modules {
 const char *listing_read_kallsyms(int fd, const struct kernel_reference *reference,
 				  struct table *table, struct listed_modules *modules);
 
-/* The address of one symbol in kallsyms, or zero. */
-u64 listing_find_address(int fd, const char *name);
-
 /* Returns NULL, or the reason why the file is of no use. */
 const char *listing_read_perf_map(int fd, struct table *table);
 

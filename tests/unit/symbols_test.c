@@ -349,7 +349,6 @@ TEST(code_of_more_files_than_stay_open)
 		memcpy(name + slashes - 1, "/a", sizeof("/a"));
 		assert_int_equal(binary_read_code(get(set, name), 1, code, 3), 3);
 		assert_memory_equal(code, "ELF", 3);
-		assert_int_equal(binary_code_bits(get(set, name)), 64);
 	}
 
 	int next_fd = dup(STDERR_FILENO);
