@@ -64,14 +64,21 @@ static ALWAYS_INLINE char *put_text(char *out, const char *text, size_t size, si
 	return out + size;
 }
 
+static ALWAYS_INLINE void prefetch_for(struct printer *printer, u64 owner, const struct item *item)
+{
+	__builtin_prefetch(snippet_slot(&printer->snippets, rest_key(owner, item)));
+	__builtin_prefetch(symbol_text_slot(&printer->symbol_texts, item->branch.to));
+}
+
 /* Copies whole lines from `item` on, while they are before `until` and their rest is known. */
-static const struct item *copy_lines(struct snippets *snippets, u64 owner,
+static const struct item *copy_lines(struct printer *printer, u64 owner,
 				     const struct line_start *start, const struct item *item,
 				     const struct item *end, u64 until, struct buf *out)
 {
 	if (!buf_has_room(out, LINE_SIZE_MAX))
 		return end;
 
+	struct snippets *snippets = &printer->snippets;
 	const size_t start_size = start->size;
 	const char *limit = out->data + out->capacity - LINE_SIZE_MAX;
 	char *at = out->data + out->size;
@@ -80,8 +87,7 @@ static const struct item *copy_lines(struct snippets *snippets, u64 owner,
 		const struct snippet *rest = snippet_find(snippets, rest_key(owner, item));
 
 		if (end - item > LOOK_AHEAD)
-			__builtin_prefetch(
-				snippet_slot(snippets, rest_key(owner, item + LOOK_AHEAD)));
+			prefetch_for(printer, owner, item + LOOK_AHEAD);
 		if (unlikely(!rest))
 			break;
 
@@ -117,6 +123,8 @@ void print_branch_row(struct printer *printer, const struct branch_row *row, str
 	struct line_start start;
 	u64 until = 0; /* when `start` ceases to hold */
 
+	for (size_t i = 1; i < MIN(row->count, LOOK_AHEAD + 1); i++)
+		prefetch_for(printer, owner, item + i);
 	while (item < end) {
 		const struct ptd_event *event = branch_row_event(row, item);
 
@@ -132,6 +140,6 @@ void print_branch_row(struct printer *printer, const struct branch_row *row, str
 		}
 		snippet_append(&printer->snippets, rest_key(owner, item), out,
 			       form.rest(printer, event, out));
-		item = copy_lines(&printer->snippets, owner, &start, item + 1, end, until, out);
+		item = copy_lines(printer, owner, &start, item + 1, end, until, out);
 	}
 }

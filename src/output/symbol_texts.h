@@ -57,7 +57,8 @@ static ALWAYS_INLINE bool holds(const struct symbol_text *names, const struct bi
 }
 
 /* Supposing that `address` is in the latest range. */
-static ALWAYS_INLINE const struct symbol_text **slot_of(struct symbol_texts *cache, u64 address)
+static ALWAYS_INLINE const struct symbol_text **symbol_text_slot(struct symbol_texts *cache,
+								 u64 address)
 {
 	const struct mapped_range *range = cache->ranges;
 	u64 grain = (address - range->bias) / SYMBOL_TEXT_GRAIN & range->slot_mask;
@@ -88,7 +89,7 @@ static ALWAYS_INLINE const struct symbol_text *symbol_text_at(struct symbol_text
 	const struct symbol_text *names = cache->last;
 
 	if (frame.space != SPACE_EITHER || !holds(names, range->binary, position)) {
-		const struct symbol_text **slot = slot_of(cache, address);
+		const struct symbol_text **slot = symbol_text_slot(cache, address);
 
 		if (unlikely(!holds(*slot, range->binary, position)))
 			*slot = symbol_texts_find(cache, position, render);
@@ -107,7 +108,7 @@ symbol_text_known(struct symbol_texts *cache, const struct maps *maps, u64 addre
 	if (unlikely(address - range->first >= range->span || range->maps != maps))
 		return NULL;
 
-	const struct symbol_text *names = *slot_of(cache, address);
+	const struct symbol_text *names = *symbol_text_slot(cache, address);
 
 	return holds(names, range->binary, address - range->bias) ? names : NULL;
 }

@@ -21,7 +21,7 @@ bool code_open(struct code *code, const struct elf_file *file, const char *path,
 		return false;
 	if (!*path || atomic_fetch_add(kept, 1) < KEPT_OPEN_MAX)
 		code->fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
-		return true;
+	return true;
 }
 
 void code_take_segments(struct code *code, struct elf_file *file, u64 shift)
