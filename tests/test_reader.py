@@ -3,6 +3,7 @@
 import fcntl
 import gzip
 import json
+import resource
 import struct
 import subprocess
 import termios
@@ -187,11 +188,38 @@ def test_the_limit_on_events():
     assert "limit of 65536" in ptdump("info", "-", stdin=data, status=1).stderr
 
 
+def test_the_limit_on_files(tmp_path):
+    if resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 16500:
+        pytest.skip("the system allows fewer open files than ptdump does")
+    rec = sampled(0)
+    rec.feature("DIR_FORMAT", rec.words(1))
+    rec.write(tmp_path / "data")
+    for number in range(16384):
+        (tmp_path / f"data.{number}").touch()
+    assert "limit of 16384" in ptdump("info", tmp_path, status=1).stderr
+
+
+def test_the_limit_on_traced_threads(tmp_path):
+    rec = PtRecording(threads=[1], id_index=False)
+    for tid in range(65537):
+        rec.record("AUXTRACE", rec.words(8, 0, 0) + rec.pack("IIII", tid, tid, -1, 0),
+                   payload=bytes(8))
+    path = rec.write(tmp_path / "perf.data", pipe=True)
+    assert "limit of 65536" in ptdump("ptwrite", path, status=1).stderr
+
+
 def sparse(path, data, size):
     with open(path, "wb") as file:
         file.write(data)
         file.truncate(size)
     return path
+
+
+def test_the_limit_on_ids(tmp_path):
+    data = sampled(0).to_bytes()
+    end_of_attrs = sum(struct.unpack_from("<QQ", data, 24))
+    path = sparse(tmp_path / "perf.data", patched(data, end_of_attrs - 8, 40 << 20), 50 << 20)
+    assert "limit of 4194304" in ptdump("info", path, status=1).stderr
 
 
 def test_the_limit_on_feature_size(tmp_path):
