@@ -128,11 +128,24 @@ static int write_record(struct synthesis *s)
 	return result ? result : end_long_round(s);
 }
 
+/* Readers look for the id of every sample where the first event has it. */
+static bool is_identifiable(const struct recording *recording, const struct event_attr *attr)
+{
+	const struct event_attr *first = recording->attrs.items[0];
+
+	return attr == first || (attr->sample.id && attr->sample.id == first->sample.id);
+}
+
 static int write_sample(struct synthesis *s, const struct event_attr *attr,
 			const struct sample *sample, u16 misc)
 {
 	const struct encoder e = start_record(s);
 
+	if (!is_identifiable(s->run->recording, attr))
+		return error_fail(
+			s->run->err, PTD_E_FORMAT,
+			"%s: its events do not keep their ids in one place, so samples cannot be added to them",
+			s->run->recording->name);
 	if (!sample_encode(&e, attr, sample, misc))
 		return error_fail(s->run->err, PTD_E_LIMIT, "a sample is too large for a record");
 	description_note_sample(&s->copier->description, sample->time);

@@ -74,7 +74,8 @@ static struct span name_of(const struct task *task)
 			      : (struct span){ 0 };
 }
 
-struct thread *machine_learn_thread(struct machine *machine, struct thread *thread, s32 pid, s32 tid)
+struct thread *machine_learn_thread(struct machine *machine, struct thread *thread, s32 pid,
+				    s32 tid)
 {
 	struct task *task = new_task(machine, pid, tid,
 				     thread ? name_of(current_task(thread)) : (struct span){ 0 });
