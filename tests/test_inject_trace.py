@@ -215,3 +215,13 @@ def test_instructions_become_the_samples_that_perf_makes(tmp_path):
     out = synthesize(FLOW.name, tmp_path, "--itrace=i100i", *options[:2])
     assert sorted(perf_script(out, *options).splitlines()) == sorted(
         perf_script(FLOW / "perf.data", "--itrace=i100i", *options).splitlines()) != []
+
+
+def test_no_sample_is_written_that_readers_would_give_to_another_event(tmp_path):
+    rec = PtRecording("")
+    rec.pebs_event("cycles", "ip tid time")
+    rec.start(pid=100, time=1000)
+    rec.trace(pt.psb_plus(tsc=2000), pt.pebs(0x400000, [0], 2100), time=3000)
+    result = ptdump("inject", rec.write(tmp_path / "perf.data"), "--itrace=o",
+                    "-o", tmp_path / "out", status=1)
+    assert "ids in one place" in result.stderr and not (tmp_path / "out").exists()
