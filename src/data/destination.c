@@ -63,7 +63,7 @@ static bool link_unnamed(struct destination *destination, const char *path)
 
 static bool create_named(struct destination *destination, const char *path)
 {
-	destination->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+	destination->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
 	return destination->fd >= 0;
 }
 
@@ -92,7 +92,7 @@ static bool create_unnamed(struct destination *destination)
 
 	if (access("/proc/self/fd", X_OK) || !path_beside(directory, destination->path, "."))
 		return false;
-	destination->fd = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, FILE_MODE);
+	destination->fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, FILE_MODE);
 	return destination->fd >= 0;
 }
 

@@ -58,6 +58,19 @@ static bool is_plain_repipe(const struct recording *recording, const struct copi
 	       format->is_pipe == (recording->container == CONTAINER_PIPE);
 }
 
+/* For the damage that it logs. */
+static int read_through(struct recording *recording, struct error *err)
+{
+	struct reader reader;
+	struct ptd_record record;
+	int result = reader_open(&reader, recording, err);
+
+	while (result >= 0 && (result = reader_next(&reader, &record)) > 0)
+		;
+	reader_close(&reader);
+	return result;
+}
+
 /*
  * Compressed records can be copied only if all are sound, as each depends on those before. A
  * stream that goes to a stream cannot wait for that to be known, and is passed on as it is.
@@ -68,17 +81,9 @@ static int look_for_damage(struct recording *recording, const struct destination
 	if (recording_is_streamed(recording) && !destination->replaces)
 		return 0;
 
-	struct reader reader;
-	struct ptd_record record;
 	int result = recording_spool(recording, err);
 
-	if (result)
-		return result;
-	result = reader_open(&reader, recording, err);
-	while (result >= 0 && (result = reader_next(&reader, &record)) > 0)
-		;
-	reader_close(&reader);
-	return result;
+	return result ? result : read_through(recording, err);
 }
 
 static void mention_kcore(const struct recording *recording)
@@ -123,7 +128,7 @@ int copier_open(struct copier *copier, struct recording *recording, struct desti
 {
 	size_t events_in_header = recording->attrs.count;
 
-	*copier = (struct copier){ .recording = recording, .err = err };
+	*copier = (struct copier){ .recording = recording, .destination = destination, .err = err };
 	if (recording->container == CONTAINER_RAW)
 		return error_fail(err, PTD_E_ARGUMENT,
 				  "bare trace data is not a recording to copy");
@@ -137,6 +142,7 @@ int copier_open(struct copier *copier, struct recording *recording, struct desti
 	if (result)
 		return result;
 
+	copier->early_events = recording->attrs.count;
 	/* A file that has ATTR records as well as attrs would get them twice over. */
 	copier->is_verbatim = is_plain && !recording->damage.count &&
 			      (format.is_pipe || recording->attrs.count == events_in_header);
@@ -361,6 +367,32 @@ int copier_trailer(struct copier *copier, const struct ptd_record *record, struc
 					: writer_bytes(&copier->writer, piece);
 }
 
+/* An attr that came late is now in the header, where it may claim records that came before it. */
+static int check_late_events(const struct copier *copier)
+{
+	const struct destination *destination = copier->destination;
+
+	if (copier->writer.is_pipe || !destination->replaces ||
+	    copier->recording->attrs.count == copier->early_events)
+		return 0;
+	if (lseek(destination->fd, 0, SEEK_SET))
+		return error_errno(copier->err, "cannot read back %s", destination->path);
+
+	struct recording copy = { 0 };
+	int result =
+		recording_open_fd(&copy, destination->fd, destination->path, false, copier->err);
+
+	if (!result)
+		result = read_through(&copy, copier->err);
+	if (!result && copy.damage.count)
+		result = error_fail(
+			copier->err, PTD_E_FORMAT,
+			"%s: an ATTR record does not fit the records before it, so it cannot move to a file's header; write a pipe instead",
+			copier->recording->name);
+	recording_close(&copy);
+	return result;
+}
+
 int copier_finish(struct copier *copier)
 {
 	int result = catch_up(copier);
@@ -368,5 +400,7 @@ int copier_finish(struct copier *copier)
 	if (!result)
 		result = description_publish(&copier->description);
 	copier->writer.header.trims_attrs |= copier->recording->damage.count > 0;
-	return result ? result : writer_finish(&copier->writer);
+	if (!result)
+		result = writer_finish(&copier->writer);
+	return result ? result : check_late_events(copier);
 }

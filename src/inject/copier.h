@@ -27,14 +27,16 @@ struct held_trace {
 
 struct copier {
 	struct recording *recording;
+	struct destination *destination;
 	struct error *err;
 	struct writer writer;
 	struct description description;
 	struct swapper *swapper; /* NULL if the byte order stays */
 
-	bool is_verbatim;   /* records that describe the recording are copied like any other */
-	bool keeps_packing; /* and so are compressed ones, rather than those inside them */
-	bool converts;	    /* even the kernel's records need more than copying */
+	size_t early_events; /* those that were known before any record was copied */
+	bool is_verbatim;    /* records that describe the recording are copied like any other */
+	bool keeps_packing;  /* and so are compressed ones, rather than those inside them */
+	bool converts;	     /* even the kernel's records need more than copying */
 	bool told_of_doubt;
 	bool has_news;	 /* the recording has said more about itself */
 	bool needs_care; /* `has_news`, or the last record was followed by data */
