@@ -3,7 +3,7 @@
 
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
-    if reporter is None:
+    if reporter is None or config.option.collectonly:
         return
 
     def count(*outcomes):

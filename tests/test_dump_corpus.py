@@ -8,7 +8,6 @@ from dump_support import assert_shows_all_that_perf_does, counts, manifest, reco
 from support import (CORPUS, RECORDED, SYNTHETIC, jsonl, needs_corpus, needs_perf, of_kind,
                      ptdump)
 
-PUBLIC = [row for row in manifest() if row["walk_records"] != "-"]
 DAMAGED = ("sleep.compressed2.pipe", "unfinished", "extrabyte")
 PRIVATE_NUMBERS = "quipper/perf.data.piped.host-3.2"
 
@@ -17,8 +16,13 @@ def short_name(path):
     return "/".join(path.parts[-2:])
 
 
+def each_public_recording_with(column):
+    return pytest.mark.parametrize("row", [pytest.param(row, id=row["file"])
+                                           for row in manifest() if row[column] != "-"])
+
+
 @needs_corpus
-@pytest.mark.parametrize("row", PUBLIC, ids=lambda row: row["file"])
+@each_public_recording_with("walk_records")
 def test_public_recording_has_its_counts(row):
     path = CORPUS / "public" / row["file"]
     if row["file"] == PRIVATE_NUMBERS:
@@ -33,8 +37,7 @@ def test_public_recording_has_its_counts(row):
 
 
 @needs_corpus
-@pytest.mark.parametrize("row", [row for row in manifest() if row["pt_packets"] != "-"],
-                         ids=lambda row: row["file"])
+@each_public_recording_with("pt_packets")
 def test_real_trace_has_perfs_packet_counts(row):
     raw = ["--raw"] * (row["walk_records"] == "-")
     text = ptdump(*raw, CORPUS / "public" / row["file"]).stdout
