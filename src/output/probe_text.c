@@ -109,7 +109,7 @@ const struct item *print_hit_row(struct printer *printer, const struct item_row 
 		if (unlikely(!verdict || !verdict->probe))
 			break;
 
-		/* Only a probe that is wanted ever gets a head, and then it has labels too. */
+		/* Only a probe that is wanted ever gets a head. */
 		const struct line_head *head = line_head_find(
 			&printer->heads, chunk->stints.items[item->stint].context.task,
 			chunk->queue->cpu, item->time, (uintptr_t)verdict->probe);
@@ -119,6 +119,10 @@ const struct item *print_hit_row(struct printer *printer, const struct item_row 
 
 		const struct probe_labels *labels =
 			idmap_get(&printer->labels, (uintptr_t)verdict->probe);
+
+		if (unlikely(!labels))
+			break;
+
 		const struct argument_label *label = labels->arguments;
 		const struct item *end = item + 1 + header_arguments(item->word.payload);
 		char *at = put_line_head(buf_reserve(out, BUF_RESERVE_MAX), head, item->time,

@@ -94,6 +94,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(numbers_match_printf),
+		cmocka_unit_test(three_digits_match_printf),
 		cmocka_unit_test(an_overrun_is_sticky_and_keeps_its_offset),
 		cmocka_unit_test(text_is_escaped_for_its_destination),
 		cmocka_unit_test(removal_keeps_the_other_keys_reachable),
