@@ -37,7 +37,8 @@ void symbol_texts_find_range(struct symbol_texts *cache, const struct ptd_event 
 	const struct mapping *mapping = found.mapping;
 
 	/* What is mapped only later, or never, can differ between threads with these maps. */
-	bool lasts = mapping && maps_find(maps, address).mapping == mapping;
+	bool lasts = mapping &&
+		     (!event->context->eventual || maps_find(maps, address).mapping == mapping);
 
 	cache->ranges[0] = (struct mapped_range){
 		.maps = maps,

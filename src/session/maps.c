@@ -100,27 +100,31 @@ const struct maps *maps_add(const struct maps *maps, const struct maps *inherite
 	return maps;
 }
 
+static size_t pieces_below(const struct maps *layer, u64 address)
+{
+	const struct piece *low = layer->pieces;
+	size_t count = layer->count;
+
+	/* Mappings mostly come in address order, so most layers lie to one side. */
+	if (address < low->end)
+		return 0;
+	if (address >= low[count - 1].end)
+		return count;
+
+	/* No branch on the comparison, which cannot be predicted. */
+	for (size_t half; (half = count / 2); count -= half)
+		low += low[half].end <= address ? half : 0;
+	return (size_t)(low - layer->pieces) + 1;
+}
+
 struct mapping_range maps_find(const struct maps *maps, u64 address)
 {
 	struct mapping_range range = { .last = UINT64_MAX };
 
 	for (; maps; maps = maps->older) {
 		const struct piece *pieces = maps->pieces;
-		size_t low = 0, high = maps->count;
+		size_t low = pieces_below(maps, address);
 
-		/* Mappings mostly come in address order, so most layers lie to one side. */
-		if (address < pieces[0].start)
-			high = 0;
-		else if (address >= pieces[high - 1].end)
-			low = high;
-		while (low < high) {
-			size_t middle = low + (high - low) / 2;
-
-			if (pieces[middle].end <= address)
-				low = middle + 1;
-			else
-				high = middle;
-		}
 		if (low < maps->count && pieces[low].start <= address)
 			return (struct mapping_range){ pieces[low].mapping,
 						       MAX(range.first, pieces[low].start),
