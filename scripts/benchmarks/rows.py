@@ -100,6 +100,18 @@ def crowded(kind: str, arguments: str, crowd: str, inputs: Inputs, runs: int) ->
                    "as many bytes from 3 CPUs and 5 threads", 0.25, runs)
 
 
+def many_mappings(inputs: Inputs, runs: int) -> Iterator[Result]:
+    """Frames fall in random mappings and so miss every cache, which a plain recording does not.
+
+    The peer is therefore a tenth of the crowd. A linear search would be ten times slower.
+    """
+    with inputs.scratch() as fewer, inputs.scratch() as many:
+        inputs.synthesize(fewer, "samples", 128, "--mappings", 10_000)
+        inputs.synthesize(many, "samples", 128, "--mappings", 100_000)
+        yield race(ptdump(inputs, "script", many), ptdump(inputs, "script", fewer),
+                   "10,000 mappings", 0.25, runs)
+
+
 def memory(kind: str, options: str, inputs: Inputs, _runs: int) -> Iterator[Result]:
     """Each command once on 300 MB and once on 3 GB, which are removed afterwards."""
     piped = "--pipe" in options
@@ -156,7 +168,7 @@ ROWS: dict[str, Row] = {
     "many-cpus": partial(crowded, "probes", "ptwrite", "--cpus 256 --threads 512"),
     "many-threads": partial(crowded, "probes", "ptwrite", "--threads 100000"),
     "many-threads-samples": partial(crowded, "samples", "script", "--threads 100000"),
-    "many-mappings": partial(crowded, "samples", "script", "--mappings 100000"),
+    "many-mappings": many_mappings,
     "memory-probes-file": partial(memory, "probes", ""),
     "memory-probes-pipe": partial(memory, "probes", "--pipe"),
     "memory-samples-file": partial(memory, "samples", ""),
