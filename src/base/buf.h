@@ -46,6 +46,18 @@ static inline void buf_commit(struct buf *b, const char *end)
 		b->size = (size_t)(end - b->data);
 }
 
+/*
+ * For loops that write up to `step` bytes a turn, now at `at`. A buffer passes from worker to
+ * worker, so its memory is seldom in this CPU's cache.
+ */
+static ALWAYS_INLINE void buf_prefetch(const char *at, size_t step)
+{
+	const size_t distance = 1024, cache_line = 64;
+
+	for (size_t i = 0; i < step; i += cache_line)
+		__builtin_prefetch((const void *)((uintptr_t)at + distance + i), 1);
+}
+
 static inline void buf_append(struct buf *b, const void *bytes, size_t size)
 {
 	if (size && buf_has_room(b, size)) {

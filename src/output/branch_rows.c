@@ -94,6 +94,7 @@ static const struct item *copy_lines(struct printer *printer, u64 owner,
 		const char *text = snippets->store + rest->start;
 		const size_t size = rest->size;
 
+		buf_prefetch(at, REST_COPY);
 		at = put_text(at, start->text, start_size, START_COPY);
 		at = put_text(at, text, size, REST_COPY);
 	}
