@@ -201,6 +201,17 @@ def test_what_cannot_be_swapped_is_told_once(tmp_path):
     assert b"\0\0\0\x96\0\0\0\x10another!" in result.stdout
 
 
+def test_an_unknown_id_does_not_become_an_events_by_swapping(tmp_path):
+    rec = Recording()
+    known = rec.event().ids[0]
+    rec.event("other", fields="identifier ip")
+    backwards = known.to_bytes(8, "big")
+    rec.sample(identifier=int.from_bytes(backwards, "little"))
+    result = ptdump("inject", rec.write(tmp_path / "in"), "--byte-order=big", binary=True)
+    sample_header = b"\0\0\0\x09\0\x02\0\x38"
+    assert sample_header + backwards[::-1] in result.stdout
+
+
 @pytest.mark.parametrize("tail, size", [(b"", 128), (b"\1" + bytes(15), 136), (b"\1", 144)])
 def test_conversion_drops_only_zeros_from_attrs(tail, size, tmp_path):
     rec = Recording(attr_size=144)

@@ -41,6 +41,7 @@ static void find_event(const struct recording *recording, struct ptd_record *rec
 		record->attr = entry->attr;
 	} else if (id) {
 		record->unknown_event = true;
+		record->unknown_id_at = (u16)at;
 		if (recording->layouts_differ)
 			record->attr = NULL;
 	}
@@ -51,6 +52,7 @@ static void identify_sample(const struct recording *recording, struct ptd_record
 	const struct event_attr *first = recording->attrs.count ? recording->attrs.items[0] : NULL;
 
 	record->unknown_event = !first;
+	record->unknown_id_at = 0;
 	if (first)
 		find_event(recording, record, first->sample.id);
 	record->malformed = record->attr && !sample_fits(record);

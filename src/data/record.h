@@ -27,6 +27,7 @@ struct ptd_record {
 	bool malformed;	    /* it is too short for its type, so its body must not be read */
 	bool unknown_event; /* no event has its id; `attr` at most gives the layout */
 	u16 file;	    /* an index into the recording's files */
+	u16 unknown_id_at;  /* with `unknown_event`: where that id is, or 0 if there is none */
 	u64 offset;
 	u64 trailer_size; /* of the data that follows it, outside `size` */
 	const struct event_attr *attr;

@@ -39,6 +39,19 @@ static const char *turn_payload(const struct description *d, const struct wire_a
 	return idmap_get(&d->placeholders, attr->config) ? "raw" : left;
 }
 
+/*
+ * The end of a record of no known event is not swapped, as it may be text and no id. But read
+ * backwards it must not become the id of an event.
+ */
+static void keep_id_unknown(const struct recording *recording, const struct ptd_record *record,
+			    u8 *out)
+{
+	size_t at = record->unknown_id_at;
+
+	if (at && recording_find_id(recording, load_u64(out + at, !record->swap)))
+		store_u64(out + at, load_u64(record->bytes + at, record->swap), !record->swap);
+}
+
 const u8 *swapper_turn(struct swapper *swapper, const struct description *description,
 		       const struct ptd_record *record)
 {
@@ -50,6 +63,8 @@ const u8 *swapper_turn(struct swapper *swapper, const struct description *descri
 		       "offset %#" PRIx64
 		       ": records of type %u (%s) have bytes of unknown layout, which cannot be swapped and are copied as they are",
 		       record->offset, record->type, ptd_record_type_name(record->type));
+	if (record->unknown_event)
+		keep_id_unknown(description->recording, record, swapper->record);
 	if (!raw.size)
 		return swapper->record;
 
