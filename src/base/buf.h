@@ -55,7 +55,7 @@ static ALWAYS_INLINE void buf_prefetch(const char *at, size_t step)
 	const size_t distance = 1024, cache_line = 64;
 
 	for (size_t i = 0; i < step; i += cache_line)
-		__builtin_prefetch((const void *)((uintptr_t)at + distance + i), 1);
+		prefetch_ahead(at, distance + i);
 }
 
 static inline void buf_append(struct buf *b, const void *bytes, size_t size)
