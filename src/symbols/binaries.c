@@ -47,6 +47,7 @@ static struct binary *intern(struct binaries *set, struct span name, const struc
 		.shown_name = copy,
 		.declaration = declaration ?: &binary->own,
 		.loading = PTHREAD_MUTEX_INITIALIZER,
+		.extending = PTHREAD_MUTEX_INITIALIZER,
 	};
 	return vec_push(&set->all, binary) && idmap_put(&set->by_hash, hash, binary) ? binary
 										     : NULL;
@@ -280,6 +281,16 @@ struct binary *binaries_get_ksymbol(struct binaries *set, const struct mapped_fi
 struct binary *binaries_kernel(const struct binaries *set)
 {
 	return set->kernel;
+}
+
+bool binaries_out_of_memory(const struct binaries *set)
+{
+	return set->out_of_memory;
+}
+
+void binary_note_out_of_memory(struct binary *binary)
+{
+	binary->set->out_of_memory = true;
 }
 
 static int compare_problems(const void *left, const void *right)

@@ -69,6 +69,10 @@ struct binary *binaries_get_ksymbol(struct binaries *set, const struct mapped_fi
 /* Resolves any kernel address that kallsyms covers, those of modules too. Any thread may ask. */
 struct binary *binaries_kernel(const struct binaries *set);
 
+/* Whether a lookup on any thread ever ran out of memory, and so gave too little. */
+bool binaries_out_of_memory(const struct binaries *set);
+void binary_note_out_of_memory(struct binary *binary);
+
 /* Reports each problem once, by name and then build id. False if memory ran out. */
 bool binaries_list_problems(const struct binaries *set,
 			    void (*report)(void *ctx, const struct binary_problem *problem),

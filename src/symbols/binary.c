@@ -332,6 +332,63 @@ const char *binary_code_path(struct binary *binary)
 	return code->path && *code->path && !code->by_address ? code->path : NULL;
 }
 
+bool binary_elf_open(struct binary *binary, bool with_debug, struct binary_elf *files)
+{
+	enum binary_kind kind = binary->key.kind;
+	struct load load;
+
+	*files = (struct binary_elf){ .debug.fd = -1, .by_address = kind == BINARY_KERNEL };
+	load_begin(&load, binary);
+	if (kind == BINARY_KERNEL ? !open_vmlinux(&load, &files->image, &files->shift)
+				  : (kind != BINARY_FILE && kind != BINARY_VDSO) ||
+					    !open_user_file(&load, &files->image))
+		return false;
+	if (!files->image.elf) {
+		elf_file_close(&files->image);
+		return false;
+	}
+	memcpy(files->image_path, load.search.found, PATH_MAX);
+	if (with_debug && search_debug_file(&load.search, &files->image, &files->debug))
+		memcpy(files->debug_path, load.search.found, PATH_MAX);
+	else
+		files->debug = (struct elf_file){ .fd = -1 };
+	return true;
+}
+
+void binary_elf_close(struct binary_elf *files)
+{
+	elf_file_close(&files->image);
+	elf_file_close(&files->debug);
+}
+
+bool binary_elf_address(const struct binary_elf *files, u64 position, u64 *address)
+{
+	*address = position - files->shift;
+	if (files->by_address)
+		return true;
+	vec_for_each(segment, &files->image.segments) {
+		if (position - segment->offset < segment->file_size) {
+			*address = position - segment->offset + segment->address;
+			return true;
+		}
+	}
+	return false;
+}
+
+struct binary_extension *binary_extension(struct binary *binary,
+					  struct binary_extension *(*create)(struct binary *))
+{
+	if (unlikely(!binary->extension)) {
+		pthread_mutex_lock(&binary->extending);
+		if (!binary->extension && !binaries_out_of_memory(binary->set))
+			binary->extension = create(binary);
+		if (!binary->extension)
+			binary_note_out_of_memory(binary);
+		pthread_mutex_unlock(&binary->extending);
+	}
+	return binary->extension;
+}
+
 const char *binary_problem(const struct binary *binary)
 {
 	const struct loaded_symbols *symbols = binary->symbols;
@@ -347,6 +404,8 @@ void binary_unload(struct binary *binary)
 	struct loaded_symbols *symbols = (struct loaded_symbols *)binary->symbols;
 	struct loaded_code *code = (struct loaded_code *)binary->code;
 
+	if (binary->extension)
+		binary->extension->free(binary->extension);
 	if (symbols && symbols != &symbols_without_memory) {
 		table_free(&symbols->own);
 		free(symbols);

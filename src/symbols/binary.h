@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 #include "base/idmap.h"
-#include "symbols/binaries.h"
+#include "symbols/binary_elf.h"
 #include "symbols/code.h"
 #include "symbols/listing.h"
 #include "symbols/search.h"
@@ -60,6 +60,8 @@ struct binary {
 	pthread_mutex_t loading; /* a module's is taken before the kernel's */
 	_Atomic(const struct loaded_symbols *) symbols;
 	_Atomic(const struct loaded_code *) code;
+	pthread_mutex_t extending; /* taken before `loading` */
+	_Atomic(struct binary_extension *) extension;
 	_Atomic(u64) cost;
 };
 
@@ -77,6 +79,7 @@ struct binaries {
 	struct listed_modules listed_modules; /* set with the kernel's symbols */
 	bool has_kcore;			      /* set with the kernel's code */
 	atomic_uint open_files;
+	atomic_bool out_of_memory;
 };
 
 /* NULL if nothing was missed so far. */
