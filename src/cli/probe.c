@@ -72,13 +72,13 @@ static const struct option long_options[] = {
 };
 
 /* One -D, --add, --del or --check. */
-struct task {
+struct probe_action {
 	int option;
 	const char *text;
 };
 
-struct command {
-	VEC(struct task) tasks;
+struct probe_command {
+	VEC(struct probe_action) actions;
 	const char *list; /* a pattern */
 	const char *save;
 	const char *output;
@@ -97,20 +97,21 @@ struct command {
 
 #define usage_error(c, ...) error_fail(&(c)->err, PTD_E_ARGUMENT, __VA_ARGS__)
 
-static int add_task(struct command *c, int option, const char *text)
+static int add_action(struct probe_command *c, int option, const char *text)
 {
-	return vec_push(&c->tasks, (struct task){ option, text }) ? 0 : error_nomem(&c->err);
+	return vec_push(&c->actions, (struct probe_action){ option, text }) ? 0
+									    : error_nomem(&c->err);
 }
 
-static bool has_task(const struct command *c, int option)
+static bool has_action(const struct probe_command *c, int option)
 {
-	vec_for_each(task, &c->tasks)
-		if (task->option == option)
+	vec_for_each(action, &c->actions)
+		if (action->option == option)
 			return true;
 	return false;
 }
 
-static int refuse_option(struct command *c, const char *word)
+static int refuse_option(struct probe_command *c, const char *word)
 {
 	struct suggestion suggestion = suggestion_for(word + strspn(word, "-"));
 
@@ -122,7 +123,7 @@ static int refuse_option(struct command *c, const char *word)
 	return usage_error(c, "unknown option %s: see ptdump probe --help", word);
 }
 
-static int take_option(struct command *c, int option, const char *word)
+static int take_option(struct probe_command *c, int option, const char *word)
 {
 	switch (option) {
 	case 'x':
@@ -160,11 +161,11 @@ static int take_option(struct command *c, int option, const char *word)
 	case '?':
 		return refuse_option(c, word);
 	default:
-		return add_task(c, option, optarg);
+		return add_action(c, option, optarg);
 	}
 }
 
-static int parse_options(struct command *c, int argc, char **argv)
+static int parse_options(struct probe_command *c, int argc, char **argv)
 {
 	int option, result = 0;
 
@@ -176,15 +177,15 @@ static int parse_options(struct command *c, int argc, char **argv)
 		c->list = argv[optind++];
 
 	/* A word on its own must never install anything when the user only asked to look. */
-	bool only_looks = c->list || has_task(c, 'D') || has_task(c, OPT_CHECK);
+	bool only_looks = c->list || has_action(c, 'D') || has_action(c, OPT_CHECK);
 
-	if (!result && optind < argc && (only_looks || has_task(c, 'd')))
+	if (!result && optind < argc && (only_looks || has_action(c, 'd')))
 		return usage_error(c,
 				   "unexpected '%s': put quotes around a probe and its arguments",
 				   argv[optind]);
 	while (!result && optind < argc)
-		result = add_task(c, 'a', argv[optind++]);
-	if (!result && !c->tasks.count && !c->list && !c->save && !c->wants_help)
+		result = add_action(c, 'a', argv[optind++]);
+	if (!result && !c->actions.count && !c->list && !c->save && !c->wants_help)
 		return usage_error(
 			c,
 			"give -D, --add, --del, --list, --check or --save: see ptdump probe --help");
@@ -192,25 +193,25 @@ static int parse_options(struct command *c, int argc, char **argv)
 }
 
 /* A ptwrite probe is for x86-64 wherever its line is checked. */
-static enum arch arch_for(const struct command *c, struct span line)
+static enum arch arch_for(const struct probe_command *c, struct span line)
 {
 	enum arch arch = c->resolver.program ? c->resolver.program->arch : c->arch;
 	struct utsname host;
 
-	if (!c->resolver.program && arch == ARCH_UNKNOWN && !scan_prefix(&line, "ptw") &&
+	if (!c->resolver.program && arch == ARCH_UNKNOWN && !span_take_prefix(&line, "ptw") &&
 	    !uname(&host))
 		arch = arch_from_name(host.machine);
 	return arch_has_probe_registers(arch) ? arch : ARCH_UNKNOWN;
 }
 
-static int resolve(struct command *c, const struct task *task)
+static int resolve(struct probe_command *c, const struct probe_action *action)
 {
 	struct resolver *r = &c->resolver;
-	struct span text = span_trim(span_of(task->text));
-	bool is_line = task->option == OPT_CHECK || is_definition_line(text);
+	struct span text = span_trim(span_of(action->text));
+	bool is_line = action->option == OPT_CHECK || is_definition_line(text);
 
 	r->parser.arch = arch_for(c, text);
-	r->installing = task->option == 'a';
+	r->installing = action->option == 'a';
 
 	int result = is_line ? resolve_line(r, text) : resolve_request(r, text);
 
@@ -221,7 +222,7 @@ static int resolve(struct command *c, const struct task *task)
 	return result;
 }
 
-static void print_definition(struct command *c, const struct probe_def *def)
+static void print_definition(struct probe_command *c, const struct probe_def *def)
 {
 	struct buf line = { 0 };
 
@@ -232,11 +233,12 @@ static void print_definition(struct command *c, const struct probe_def *def)
 	buf_free(&line);
 }
 
-static int print_definitions(struct command *c)
+static int print_definitions(struct probe_command *c)
 {
-	vec_for_each(task, &c->tasks) {
-		int result =
-			task->option == 'D' || task->option == OPT_CHECK ? resolve(c, task) : 0;
+	vec_for_each(action, &c->actions) {
+		int result = action->option == 'D' || action->option == OPT_CHECK
+				     ? resolve(c, action)
+				     : 0;
 
 		if (result)
 			return result;
@@ -247,7 +249,7 @@ static int print_definitions(struct command *c)
 	return 0;
 }
 
-static int find_tracefs(struct command *c)
+static int find_tracefs(struct probe_command *c)
 {
 	if (c->tracefs)
 		return 0;
@@ -255,7 +257,7 @@ static int find_tracefs(struct command *c)
 	return tracefs_find(c->mount, sizeof(c->mount), &c->err);
 }
 
-static int load_installed(struct command *c, struct probe_set *set)
+static int load_installed(struct probe_command *c, struct probe_set *set)
 {
 	int result = find_tracefs(c);
 
@@ -275,7 +277,7 @@ static bool matches(const struct probe *probe, const char *pattern)
 	return probe->sites && !fnmatch(with_colon, separator ? probe->full_name : probe->name, 0);
 }
 
-static int remove_probes(struct command *c, const char *pattern)
+static int remove_probes(struct probe_command *c, const char *pattern)
 {
 	struct probe_set set = { 0 };
 	int result = load_installed(c, &set);
@@ -294,7 +296,7 @@ static int remove_probes(struct command *c, const char *pattern)
 			       : error_fail(&c->err, PTD_E_ABSENT, "no probe matches %s", pattern);
 }
 
-static void print_record_command(struct command *c)
+static void print_record_command(struct probe_command *c)
 {
 	const struct probe_def *ptwrite = NULL, *previous = NULL;
 
@@ -314,7 +316,7 @@ static void print_record_command(struct command *c)
 				  "  ptdump probe --save probes.txt\n");
 }
 
-static int install(struct command *c)
+static int install(struct probe_command *c)
 {
 	const struct resolver *r = &c->resolver;
 	int result = find_tracefs(c);
@@ -330,20 +332,20 @@ static int install(struct command *c)
 }
 
 /* Nothing changes unless every probe resolves; removals go first, so that one can be replaced. */
-static int change_probes(struct command *c)
+static int change_probes(struct probe_command *c)
 {
 	int result = 0;
 
-	vec_for_each(task, &c->tasks)
-		if (!result && task->option == 'a')
-			result = resolve(c, task);
-	vec_for_each(task, &c->tasks)
-		if (!result && task->option == 'd')
-			result = remove_probes(c, task->text);
+	vec_for_each(action, &c->actions)
+		if (!result && action->option == 'a')
+			result = resolve(c, action);
+	vec_for_each(action, &c->actions)
+		if (!result && action->option == 'd')
+			result = remove_probes(c, action->text);
 	return result || !c->resolver.defs.count ? result : install(c);
 }
 
-static int write_out(struct command *c, const char *path, const struct buf *text)
+static int write_out(struct probe_command *c, const char *path, const struct buf *text)
 {
 	if (text->failed)
 		return error_nomem(&c->err);
@@ -360,7 +362,7 @@ static int write_out(struct command *c, const char *path, const struct buf *text
 	return result;
 }
 
-static int report_probes(struct command *c)
+static int report_probes(struct probe_command *c)
 {
 	struct probe_set set = { 0 };
 	struct buf saved = { 0 };
@@ -382,7 +384,7 @@ static int report_probes(struct command *c)
 	return result;
 }
 
-static int run(struct command *c)
+static int run(struct probe_command *c)
 {
 	struct program program;
 	int result = c->elf ? program_open(&program, c->elf, c->is_kernel, &c->err) : 0;
@@ -423,7 +425,7 @@ static void point_at_fault(struct span text, struct span fault)
 int cmd_probe(int argc, char **argv)
 {
 	struct arena arena = { 0 };
-	struct command c = {
+	struct probe_command c = {
 		.resolver = { .parser = { .arena = &arena, .err = &c.err },
 			      .notifier = { .fn = print_notice } },
 	};
@@ -441,7 +443,7 @@ int cmd_probe(int argc, char **argv)
 		point_at_fault(c.faulty_text, c.resolver.parser.fault);
 	buf_free(&c.out);
 	vec_free(&c.resolver.defs);
-	vec_free(&c.tasks);
+	vec_free(&c.actions);
 	arena_free(&arena);
 	return exit_status_for(result);
 }

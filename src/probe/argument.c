@@ -113,9 +113,9 @@ static int parse_register(struct probe_parser *p, struct span text, enum probe_k
 static bool is_member_path(struct span text)
 {
 	do {
-		if (!span_is_name(scan_until(&text, "-."), ""))
+		if (!span_is_name(span_take_until(&text, "-."), ""))
 			return false;
-	} while (scan_prefix(&text, "->") || scan_prefix(&text, "."));
+	} while (span_take_prefix(&text, "->") || span_take_prefix(&text, "."));
 	return !text.size;
 }
 
@@ -134,11 +134,11 @@ static int parse_variable(struct probe_parser *p, struct span text, enum probe_k
 		arg->source = FETCH_STACK_POINTER;
 	else if (span_equals(name, "arg*"))
 		arg->source = FETCH_ALL_ARGUMENTS;
-	else if (scan_prefix(&rest, "retval->"))
+	else if (span_take_prefix(&rest, "retval->"))
 		arg->source = is_member_path(rest) ? FETCH_BTF : FETCH_OPAQUE;
-	else if (scan_prefix(&rest, "stack"))
+	else if (span_take_prefix(&rest, "stack"))
 		arg->source = FETCH_STACK_SLOT;
-	else if (scan_prefix(&rest, "arg"))
+	else if (span_take_prefix(&rest, "arg"))
 		arg->source = FETCH_ARGUMENT;
 
 	if (arg->source == FETCH_OPAQUE)
@@ -171,13 +171,13 @@ static int parse_address(struct probe_parser *p, struct span text, struct probe_
 	if (span_starts_with_digit(rest)) {
 		arg->source = FETCH_ADDRESS;
 		valid = span_to_u64(rest, &arg->number);
-	} else if (scan_prefix(&rest, "+")) {
+	} else if (span_take_prefix(&rest, "+")) {
 		arg->source = FETCH_FILE_OFFSET;
 		valid = span_to_s64(rest, &offset);
 		arg->number = (u64)offset;
 	} else {
 		arg->source = FETCH_SYMBOL;
-		valid = span_is_name(scan_until(&rest, "+-"), ".$") &&
+		valid = span_is_name(span_take_until(&rest, "+-"), ".$") &&
 			(!rest.size || span_to_s64(rest, &offset));
 	}
 	if (!valid)
@@ -191,7 +191,7 @@ static int parse_immediate(struct probe_parser *p, struct span text, struct prob
 	struct span rest = span_after(text, 1);
 	s64 value;
 
-	if (scan_prefix(&rest, "\"")) {
+	if (span_take_prefix(&rest, "\"")) {
 		if (!span_strip_suffix(&rest, "\""))
 			return parser_fail(p, text,
 					   "%.*s has no closing quote; text cannot hold "
@@ -239,12 +239,12 @@ static int parse_dereferences(struct probe_parser *p, struct span *text, struct 
 {
 	for (;;) {
 		struct span whole = *text, number = whole;
-		bool negative = scan_prefix(&number, "-");
+		bool negative = span_take_prefix(&number, "-");
 		u64 offset;
 
-		if (!negative && !scan_prefix(&number, "+"))
+		if (!negative && !span_take_prefix(&number, "+"))
 			return 0;
-		scan_prefix(&number, "u");
+		span_take_prefix(&number, "u");
 		if (!span_split(&number, '(', text) || !span_strip_suffix(text, ")"))
 			return parser_fail(p, whole, "%.*s is not of the form +OFF(FETCH)",
 					   SPAN_ARG(whole));
@@ -315,7 +315,7 @@ static int check_source(struct probe_parser *p, const struct arg_text *text,
 			const struct arg_context *context, const struct probe_arg *arg)
 {
 	struct span source = text->source, rest = source;
-	bool is_result = arg->source == FETCH_RETVAL || scan_prefix(&rest, "$retval");
+	bool is_result = arg->source == FETCH_RETVAL || span_take_prefix(&rest, "$retval");
 	bool is_parameter = arg->source == FETCH_ARGUMENT || arg->source == FETCH_ALL_ARGUMENTS ||
 			    arg->source == FETCH_BTF;
 
@@ -461,7 +461,7 @@ static int check_name(struct probe_parser *p, struct span name, enum probe_kind 
 
 static const char *default_name(struct arena *arena, struct span body, unsigned int index)
 {
-	struct span fetch = scan_until(&body, ":");
+	struct span fetch = span_take_until(&body, ":");
 	char name[16];
 
 	snprintf(name, sizeof(name), "arg%u", index + 1);

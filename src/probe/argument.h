@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "probe/registers.h"
-#include "probe/scan.h"
+#include "probe/tokens.h"
 
 #define FETCH_DEPTH_MAX 14 /* what fits the kernel's 16 fetch operations */
 #define FETCH_ARRAY_MAX 64
@@ -65,7 +65,7 @@ struct probe_arg {
 
 struct probe_parser {
 	enum arch arch;	     /* ARCH_UNKNOWN accepts any register name */
-	bool listed;	     /* a kernel has accepted the text, so do not be stricter than it */
+	bool listed;	     /* the text is from a kernel's list: accept what that kernel did */
 	struct arena *arena; /* holds all that is parsed */
 	struct error *err;
 	struct span fault; /* after PTD_E_ARGUMENT, the part of the text to blame */
@@ -74,7 +74,7 @@ struct probe_parser {
 #define parser_fail(parser, where, ...) \
 	((parser)->fault = (where), error_fail((parser)->err, PTD_E_ARGUMENT, __VA_ARGS__))
 
-/* Where an argument stands. */
+/* The probe that an argument belongs to, and its position there. */
 struct arg_context {
 	enum probe_kind kind;
 	bool is_return;

@@ -18,7 +18,7 @@ static const struct {
 
 bool line_defines_probe(struct span line)
 {
-	return line.size && !scan_prefix(&line, "#") && !scan_prefix(&line, "s:");
+	return line.size && !span_take_prefix(&line, "#") && !span_take_prefix(&line, "s:");
 }
 
 static int keep(struct probe_parser *p, struct span text, const char **copy)
@@ -68,7 +68,7 @@ static int parse_head(struct probe_parser *p, struct span word, struct probe_def
 {
 	struct span head = word, name;
 	bool has_name = span_split(&head, ':', &name);
-	struct span number = head, letters = scan_until(&number, "0123456789");
+	struct span number = head, letters = span_take_until(&number, "0123456789");
 	size_t kind = 0;
 	u64 max_active = 0;
 
@@ -151,7 +151,7 @@ static int parse_file_target(struct probe_parser *p, struct span word, struct pr
 					   "a reference counter is (OFFSET), at the end");
 	}
 
-	struct span offset = scan_until(&place, "%");
+	struct span offset = span_take_until(&place, "%");
 
 	if (!span_to_u64(offset, &def->offset))
 		return parser_fail(p, offset, "%.*s is not a file offset such as 0x1170",
@@ -165,7 +165,7 @@ static int parse_file_target(struct probe_parser *p, struct span word, struct pr
 /* [MODULE:]SYMBOL[+OFFSET][%return], or an address */
 static int parse_kernel_target(struct probe_parser *p, struct span word, struct probe_def *def)
 {
-	struct span rest = word, place = scan_until(&rest, "%");
+	struct span rest = word, place = span_take_until(&rest, "%");
 	bool is_kprobe = def->kind == PROBE_KPROBE;
 	int result = parse_suffix(p, rest, def);
 
@@ -258,7 +258,7 @@ static int parse_args(struct probe_parser *p, struct span text, struct probe_def
 	size_t limit = def->kind == PROBE_PTWRITE ? PTW_ARGS_MAX : PROBE_ARGS_MAX, count = 0;
 	struct span word;
 
-	for (struct span rest = text; scan_word(&rest, &word); count++) {
+	for (struct span rest = text; span_take_word(&rest, &word); count++) {
 		if (def->kind == PROBE_EPROBE && span_equals(word, "if")) {
 			if (keep(p, span_trim(rest), &def->filter))
 				return PTD_E_NOMEM;
@@ -276,7 +276,7 @@ static int parse_args(struct probe_parser *p, struct span text, struct probe_def
 
 	int result = 0;
 
-	while (!result && def->arg_count < count && scan_word(&text, &word))
+	while (!result && def->arg_count < count && span_take_word(&text, &word))
 		result = parse_arg(p, word, def);
 	return result;
 }
@@ -289,7 +289,7 @@ static void print_default_event(struct buf *out, const struct probe_def *def)
 	case PROBE_UPROBE:
 	case PROBE_PTWRITE:
 		span_split_last(&target, '/', &last);
-		last = scan_until(&last, ".-_");
+		last = span_take_until(&last, ".-_");
 		buf_printf(out, "%c_%.*s_0x%" PRIx64, def->kind == PROBE_PTWRITE ? 't' : 'p',
 			   SPAN_ARG(last), def->offset);
 		break;
@@ -339,7 +339,7 @@ static int parse_probe(struct probe_parser *p, struct span head, struct span res
 {
 	struct span target, word;
 
-	if (!scan_word(&rest, &target))
+	if (!span_take_word(&rest, &target))
 		return parser_fail(p, target,
 				   "%.*s needs a place to probe: PATH:OFFSET or a kernel "
 				   "symbol",
@@ -347,7 +347,8 @@ static int parse_probe(struct probe_parser *p, struct span head, struct span res
 
 	int result = parse_target(p, target, def);
 
-	for (struct span ahead = rest; def->kind == PROBE_PTWRITE && scan_word(&ahead, &word) &&
+	for (struct span ahead = rest; def->kind == PROBE_PTWRITE &&
+				       span_take_word(&ahead, &word) &&
 				       parse_ptwrite_option(word, def);)
 		rest = ahead;
 	if (!result)
@@ -357,7 +358,7 @@ static int parse_probe(struct probe_parser *p, struct span head, struct span res
 
 int probe_def_parse(struct probe_parser *p, struct span line, struct probe_def *def)
 {
-	struct span rest = span_trim(scan_until(&line, "#")), head;
+	struct span rest = span_trim(span_take_until(&line, "#")), head;
 
 	*def = (struct probe_def){ 0 };
 	for (size_t i = 0; i < rest.size; i++)
@@ -366,7 +367,7 @@ int probe_def_parse(struct probe_parser *p, struct span line, struct probe_def *
 					   "a definition is one line of text, without the control "
 					   "character 0x%02x",
 					   rest.data[i]);
-	if (!scan_word(&rest, &head))
+	if (!span_take_word(&rest, &head))
 		return parser_fail(p, head, "the definition is empty");
 
 	int result = parse_head(p, head, def);

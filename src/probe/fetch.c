@@ -44,14 +44,14 @@ int fetch_set_add(struct fetch_set *set, enum arch arch, const char *text, struc
 	struct span rest = span_of(text), word;
 
 	set->arch = arch;
-	scan_word(&rest, &word);
+	span_take_word(&rest, &word);
 	do {
 		int result = add_word(set, &parser, word);
 
 		if (result)
 			return error_fail(err, result, "fetch argument '%.*s': %s", SPAN_ARG(word),
 					  cause.message);
-	} while (scan_word(&rest, &word));
+	} while (span_take_word(&rest, &word));
 	return 0;
 }
 
@@ -61,7 +61,7 @@ void fetch_set_free(struct fetch_set *set)
 	arena_free(&set->arena);
 }
 
-struct machine {
+struct fetch_context {
 	const struct fetch_state *state;
 	const struct calling_convention *convention; /* or NULL */
 	unsigned int word_size;
@@ -70,12 +70,12 @@ struct machine {
 };
 
 /* A value, or the address at which to find one. */
-struct operand {
+struct fetch_operand {
 	u64 value;
 	bool in_memory;
 };
 
-static bool read_register(const struct machine *m, int bit, u64 *value)
+static bool read_register(const struct fetch_context *m, int bit, u64 *value)
 {
 	if (bit == REG_NONE || !(m->state->present & BIT(bit)))
 		return false;
@@ -83,8 +83,8 @@ static bool read_register(const struct machine *m, int bit, u64 *value)
 	return true;
 }
 
-/* All that was recorded from `address` on. */
-static struct span memory_at(const struct machine *m, u64 address)
+/* The part of the stack dump from `address` to its end. */
+static struct span memory_at(const struct fetch_context *m, u64 address)
 {
 	u64 offset = zero_extend(address - m->state->stack_address, m->address_bits);
 
@@ -92,7 +92,7 @@ static struct span memory_at(const struct machine *m, u64 address)
 					     : (struct span){ 0 };
 }
 
-static bool load(const struct machine *m, struct operand *operand, unsigned int size)
+static bool load(const struct fetch_context *m, struct fetch_operand *operand, unsigned int size)
 {
 	if (!operand->in_memory)
 		return true;
@@ -101,19 +101,19 @@ static bool load(const struct machine *m, struct operand *operand, unsigned int 
 
 	if (memory.size < size || !memory.data)
 		return false;
-	*operand = (struct operand){ load_uint(memory.data, size, m->state->swap), false };
+	*operand = (struct fetch_operand){ load_uint(memory.data, size, m->state->swap), false };
 	return true;
 }
 
-static bool read_stack_pointer(const struct machine *m, u64 *value)
+static bool read_stack_pointer(const struct fetch_context *m, u64 *value)
 {
 	return m->convention && read_register(m, m->convention->stack_pointer, value);
 }
 
 /* As in the kernel, a slot is read whole and then cut to the type, whatever the byte order. */
-static bool read_stack_slot(const struct machine *m, u64 slot, u64 *value)
+static bool read_stack_slot(const struct fetch_context *m, u64 slot, u64 *value)
 {
-	struct operand operand = { .in_memory = true };
+	struct fetch_operand operand = { .in_memory = true };
 
 	if (!read_stack_pointer(m, &operand.value))
 		return false;
@@ -124,7 +124,7 @@ static bool read_stack_slot(const struct machine *m, u64 slot, u64 *value)
 	return true;
 }
 
-static bool read_argument(const struct machine *m, u64 index, u64 *value)
+static bool read_argument(const struct fetch_context *m, u64 index, u64 *value)
 {
 	const struct calling_convention *c = m->convention;
 
@@ -134,10 +134,10 @@ static bool read_argument(const struct machine *m, u64 index, u64 *value)
 	       read_stack_slot(m, c->first_stack_argument + index - c->argument_count, value);
 }
 
-static bool read_source(const struct machine *m, const struct probe_arg *arg,
-			struct operand *operand)
+static bool read_source(const struct fetch_context *m, const struct probe_arg *arg,
+			struct fetch_operand *operand)
 {
-	*operand = (struct operand){ arg->number, arg->source == FETCH_ADDRESS };
+	*operand = (struct fetch_operand){ arg->number, arg->source == FETCH_ADDRESS };
 	switch (arg->source) {
 	case FETCH_REGISTER:
 		/* Under another ABI the same bit can stand for another register. */
@@ -156,7 +156,8 @@ static bool read_source(const struct machine *m, const struct probe_arg *arg,
 	}
 }
 
-static struct ptd_field copy_string(const struct machine *m, const char *name, struct span text)
+static struct ptd_field copy_string(const struct fetch_context *m, const char *name,
+				    struct span text)
 {
 	const char *copy = span_copy(&m->out->storage, text);
 
@@ -165,16 +166,16 @@ static struct ptd_field copy_string(const struct machine *m, const char *name, s
 }
 
 /* A string that runs off the end of the dump is not known either. */
-static struct ptd_field string_at(const struct machine *m, const char *name, u64 address)
+static struct ptd_field string_at(const struct fetch_context *m, const char *name, u64 address)
 {
 	struct span memory = memory_at(m, address), text = span_of_string(memory.data, memory.size);
 
 	return text.size < memory.size ? copy_string(m, name, text) : field_null(name);
 }
 
-static struct ptd_field number_in(const struct machine *m, const char *name,
+static struct ptd_field number_in(const struct fetch_context *m, const char *name,
 				  const struct fetch_type *type, unsigned int size,
-				  struct operand operand)
+				  struct fetch_operand operand)
 {
 	if (!load(m, &operand, size))
 		return field_null(name);
@@ -186,13 +187,13 @@ static struct ptd_field number_in(const struct machine *m, const char *name,
 }
 
 /* The elements of a string array are pointers. */
-static void add_array(const struct machine *m, const struct probe_arg *arg, unsigned int size,
-		      struct operand element)
+static void add_array(const struct fetch_context *m, const struct probe_arg *arg, unsigned int size,
+		      struct fetch_operand element)
 {
 	size_t first = m->out->fields.count;
 
 	for (unsigned int i = 0; i < arg->type.count; i++, element.value += size) {
-		struct operand pointer = element;
+		struct fetch_operand pointer = element;
 
 		if (arg->type.field != PTD_FIELD_STRING)
 			field_list_add(m->out, number_in(m, NULL, &arg->type, size, element));
@@ -204,26 +205,27 @@ static void add_array(const struct machine *m, const struct probe_arg *arg, unsi
 	field_list_group(m->out, first, arg->name, PTD_FIELD_ARRAY);
 }
 
-static bool locate(const struct machine *m, const struct probe_arg *arg, struct operand *operand)
+static bool locate(const struct fetch_context *m, const struct probe_arg *arg,
+		   struct fetch_operand *operand)
 {
 	if (!read_source(m, arg, operand))
 		return false;
 	for (unsigned int i = 0; i < arg->depth; i++) {
 		if (!load(m, operand, m->word_size))
 			return false;
-		*operand = (struct operand){ operand->value + (u64)arg->offsets[i], true };
+		*operand = (struct fetch_operand){ operand->value + (u64)arg->offsets[i], true };
 	}
 	return true;
 }
 
-static void evaluate(const struct machine *m, const struct probe_arg *arg)
+static void evaluate(const struct fetch_context *m, const struct probe_arg *arg)
 {
 	const struct fetch_type *type = &arg->type;
 	bool is_word =
 		!type->size || type->by_name || (!type->given && arg->source != FETCH_IMMEDIATE);
 	unsigned int size = is_word ? m->word_size : type->size;
 	struct ptd_field field = field_null(arg->name);
-	struct operand operand;
+	struct fetch_operand operand;
 
 	if (arg->source == FETCH_TEXT) {
 		field = field_bytes(arg->name, PTD_FIELD_STRING, arg->text, strlen(arg->text));
@@ -245,7 +247,7 @@ static void evaluate(const struct machine *m, const struct probe_arg *arg)
 void fetch_set_evaluate(const struct fetch_set *set, const struct fetch_state *state,
 			struct field_list *out)
 {
-	struct machine machine = {
+	struct fetch_context machine = {
 		.state = state,
 		.convention = calling_convention(set->arch, state->abi),
 		.word_size = state->abi & REGS_ABI_32 ? 4 : 8,

@@ -12,19 +12,19 @@ struct format_reader {
 
 bool is_format_line(struct span line)
 {
-	return scan_prefix(&line, "name:") || scan_prefix(&line, "ID:") ||
-	       scan_prefix(&line, "format:") || scan_prefix(&line, "field:") ||
-	       scan_prefix(&line, "print fmt:");
+	return span_take_prefix(&line, "name:") || span_take_prefix(&line, "ID:") ||
+	       span_take_prefix(&line, "format:") || span_take_prefix(&line, "field:") ||
+	       span_take_prefix(&line, "print fmt:");
 }
 
 static int add_argument(struct format_reader *r, struct span type, struct span name)
 {
 	struct probe_format *format = r->format;
-	bool is_signed = scan_prefix(&type, "s");
+	bool is_signed = span_take_prefix(&type, "s");
 	u64 bits;
 
-	if ((!is_signed && !scan_prefix(&type, "u")) || !span_to_u64(type, &bits) || bits < 8 ||
-	    bits > 64 || count_bits(bits) != 1 || !span_is_name(name, "") ||
+	if ((!is_signed && !span_take_prefix(&type, "u")) || !span_to_u64(type, &bits) ||
+	    bits < 8 || bits > 64 || count_bits(bits) != 1 || !span_is_name(name, "") ||
 	    format->arg_count == PTW_ARGS_MAX) {
 		r->fits_ptwrite = false;
 		return 0;
@@ -40,14 +40,14 @@ static int add_argument(struct format_reader *r, struct span type, struct span n
 
 static int read_field(struct format_reader *r, struct span line, struct span rest)
 {
-	struct span type = span_trim(scan_until(&rest, ";")), name;
+	struct span type = span_trim(span_take_until(&rest, ";")), name;
 
 	if (!span_split_last(&type, ' ', &name) || !span_strip_suffix(&rest, ";"))
 		return parser_fail(r->parser, line, "this is not a whole field of a format");
 
 	struct span prefix = name;
 
-	if (!r->past_common_fields && !scan_prefix(&prefix, "common_")) {
+	if (!r->past_common_fields && !span_take_prefix(&prefix, "common_")) {
 		r->past_common_fields = true;
 		buf_putc(&r->text, '\n');
 	}
@@ -70,13 +70,13 @@ static void read_conversions(struct probe_format *format, struct span rest)
 {
 	struct span word, conversion;
 
-	for (unsigned int i = 0; i < format->arg_count && scan_word(&rest, &word);) {
+	for (unsigned int i = 0; i < format->arg_count && span_take_word(&rest, &word);) {
 		if (!span_split(&word, '=', &conversion) ||
 		    !span_equals(word, format->args[i].name))
 			continue;
-		if (scan_prefix(&conversion, "0x"))
+		if (span_take_prefix(&conversion, "0x"))
 			format->args[i].type = PTD_FIELD_HEX;
-		else if (scan_prefix(&conversion, "'%c'"))
+		else if (span_take_prefix(&conversion, "'%c'"))
 			format->args[i].type = PTD_FIELD_CHAR;
 		i++;
 	}
@@ -89,13 +89,13 @@ static int read_line(struct format_reader *r, struct span line)
 
 	if (!is_format_line(line) || span_has(line, '\0'))
 		return parser_fail(r->parser, line, "this is not a line of an event's format");
-	if (scan_prefix(&rest, "field:"))
+	if (span_take_prefix(&rest, "field:"))
 		return read_field(r, line, rest);
-	if (scan_prefix(&rest, "ID:")) {
+	if (span_take_prefix(&rest, "ID:")) {
 		if (!span_to_u64(span_trim(rest), &id) || id > UINT16_MAX)
 			return parser_fail(r->parser, line, "an event id is a number up to 65535");
 		r->format->id = (u32)id;
-	} else if (scan_prefix(&rest, "print fmt:")) {
+	} else if (span_take_prefix(&rest, "print fmt:")) {
 		read_conversions(r->format, rest);
 		buf_putc(&r->text, '\n');
 		r->complete = true;
@@ -113,7 +113,7 @@ int probe_format_parse(struct probe_parser *parser, struct span text, struct pro
 	int result = 0;
 
 	*format = (struct probe_format){ .id = PROBE_NO_ID };
-	while (!result && !r.complete && scan_line(&text, &line, &number))
+	while (!result && !r.complete && span_take_line(&text, &line, &number))
 		result = read_line(&r, line);
 	if (!result && !r.complete)
 		result = parser_fail(parser, text, "the format ends before its 'print fmt' line");

@@ -61,7 +61,7 @@ static bool set_enabled(const char *root, const char *group, const char *event, 
 	       (errno == ENOENT && !is_tracefs(root));
 }
 
-/* Only the site, if one is given. False sets errno. */
+/* Removes the event, or only one site if `site` is not NULL. False sets errno. */
 static bool remove_event(const char *root, const struct probe_def *def, const char *site)
 {
 	struct probe_def removal = {
@@ -90,12 +90,12 @@ static struct span logged_reason(struct span log, const struct probe_def *def)
 	unsigned int number = 0;
 	bool is_ours = false;
 
-	while (scan_line(&log, &line, &number)) {
+	while (span_take_line(&log, &line, &number)) {
 		const u8 *found = memmem(line.data, line.size, "error: ", strlen("error: "));
 
 		if (found && line.data[0] == '[')
 			reason = span_after(line, (size_t)(found - line.data) + strlen("error: "));
-		else if (scan_prefix(&line, "Command:"))
+		else if (span_take_prefix(&line, "Command:"))
 			is_ours = memmem(line.data, line.size, def->event, strlen(def->event));
 	}
 	return is_ours ? reason : span_of("");
@@ -134,9 +134,9 @@ static const struct probe_site *find_site(const struct probe *probe, const struc
 }
 
 /* A kernel without the feature reads only the 'p' of "ptw", and makes a classic probe. */
-static int remove_impostor(const char *root, const struct probe_set *before,
-			   const struct probe_set *after, const struct probe_def *def,
-			   struct error *err)
+static int remove_classic_substitute(const char *root, const struct probe_set *before,
+				     const struct probe_set *after, const struct probe_def *def,
+				     struct error *err)
 {
 	vec_for_each(item, &after->probes) {
 		const struct probe *probe = *item;
@@ -167,7 +167,7 @@ static int read_back(const char *root, const struct probe_set *before, const str
 	const struct probe *probe = probe_set_by_name(&after, def->group, def->event);
 
 	if (!result && def->kind == PROBE_PTWRITE && (!probe || probe->kind != PROBE_PTWRITE))
-		result = remove_impostor(root, before, &after, def, err);
+		result = remove_classic_substitute(root, before, &after, def, err);
 	else if (!result && !probe)
 		result = error_fail(err, PTD_E_IO,
 				    "%s took the definition of %s:%s, but does not list it", root,
@@ -227,7 +227,7 @@ int probes_install(const char *root, const struct probe_def *defs, size_t count,
 			break;
 		}
 
-		/* The first of each kind shows whether the kernel understands that kind. */
+		/* Reading back the first probe of each kind shows if the kernel has it. */
 		if (!written || def->kind != def[-1].kind)
 			result = read_back(root, &before, def, err);
 	}

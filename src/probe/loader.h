@@ -10,43 +10,43 @@
 
 #define PROBE_FILE_LIMIT (64 * MIB)
 
-struct draft {
+struct pending_probe {
 	struct probe probe;
 	struct probe_site *last_site;
 	struct probe_format format;
 	size_t order;
 };
 
-struct loader {
+struct probe_loader {
 	struct probe_set *set;
 	struct probe_parser parser;
-	VEC(struct draft *) drafts;
+	VEC(struct pending_probe *) pending;
 	struct idmap by_name;
-	size_t known_before; /* drafts that came from another list, which this one may repeat */
+	size_t known_before; /* entries from earlier lists, which this list may repeat */
 
 	/* What is being read, for messages. */
 	const char *origin;
 	struct span text;
 };
 
-struct loader loader_for(struct probe_set *set, struct error *err);
+struct probe_loader loader_for(struct probe_set *set, struct error *err);
 
-/* Says what the spans given to the next calls are parts of. Refuses what is not text. */
-int loader_read(struct loader *l, const char *origin, struct span text);
+/* Sets the file whose lines the next calls are given. Fails if it is not text. */
+int loader_read(struct probe_loader *l, const char *origin, struct span text);
 
 /* Puts the origin and the line of l->parser.fault before the message of a PTD_E_ARGUMENT. */
-int loader_locate(struct loader *l, int result);
+int loader_locate(struct probe_loader *l, int result);
 
-/* A new draft, which from now on is the one with that name. NULL if memory ran out. */
-struct draft *loader_add(struct loader *l, struct span group, struct span name);
-struct draft *loader_find(struct loader *l, struct span group, struct span name);
+/* Adds an entry, which hides any earlier one of that name. NULL if memory ran out. */
+struct pending_probe *loader_add(struct probe_loader *l, struct span group, struct span name);
+struct pending_probe *loader_find(struct probe_loader *l, struct span group, struct span name);
 
-/* These return unlocated errors. */
-int loader_add_line(struct loader *l, struct span line);
-int loader_set_id(struct loader *l, struct draft *draft, struct span text);
-int loader_set_format(struct loader *l, struct draft *draft, struct span text);
+/* The errors of these three have no file and line until loader_locate() adds them. */
+int loader_add_line(struct probe_loader *l, struct span line);
+int loader_set_id(struct probe_loader *l, struct pending_probe *entry, struct span text);
+int loader_set_format(struct probe_loader *l, struct pending_probe *entry, struct span text);
 
-/* Commits the drafts if `result` is zero, and frees the loader either way. */
-int loader_finish(struct loader *l, const char *origin, int result);
+/* Adds the pending probes to the set if `result` is zero, and frees the loader either way. */
+int loader_finish(struct probe_loader *l, const char *origin, int result);
 
 #endif

@@ -11,7 +11,7 @@ static const char optimized_out[] = "is optimized out here";
 const char location_computed[] =
 	"is optimized out here: it could be computed, but a probe can only copy values";
 
-struct evaluation {
+struct location_eval {
 	const struct program *program;
 	struct point *point;
 	Dwarf_Attribute *attribute; /* that the operations come from; NULL for call frame rules */
@@ -22,12 +22,12 @@ struct evaluation {
 	bool uses_frame;
 };
 
-struct expression {
+struct location_ops {
 	Dwarf_Op *ops;
 	size_t count;
 };
 
-static const char *evaluate(struct evaluation *e, struct expression expression);
+static const char *evaluate(struct location_eval *e, struct location_ops expression);
 
 bool term_load(struct term *term)
 {
@@ -42,9 +42,9 @@ bool term_load(struct term *term)
  * GCC gives a value that lasts for no instruction an empty range. It is still right for a probe,
  * which runs before the instruction does.
  */
-static struct expression expression_at(Dwarf_Attribute *attribute, u64 address)
+static struct location_ops expression_at(Dwarf_Attribute *attribute, u64 address)
 {
-	struct expression entry, empty_range = { 0 };
+	struct location_ops entry, empty_range = { 0 };
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
 
@@ -58,7 +58,7 @@ static struct expression expression_at(Dwarf_Attribute *attribute, u64 address)
 	return empty_range;
 }
 
-static const char *push(struct evaluation *e, struct term term)
+static const char *push(struct location_eval *e, struct term term)
 {
 	if (e->size == STACK_MAX)
 		return location_computed;
@@ -66,12 +66,12 @@ static const char *push(struct evaluation *e, struct term term)
 	return NULL;
 }
 
-static const char *push_constant(struct evaluation *e, u64 value)
+static const char *push_constant(struct location_eval *e, u64 value)
 {
 	return push(e, (struct term){ .base = TERM_CONSTANT, .addend = value });
 }
 
-static const char *push_register(struct evaluation *e, u64 number, u64 addend)
+static const char *push_register(struct location_eval *e, u64 number, u64 addend)
 {
 	const struct ptd_register *reg =
 		register_by_number(e->program->arch, PTD_REGISTER_DWARF, (int)MIN(number, INT_MAX));
@@ -81,13 +81,13 @@ static const char *push_register(struct evaluation *e, u64 number, u64 addend)
 	return push(e, (struct term){ .base = TERM_REGISTER, .reg = reg, .addend = addend });
 }
 
-static const char *push_result(struct evaluation *e, Dwarf_Attribute *attribute,
-			       struct expression expression, u64 addend)
+static const char *push_result(struct location_eval *e, Dwarf_Attribute *attribute,
+			       struct location_ops expression, u64 addend)
 {
-	struct evaluation inner = { .program = e->program,
-				    .point = e->point,
-				    .attribute = attribute,
-				    .nesting = e->nesting + 1 };
+	struct location_eval inner = { .program = e->program,
+				       .point = e->point,
+				       .attribute = attribute,
+				       .nesting = e->nesting + 1 };
 	const char *problem =
 		inner.nesting > NESTING_MAX ? location_computed : evaluate(&inner, expression);
 
@@ -97,12 +97,12 @@ static const char *push_result(struct evaluation *e, Dwarf_Attribute *attribute,
 	return push(e, inner.stack[inner.size - 1]);
 }
 
-static const char *push_frame_address(struct evaluation *e)
+static const char *push_frame_address(struct location_eval *e)
 {
 	Dwarf_CFI *tables[] = { e->program->eh_frame, dwarf_getcfi(e->program->dwarf) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
-		struct expression rule;
+		struct location_ops rule;
 		Dwarf_Frame *frame;
 
 		if (!tables[i] || dwarf_cfi_addrframe(tables[i], e->point->address, &frame))
@@ -118,7 +118,7 @@ static const char *push_frame_address(struct evaluation *e)
 	return "is on the stack, but there is no call frame information to find it with";
 }
 
-static const char *push_frame_base(struct evaluation *e, u64 addend)
+static const char *push_frame_base(struct location_eval *e, u64 addend)
 {
 	Dwarf_Attribute base;
 
@@ -128,9 +128,9 @@ static const char *push_frame_base(struct evaluation *e, u64 addend)
 	return push_result(e, &base, expression_at(&base, e->point->address), addend);
 }
 
-static const char *push_entry_value(struct evaluation *e, const Dwarf_Op *op)
+static const char *push_entry_value(struct location_eval *e, const Dwarf_Op *op)
 {
-	struct expression expression;
+	struct location_ops expression;
 	Dwarf_Attribute inner;
 
 	if (e->point->address != e->point->entry)
@@ -141,7 +141,7 @@ static const char *push_entry_value(struct evaluation *e, const Dwarf_Op *op)
 	return push_result(e, &inner, expression, 0);
 }
 
-static const char *push_indexed_address(struct evaluation *e, const Dwarf_Op *op)
+static const char *push_indexed_address(struct location_eval *e, const Dwarf_Op *op)
 {
 	struct term term = { .base = TERM_ADDRESS };
 	Dwarf_Attribute entry;
@@ -152,7 +152,7 @@ static const char *push_indexed_address(struct evaluation *e, const Dwarf_Op *op
 	return push(e, term);
 }
 
-static const char *push_block(struct evaluation *e, const Dwarf_Block *block)
+static const char *push_block(struct location_eval *e, const Dwarf_Block *block)
 {
 	if (block->length > sizeof(u64) || count_bits(block->length) != 1)
 		return "is a constant that is too large for a probe";
@@ -166,7 +166,7 @@ static bool is_constant(const struct term *term)
 	return term->base == TERM_CONSTANT && !term->depth;
 }
 
-static const char *add_or_subtract(struct evaluation *e, bool subtract)
+static const char *add_or_subtract(struct location_eval *e, bool subtract)
 {
 	if (e->size < 2 || !is_constant(&e->stack[e->size - 1]))
 		return location_computed;
@@ -177,7 +177,7 @@ static const char *add_or_subtract(struct evaluation *e, bool subtract)
 	return NULL;
 }
 
-static const char *step(struct evaluation *e, const Dwarf_Op *op)
+static const char *step(struct location_eval *e, const Dwarf_Op *op)
 {
 	Dwarf_Block block;
 
@@ -237,7 +237,7 @@ static const char *step(struct evaluation *e, const Dwarf_Op *op)
 }
 
 /* Success leaves at least one term on the stack. */
-static const char *evaluate(struct evaluation *e, struct expression expression)
+static const char *evaluate(struct location_eval *e, struct location_ops expression)
 {
 	for (size_t i = 0; i < expression.count; i++) {
 		const char *problem = step(e, &expression.ops[i]);
@@ -249,7 +249,7 @@ static const char *evaluate(struct evaluation *e, struct expression expression)
 }
 
 /* Narrows `whole` to the piece that holds the bytes, and makes `*offset` count from that. */
-static const char *choose_piece(struct expression *whole, u64 *offset, u64 size)
+static const char *choose_piece(struct location_ops *whole, u64 *offset, u64 size)
 {
 	size_t start = 0;
 
@@ -261,7 +261,7 @@ static const char *choose_piece(struct expression *whole, u64 *offset, u64 size)
 		if (op->atom != DW_OP_piece)
 			continue;
 		if (*offset < op->number) {
-			*whole = (struct expression){ whole->ops + start, i - start };
+			*whole = (struct location_ops){ whole->ops + start, i - start };
 			return size > op->number - *offset
 				       ? "is split over several places here: fetch its members"
 				       : NULL;
@@ -272,7 +272,7 @@ static const char *choose_piece(struct expression *whole, u64 *offset, u64 size)
 	return start ? optimized_out : NULL;
 }
 
-static const char *evaluate_constant(struct evaluation *e, Dwarf_Attribute *value)
+static const char *evaluate_constant(struct location_eval *e, Dwarf_Attribute *value)
 {
 	Dwarf_Sword negative;
 	Dwarf_Block block;
@@ -287,7 +287,7 @@ static const char *evaluate_constant(struct evaluation *e, Dwarf_Attribute *valu
 	return dwarf_formblock(value, &block) ? optimized_out : push_block(e, &block);
 }
 
-static const char *evaluate_variable(struct evaluation *e, Dwarf_Die *variable, u64 *offset,
+static const char *evaluate_variable(struct location_eval *e, Dwarf_Die *variable, u64 *offset,
 				     u64 size)
 {
 	if (!dwarf_attr_integrate(variable, DW_AT_location, e->attribute))
@@ -296,7 +296,7 @@ static const char *evaluate_variable(struct evaluation *e, Dwarf_Die *variable, 
 			       : optimized_out;
 
 	u64 address = e->point->address;
-	struct expression expression = expression_at(e->attribute, address);
+	struct location_ops expression = expression_at(e->attribute, address);
 
 	/* Some compilers start the ranges after the tracing hook, which keeps registers. */
 	if (e->program->is_kernel && address == e->point->entry &&
@@ -311,7 +311,7 @@ static const char *evaluate_variable(struct evaluation *e, Dwarf_Die *variable, 
 }
 
 /* At a function's entry its own frame does not exist yet; only what the caller pushed does. */
-static bool is_before_frame(const struct evaluation *e, const struct term *address)
+static bool is_before_frame(const struct location_eval *e, const struct term *address)
 {
 	const struct calling_convention *convention =
 		calling_convention(e->program->arch, REGS_ABI_64);
@@ -322,15 +322,16 @@ static bool is_before_frame(const struct evaluation *e, const struct term *addre
 }
 
 const char *locate_variable(const struct program *program, struct point *point, Dwarf_Die *variable,
-			    u64 offset, u64 size, struct location *location)
+			    u64 offset, u64 size, struct variable_location *location)
 {
 	Dwarf_Attribute attribute;
-	struct evaluation e = { .program = program, .point = point, .attribute = &attribute };
+	struct location_eval e = { .program = program, .point = point, .attribute = &attribute };
 	const char *problem = evaluate_variable(&e, variable, &offset, size);
 
 	if (problem)
 		return problem;
-	*location = (struct location){ .in_memory = !e.is_value, .term = e.stack[e.size - 1] };
+	*location =
+		(struct variable_location){ .in_memory = !e.is_value, .term = e.stack[e.size - 1] };
 	if (location->in_memory) {
 		if (is_before_frame(&e, &location->term))
 			return "is not in its stack slot yet: probe a later line";

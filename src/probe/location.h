@@ -23,7 +23,7 @@ struct term {
 	u64 addend;
 };
 
-struct location {
+struct variable_location {
 	bool in_memory;		  /* `term` is the address, not the value */
 	unsigned int byte_offset; /* of the wanted part, from a register's low end */
 	struct term term;
@@ -34,7 +34,7 @@ struct location {
  * Returns NULL, or the rest of a sentence that starts with the variable's name and says why not.
  */
 const char *locate_variable(const struct program *program, struct point *point, Dwarf_Die *variable,
-			    u64 offset, u64 size, struct location *location);
+			    u64 offset, u64 size, struct variable_location *location);
 
 /* The reason when the value exists only as a calculation. */
 extern const char location_computed[];

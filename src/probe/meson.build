@@ -16,9 +16,9 @@ library_sources += files(
   'request.c',
   'resolve.c',
   'saved.c',
-  'scan.c',
   'scope.c',
   'site_check.c',
+  'tokens.c',
   'tracefs.c',
   'variable.c',
 )

@@ -7,12 +7,12 @@
 #include "probe/die.h"
 #include "symbols/demangle.h"
 
-struct source_line {
+struct sought_line {
 	const char *file;
 	u64 number;
 };
 
-struct finder {
+struct point_search {
 	const struct program *program;
 	const struct request *request;
 	struct probe_parser *parser;
@@ -21,17 +21,17 @@ struct finder {
 	int result; /* sticky */
 
 	Dwarf_Die unit;
-	struct source_line line;   /* that is sought in this unit; no file until it is known */
-	struct source_line sought; /* the last line sought in any unit */
+	struct sought_line line;   /* that is sought in this unit; no file until it is known */
+	struct sought_line sought; /* the last line sought in any unit */
 	bool line_has_row;
 	bool saw_line_inside;	     /* a point lies in the function that was asked for */
-	unsigned int inlined_copies; /* passed over, as they never return */
+	unsigned int inlined_copies; /* skipped by a return probe, as they have no return */
 };
 
 /* Called for each function and inlined copy; `function` is the real one around it. */
-typedef void scope_fn(struct finder *f, Dwarf_Die *scope, Dwarf_Die *function);
+typedef void scope_fn(struct point_search *f, Dwarf_Die *scope, Dwarf_Die *function);
 
-static void walk_scopes(struct finder *f, Dwarf_Die *parent, Dwarf_Die *function, int depth,
+static void walk_scopes(struct point_search *f, Dwarf_Die *parent, Dwarf_Die *function, int depth,
 			scope_fn *visit)
 {
 	die_for_each_child(child, parent) {
@@ -49,20 +49,20 @@ static bool same_file(const char *a, const char *b)
 {
 	struct span x = span_of(a), y = span_of(b);
 
-	scan_prefix(&x, "./");
-	scan_prefix(&y, "./");
+	span_take_prefix(&x, "./");
+	span_take_prefix(&y, "./");
 	if (x.size < y.size)
 		return same_file(b, a);
 	return y.size && span_strip_suffix(&x, (const char *)y.data) &&
 	       (!x.size || x.data[x.size - 1] == '/');
 }
 
-static bool name_matches(const struct finder *f, const char *name)
+static bool name_matches(const struct point_search *f, const char *name)
 {
 	return name && !fnmatch(f->request->function, name, 0);
 }
 
-static bool linkage_name_matches(const struct finder *f, Dwarf_Die *scope)
+static bool linkage_name_matches(const struct point_search *f, Dwarf_Die *scope)
 {
 	Dwarf_Attribute attribute;
 	const char *name =
@@ -81,14 +81,14 @@ static bool linkage_name_matches(const struct finder *f, Dwarf_Die *scope)
 	return matches;
 }
 
-static bool is_requested(const struct finder *f, Dwarf_Die *scope)
+static bool is_requested(const struct point_search *f, Dwarf_Die *scope)
 {
 	return f->request->function &&
 	       (name_matches(f, dwarf_diename(scope)) || linkage_name_matches(f, scope)) &&
 	       (!f->request->file || same_file(die_file(scope, DW_AT_decl_file), f->request->file));
 }
 
-static bool is_found(const struct finder *f, u64 address)
+static bool is_found(const struct point_search *f, u64 address)
 {
 	vec_for_each(point, &f->points->list)
 		if (point->address == address)
@@ -96,7 +96,7 @@ static bool is_found(const struct finder *f, u64 address)
 	return false;
 }
 
-static void add_point(struct finder *f, struct point point)
+static void add_point(struct point_search *f, struct point point)
 {
 	if (f->result || !program_has_code_at(f->program, point.address) ||
 	    is_found(f, point.address))
@@ -122,7 +122,7 @@ static struct point point_in(Dwarf_Die *scope, Dwarf_Die *function, u64 address)
 }
 
 /* An inlined copy is the better scope if it was asked for, or its source holds the line. */
-static bool is_better_scope(struct finder *f, Dwarf_Die *copy, struct point *point)
+static bool is_better_scope(struct point_search *f, Dwarf_Die *copy, struct point *point)
 {
 	u64 start, best;
 
@@ -138,7 +138,7 @@ static bool is_better_scope(struct finder *f, Dwarf_Die *copy, struct point *poi
 	       best <= start;
 }
 
-static void find_scope(struct finder *f, Dwarf_Die *parent, int depth, struct point *point)
+static void find_scope(struct point_search *f, Dwarf_Die *parent, int depth, struct point *point)
 {
 	die_for_each_child(child, parent) {
 		bool is_function = die_is_function(&child);
@@ -205,7 +205,7 @@ static u64 end_of_prologue(Dwarf_Die *unit, struct point *point)
 }
 
 /* Unoptimized code describes only where the prologue will put the parameters. */
-static void skip_prologue(struct finder *f, struct point *point)
+static void skip_prologue(struct point_search *f, struct point *point)
 {
 	const struct request *request = f->request;
 
@@ -221,14 +221,14 @@ static void skip_prologue(struct finder *f, struct point *point)
 		       point->address - point->entry);
 }
 
-static void fail_past_end(struct finder *f)
+static void fail_past_end(struct point_search *f)
 {
 	f->result =
 		parser_fail(f->parser, f->request->point, "%.*s is past the end of the function",
 			    SPAN_ARG(f->request->point));
 }
 
-static void visit_entry(struct finder *f, Dwarf_Die *scope, Dwarf_Die *function)
+static void visit_entry(struct point_search *f, Dwarf_Die *scope, Dwarf_Die *function)
 {
 	if (!is_requested(f, scope) || !program_has_code_at(f->program, die_entry(scope)))
 		return;
@@ -246,7 +246,7 @@ static void visit_entry(struct finder *f, Dwarf_Die *scope, Dwarf_Die *function)
 	}
 }
 
-static void add_line_point(struct finder *f, u64 address)
+static void add_line_point(struct point_search *f, u64 address)
 {
 	struct point point = { .address = address };
 
@@ -258,8 +258,8 @@ static void add_line_point(struct finder *f, u64 address)
 	add_point(f, point);
 }
 
-static bool is_sought_line(const struct finder *f, Dwarf_Die *die, unsigned int file_attribute,
-			   unsigned int line_attribute)
+static bool is_sought_line(const struct point_search *f, Dwarf_Die *die,
+			   unsigned int file_attribute, unsigned int line_attribute)
 {
 	u64 number;
 
@@ -268,14 +268,14 @@ static bool is_sought_line(const struct finder *f, Dwarf_Die *die, unsigned int 
 }
 
 /* A function's first line need not have a row in the line table, nor an inlined call. */
-static void visit_line(struct finder *f, Dwarf_Die *scope, Dwarf_Die *function UNUSED)
+static void visit_line(struct point_search *f, Dwarf_Die *scope, Dwarf_Die *function UNUSED)
 {
 	if (is_sought_line(f, scope, DW_AT_decl_file, DW_AT_decl_line) ||
 	    (!f->line_has_row && is_sought_line(f, scope, DW_AT_call_file, DW_AT_call_line)))
 		add_line_point(f, die_entry(scope));
 }
 
-static void find_line(struct finder *f)
+static void find_line(struct point_search *f)
 {
 	Dwarf_Lines *lines;
 	size_t count;
@@ -302,7 +302,7 @@ static void find_line(struct finder *f)
 	walk_scopes(f, &f->unit, NULL, 0, visit_line);
 }
 
-static void visit_for_line(struct finder *f, Dwarf_Die *scope, Dwarf_Die *function UNUSED)
+static void visit_for_line(struct point_search *f, Dwarf_Die *scope, Dwarf_Die *function UNUSED)
 {
 	u64 start;
 
@@ -310,7 +310,7 @@ static void visit_for_line(struct finder *f, Dwarf_Die *scope, Dwarf_Die *functi
 	    !die_number(scope, DW_AT_decl_line, &start))
 		return;
 
-	struct source_line line = { die_file(scope, DW_AT_decl_file), start + f->request->line };
+	struct sought_line line = { die_file(scope, DW_AT_decl_file), start + f->request->line };
 
 	if (f->line.file == line.file && f->line.number == line.number)
 		return;
@@ -318,13 +318,13 @@ static void visit_for_line(struct finder *f, Dwarf_Die *scope, Dwarf_Die *functi
 	find_line(f);
 }
 
-static void find_in_dwarf(struct finder *f)
+static void find_in_dwarf(struct point_search *f)
 {
 	const struct request *request = f->request;
 
 	for (Dwarf_CU *unit = NULL;
 	     !f->result && die_next_unit(f->program->dwarf, &unit, &f->unit);) {
-		f->line = (struct source_line){ request->function ? NULL : request->file,
+		f->line = (struct sought_line){ request->function ? NULL : request->file,
 						(u64)request->line };
 		if (request->function)
 			walk_scopes(f, &f->unit, NULL, 0,
@@ -336,8 +336,8 @@ static void find_in_dwarf(struct finder *f)
 		f->points->list.count = 0;
 }
 
-/* With the debug information for the address, if there is any. */
-static struct point point_at(struct finder *f, u64 address)
+/* The point at `address`, with its function's DWARF entry if it has one. */
+static struct point point_at(struct point_search *f, u64 address)
 {
 	struct point point = { .address = address };
 
@@ -348,7 +348,7 @@ static struct point point_at(struct finder *f, u64 address)
 	return point;
 }
 
-static void add_symbol_point(struct finder *f, const struct program_symbol *symbol,
+static void add_symbol_point(struct point_search *f, const struct program_symbol *symbol,
 			     const char *name)
 {
 	struct point point = point_at(f, symbol->address + f->request->offset);
@@ -367,7 +367,7 @@ static void add_symbol_point(struct finder *f, const struct program_symbol *symb
 	add_point(f, point);
 }
 
-static void find_in_symbols(struct finder *f, bool old_versions)
+static void find_in_symbols(struct point_search *f, bool old_versions)
 {
 	struct buf name = { 0 }, demangled = { 0 };
 	struct program_symbol symbol;
@@ -387,8 +387,8 @@ static void find_in_symbols(struct finder *f, bool old_versions)
 	buf_free(&demangled);
 }
 
-/* As in perf it is a file offset, but an address that cannot be one is understood too. */
-static void find_address(struct finder *f)
+/* 0xNUMBER is a file offset, as in perf; or an address, if there is no code at that offset. */
+static void find_address(struct point_search *f)
 {
 	struct program_symbol symbol;
 	u64 address;
@@ -408,7 +408,7 @@ static void find_address(struct finder *f)
 	add_point(f, point);
 }
 
-static int explain_absence(struct finder *f)
+static int explain_absence(struct point_search *f)
 {
 	const struct request *request = f->request;
 	struct probe_parser *p = f->parser;
@@ -438,11 +438,11 @@ static int explain_absence(struct finder *f)
 int points_find(const struct program *program, const struct request *request,
 		struct probe_parser *parser, const struct notifier *notifier, struct points *points)
 {
-	struct finder f = { .program = program,
-			    .request = request,
-			    .parser = parser,
-			    .notifier = notifier,
-			    .points = points };
+	struct point_search f = { .program = program,
+				  .request = request,
+				  .parser = parser,
+				  .notifier = notifier,
+				  .points = points };
 	bool symbols_can_tell = request->function && !request->file && !request->line;
 
 	if (request->function || request->file)

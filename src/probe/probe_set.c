@@ -12,15 +12,15 @@
 #include "probe/tracefs.h"
 
 /* A tracefs directory, or a copy, being loaded. */
-struct tree {
-	struct loader loader;
+struct tracefs_reader {
+	struct probe_loader loader;
 	const char *root;
 	char path[PATH_MAX];
 	struct buf contents;
 };
 
 /* Reads the file at t->path into t->loader.text. PTD_E_ABSENT if there is none. */
-static int read_member(struct tree *t)
+static int read_current_file(struct tracefs_reader *t)
 {
 	struct stat status;
 
@@ -33,58 +33,58 @@ static int read_member(struct tree *t)
 	return result ? result : loader_read(&t->loader, t->path, span_of_buf(&t->contents));
 }
 
-static int load_list(struct tree *t, const char *name)
+static int load_list(struct tracefs_reader *t, const char *name)
 {
-	struct loader *l = &t->loader;
+	struct probe_loader *l = &t->loader;
 	unsigned int number = 0;
 	struct span line;
 
 	snprintf(t->path, sizeof(t->path), "%s/%s", t->root, name);
 
-	int result = read_member(t);
+	int result = read_current_file(t);
 
 	if (result)
 		return result == PTD_E_ABSENT ? 0 : result;
-	l->known_before = l->drafts.count;
-	for (struct span rest = l->text; !result && scan_line(&rest, &line, &number);)
+	l->known_before = l->pending.count;
+	for (struct span rest = l->text; !result && span_take_line(&rest, &line, &number);)
 		result = loader_add_line(l, line);
 	return loader_locate(l, result);
 }
 
-static int read_event_file(struct tree *t, const struct probe *probe, const char *name)
+static int read_event_file(struct tracefs_reader *t, const struct probe *probe, const char *name)
 {
 	snprintf(t->path, sizeof(t->path), "%s/events/%s/%s/%s", t->root, probe->group, probe->name,
 		 name);
-	return read_member(t);
+	return read_current_file(t);
 }
 
-static int load_event(struct tree *t, struct draft *draft)
+static int load_event(struct tracefs_reader *t, struct pending_probe *entry)
 {
-	struct loader *l = &t->loader;
-	int result = read_event_file(t, &draft->probe, "format");
+	struct probe_loader *l = &t->loader;
+	int result = read_event_file(t, &entry->probe, "format");
 
 	/* cp leaves empty files where it trusts the size that tracefs claims. */
 	if (!result && span_trim(l->text).size) {
-		if (!draft->probe.sites && !memmem(l->text.data, l->text.size, "__probe_", 8))
+		if (!entry->probe.sites && !memmem(l->text.data, l->text.size, "__probe_", 8))
 			return 0;
-		result = loader_locate(l, loader_set_format(l, draft, l->text));
+		result = loader_locate(l, loader_set_format(l, entry, l->text));
 	}
 	if (result && result != PTD_E_ABSENT)
 		return result;
-	result = read_event_file(t, &draft->probe, "id");
+	result = read_event_file(t, &entry->probe, "id");
 
 	struct span rest = l->text, line;
 	unsigned int number = 0;
 
-	if (!result && scan_line(&rest, &line, &number))
-		result = loader_locate(l, loader_set_id(l, draft, line));
+	if (!result && span_take_line(&rest, &line, &number))
+		result = loader_locate(l, loader_set_id(l, entry, line));
 	return result == PTD_E_ABSENT ? 0 : result;
 }
 
-/* Adds a draft for each entry of events/GROUP; for a NULL `group`, does so for every group. */
-static int find_events(struct tree *t, const char *group)
+/* Adds a pending probe for each event in events/GROUP, or in every group if `group` is NULL. */
+static int find_events(struct tracefs_reader *t, const char *group)
 {
-	struct loader *l = &t->loader;
+	struct probe_loader *l = &t->loader;
 
 	snprintf(t->path, sizeof(t->path), "%s/events/%s", t->root, group ? group : "");
 
@@ -114,17 +114,17 @@ static int find_events(struct tree *t, const char *group)
 static int load_tree(struct probe_set *set, const char *root, struct error *err)
 {
 	static const char *const lists[] = { "dynamic_events", "uprobe_events", "kprobe_events" };
-	struct tree t = { .loader = loader_for(set, err), .root = root };
+	struct tracefs_reader t = { .loader = loader_for(set, err), .root = root };
 	int result = 0;
 
 	for (size_t i = 0; !result && i < ARRAY_SIZE(lists); i++)
 		result = load_list(&t, lists[i]);
 
-	/* The real one lists all its probes, and has thousands of other events. */
+	/* A mounted tracefs lists all its probes, and has thousands of other events. */
 	if (!result && !is_tracefs(root))
 		result = find_events(&t, NULL);
-	for (size_t i = 0; !result && i < t.loader.drafts.count; i++)
-		result = load_event(&t, t.loader.drafts.items[i]);
+	for (size_t i = 0; !result && i < t.loader.pending.count; i++)
+		result = load_event(&t, t.loader.pending.items[i]);
 	buf_free(&t.contents);
 	return loader_finish(&t.loader, root, result);
 }

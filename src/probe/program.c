@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "probe/scan.h"
+#include "probe/tokens.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/search.h"
 
@@ -93,7 +93,7 @@ bool symbol_walk_next(struct symbol_walk *walk, struct program_symbol *symbol)
 		gelf_getversym(walk->versions, (int)walk->index, &flags);
 
 		/* .symtab spells the default version name@@VERSION, and others name@VERSION. */
-		bool is_old = span_split(&name, '@', &version) && !scan_prefix(&version, "@");
+		bool is_old = span_split(&name, '@', &version) && !span_take_prefix(&version, "@");
 
 		*symbol = (struct program_symbol){
 			.name = name,

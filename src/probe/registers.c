@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "probe/register_tables.h"
-#include "probe/scan.h"
+#include "probe/tokens.h"
 
 int ptd_register_number(const struct ptd_register *reg, enum ptd_register_numbering numbering)
 {
@@ -153,7 +153,7 @@ static u64 sample_mask(enum arch arch, const char *names)
 	struct span rest = span_of(names), name;
 	u64 mask = 0;
 
-	while (scan_word(&rest, &name))
+	while (span_take_word(&rest, &name))
 		mask |= BIT(register_by_name(arch, name)->sample_bit);
 	return mask;
 }

@@ -9,10 +9,10 @@ bool is_definition_line(struct span text)
 {
 	struct span head, name;
 
-	if (!scan_word(&text, &head) || span_has(head, '=') || !span_split(&head, ':', &name) ||
-	    span_starts_with_digit(name) || span_has(name, ':'))
+	if (!span_take_word(&text, &head) || span_has(head, '=') ||
+	    !span_split(&head, ':', &name) || span_starts_with_digit(name) || span_has(name, ':'))
 		return false;
-	head = scan_until(&head, "0123456789");
+	head = span_take_until(&head, "0123456789");
 	return span_equals(head, "ptw") || (head.size == 1 && strchr("prfte", head.data[0]));
 }
 
@@ -38,19 +38,19 @@ bool request_has_variables(const struct request *request)
 }
 
 /* Up to the next modifier. A backslash quotes a character, and C++'s "::" needs none. */
-static const char *scan_name(struct arena *arena, struct span *text)
+static const char *take_name(struct arena *arena, struct span *text)
 {
 	char *name = arena_alloc(arena, text->size + 1), *out = name;
 
 	while (name && text->size) {
-		if (scan_prefix(text, "::")) {
+		if (span_take_prefix(text, "::")) {
 			out = put_literal(out, "::");
 			continue;
 		}
 		if (strchr(":+@%;", text->data[0]))
 			break;
 		if (text->size > 1)
-			scan_prefix(text, "\\");
+			span_take_prefix(text, "\\");
 		*out++ = (char)text->data[0];
 		*text = span_after(*text, 1);
 	}
@@ -74,9 +74,9 @@ static int parse_modifier(struct probe_parser *p, struct span *text, struct requ
 
 	*text = span_after(*text, 1);
 	if (rest.data[0] == '@')
-		return (request->file = scan_name(p->arena, text)) ? 0 : error_nomem(p->err);
+		return (request->file = take_name(p->arena, text)) ? 0 : error_nomem(p->err);
 
-	struct span value = scan_until(text, ":+@%;"), whole = { rest.data, 1 + value.size };
+	struct span value = span_take_until(text, ":+@%;"), whole = { rest.data, 1 + value.size };
 
 	if (rest.data[0] == ';')
 		return parser_fail(p, rest,
@@ -99,7 +99,7 @@ static int parse_modifier(struct probe_parser *p, struct span *text, struct requ
 static int parse_point(struct probe_parser *p, struct span text, struct request *request)
 {
 	struct span rest = text;
-	const char *name = scan_name(p->arena, &rest);
+	const char *name = take_name(p->arena, &rest);
 	bool has_line = rest.size && rest.data[0] == ':';
 	int result = name ? 0 : error_nomem(p->err);
 
@@ -130,9 +130,9 @@ static struct span default_field_name(struct span text, const struct request_arg
 
 	if (!path.size)
 		return text;
-	while (scan_until(&path, ">."), path.size) {
+	while (span_take_until(&path, ">."), path.size) {
 		path = span_after(path, 1);
-		name = scan_until(&path, "-.[");
+		name = span_take_until(&path, "-.[");
 	}
 	return name;
 }
@@ -152,7 +152,7 @@ static int parse_arg(struct probe_parser *p, struct span word, struct request_ar
 	arg->path = text;
 	if (span_split(&arg->path, ':', &arg->cast) && !arg->cast.size)
 		return parser_fail(p, word, "a type is missing after the ':'");
-	arg->variable = span_copy(p->arena, scan_until(&arg->path, "-.["));
+	arg->variable = span_copy(p->arena, span_take_until(&arg->path, "-.["));
 	if (arg->variable)
 		arg->name = named ? span_copy(p->arena, name)
 				  : identifier_from(p->arena, default_field_name(text, arg));
@@ -165,13 +165,13 @@ int request_parse(struct probe_parser *p, struct span text, struct request *requ
 	int result = 0;
 
 	memset(request, 0, sizeof(*request));
-	scan_word(&text, &names);
+	span_take_word(&text, &names);
 	point = names;
 	if (span_split(&names, '=', &point))
 		result = parse_names(p, names, request);
 	if (!result)
 		result = parse_point(p, point, request);
-	while (!result && scan_word(&text, &word)) {
+	while (!result && span_take_word(&text, &word)) {
 		if (request->arg_count == PROBE_ARGS_MAX)
 			return parser_fail(p, word, "a probe takes at most %d arguments",
 					   PROBE_ARGS_MAX);

@@ -14,7 +14,7 @@
 #define ABSENT_STRING "\\\"(optimized-out)\""
 
 /* The sites that share a name, and so must have the same arguments. */
-struct event {
+struct event_sites {
 	struct resolver *resolver;
 	const struct request *request;
 	struct point *points;
@@ -58,7 +58,7 @@ static int print_head(struct resolver *r, const struct request *request, const c
 			span_of(request->function && !has_wildcard(request) ? request->function
 				: function				    ? function
 									    : "anonymous");
-		const char *event = identifier_from(r->parser.arena, scan_until(&name, ".@"));
+		const char *event = identifier_from(r->parser.arena, span_take_until(&name, ".@"));
 
 		if (!event)
 			return error_nomem(r->parser.err);
@@ -127,7 +127,7 @@ static int print_site(struct resolver *r, const struct request *request, const s
 }
 
 /* Fills e->fetches, and points `*found` at one that has a value. PTD_E_ABSENT if none has. */
-static int fetch_everywhere(struct event *e, const struct request_arg *arg,
+static int fetch_everywhere(struct event_sites *e, const struct request_arg *arg,
 			    const struct variable_fetch **found)
 {
 	struct resolver *r = e->resolver;
@@ -147,7 +147,7 @@ static int fetch_everywhere(struct event *e, const struct request_arg *arg,
 	return *found ? 0 : PTD_E_ABSENT;
 }
 
-static int add_variable(struct event *e, const struct request_arg *arg)
+static int add_variable(struct event_sites *e, const struct request_arg *arg)
 {
 	const struct notifier *notifier = &e->resolver->notifier;
 	const struct variable_fetch *found;
@@ -189,7 +189,7 @@ static bool is_listed_before(const struct variables *variables, Dwarf_Die *varia
 }
 
 /* $params and $vars take what can be had, and say what they leave out. */
-static int add_all_variables(struct event *e, const struct request_arg *all)
+static int add_all_variables(struct event_sites *e, const struct request_arg *all)
 {
 	struct resolver *r = e->resolver;
 	struct variables variables = { 0 };
@@ -218,7 +218,7 @@ static int add_all_variables(struct event *e, const struct request_arg *all)
 	return result;
 }
 
-static int add_argument(struct event *e, const struct request_arg *arg)
+static int add_argument(struct event_sites *e, const struct request_arg *arg)
 {
 	if (arg->kind == REQUEST_VARIABLE) {
 		int result = add_variable(e, arg);
@@ -278,12 +278,12 @@ static int accept_line(struct resolver *r, const struct request *request, struct
 static int resolve_event(struct resolver *r, const struct request *request, struct point *points,
 			 size_t count)
 {
-	struct event e = { r,
-			   request,
-			   points,
-			   count,
-			   calloc(count, sizeof(*e.lines)),
-			   calloc(count, sizeof(*e.fetches)) };
+	struct event_sites e = { r,
+				 request,
+				 points,
+				 count,
+				 calloc(count, sizeof(*e.lines)),
+				 calloc(count, sizeof(*e.fetches)) };
 	int result = e.lines && e.fetches ? 0 : error_nomem(r->parser.err);
 
 	for (size_t i = 0; !result && i < count; i++)
@@ -305,7 +305,7 @@ static bool same_name(const struct point *a, const struct point *b)
 }
 
 /* Moves the points that share the first one's name to the front, in order, and counts them. */
-static size_t gather_namesakes(struct point *points, size_t count)
+static size_t group_by_name(struct point *points, size_t count)
 {
 	size_t gathered = 1;
 
@@ -361,7 +361,7 @@ static int resolve_in_program(struct resolver *r, const struct request *request)
 
 		count = points.list.count - done;
 		if (has_wildcard(request) && !request->event)
-			count = gather_namesakes(first, count);
+			count = group_by_name(first, count);
 		result = resolve_event(r, request, first, count);
 	}
 	vec_free(&points.list);
@@ -429,8 +429,8 @@ static int check_file_of(struct resolver *r, struct span text, const struct prob
 
 	int result = check_ptwrite_site(&program, def, &r->notifier, r->parser.err);
 
-	scan_word(&text, &r->parser.fault);
-	scan_word(&text, &r->parser.fault);
+	span_take_word(&text, &r->parser.fault);
+	span_take_word(&text, &r->parser.fault);
 	program_close(&program);
 	return result;
 }

@@ -6,9 +6,9 @@
 #define VERSION 1
 
 struct saved_reader {
-	struct loader *loader;
+	struct probe_loader *loader;
 	struct span rest;
-	struct draft *event; /* whose lines are being read */
+	struct pending_probe *event; /* whose lines are being read */
 	bool versioned;
 	bool open; /* between a version line and its "end" */
 };
@@ -52,7 +52,7 @@ static int read_event(struct saved_reader *r, struct span text)
 {
 	struct span group, name;
 
-	scan_word(&text, &group);
+	span_take_word(&text, &group);
 	if (!span_split(&group, '/', &name) || !group.size || !name.size)
 		return parser_fail(&r->loader->parser, group, "expected 'event GROUP/NAME ID'");
 	r->event = loader_add(r->loader, group, name);
@@ -72,8 +72,8 @@ static int read_format(struct saved_reader *r, struct span first)
 			&r->loader->parser, first,
 			"a format needs its group: give the directory that holds events/, "
 			"or a file from ptdump probe --save");
-	for (struct span ahead = r->rest; scan_line(&ahead, &line, &number) && is_format_line(line);
-	     r->rest = ahead)
+	for (struct span ahead = r->rest;
+	     span_take_line(&ahead, &line, &number) && is_format_line(line); r->rest = ahead)
 		text.size = (size_t)(line.data + line.size - text.data);
 	return loader_set_format(r->loader, r->event, text);
 }
@@ -82,7 +82,7 @@ static int read_line(struct saved_reader *r, struct span line)
 {
 	struct span rest = line, word;
 
-	scan_word(&rest, &word);
+	span_take_word(&rest, &word);
 	if (span_equals(word, MAGIC))
 		return read_version(r, span_trim(rest));
 	if (r->open && span_equals(word, "event"))
@@ -93,7 +93,7 @@ static int read_line(struct saved_reader *r, struct span line)
 	}
 	if (is_format_line(line))
 		return read_format(r, line);
-	if (!r->versioned && (span_equals(word, "ptw") || scan_prefix(&word, "ptw:")))
+	if (!r->versioned && (span_equals(word, "ptw") || span_take_prefix(&word, "ptw:")))
 		return parser_fail(&r->loader->parser, line,
 				   "a ptw: line alone lacks its event id: give the directory that "
 				   "holds events/, or a file from ptdump probe --save");
@@ -106,7 +106,7 @@ static int read_lines(struct saved_reader *r)
 	struct span line;
 	int result = 0;
 
-	while (!result && scan_line(&r->rest, &line, &number))
+	while (!result && span_take_line(&r->rest, &line, &number))
 		result = read_line(r, line);
 	if (!result && r->open)
 		result = parser_fail(&r->loader->parser, r->rest,
@@ -117,7 +117,7 @@ static int read_lines(struct saved_reader *r)
 int probe_set_load_text(struct probe_set *set, struct span text, const char *origin,
 			struct error *err)
 {
-	struct loader loader = loader_for(set, err);
+	struct probe_loader loader = loader_for(set, err);
 	struct saved_reader reader = { .loader = &loader, .rest = text };
 	int result = loader_read(&loader, origin, text);
 

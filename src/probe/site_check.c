@@ -9,7 +9,7 @@
 #define ARM64_INSTRUCTION_SIZE 4
 #define LOWEST_MAPPING 4096
 
-struct instruction {
+struct site_insn {
 	u8 bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
 	size_t available;
 	ZydisDecodedInstruction decoded;
@@ -21,7 +21,7 @@ static bool is_x86_64(const struct program *program)
 	       program->image.header.e_ident[EI_CLASS] == ELFCLASS64;
 }
 
-static bool decode(const struct program *program, u64 offset, struct instruction *insn)
+static bool decode(const struct program *program, u64 offset, struct site_insn *insn)
 {
 	ssize_t got = read_at(program->image.fd, insn->bytes, sizeof(insn->bytes), offset);
 	ZydisDecoder decoder;
@@ -34,7 +34,7 @@ static bool decode(const struct program *program, u64 offset, struct instruction
 
 bool is_instruction_start(const struct program *program, u64 entry, u64 address, u64 *start)
 {
-	struct instruction insn;
+	struct site_insn insn;
 	u64 offset;
 
 	*start = address;
@@ -72,7 +72,7 @@ static bool can_be_displaced(const ZydisDecodedInstruction *insn)
 
 /* Only the first byte becomes a jump; the four after it decide where the stub has to be. */
 static void check_pun(const struct program *program, const struct probe_def *def,
-		      const struct instruction *insn, const struct notifier *notifier)
+		      const struct site_insn *insn, const struct notifier *notifier)
 {
 	const struct elf_file *image = &program->image;
 	u64 site;
@@ -97,7 +97,7 @@ static void check_pun(const struct program *program, const struct probe_def *def
 int check_ptwrite_site(const struct program *program, const struct probe_def *def,
 		       const struct notifier *notifier, struct error *err)
 {
-	struct instruction insn;
+	struct site_insn insn;
 	bool valid = decode(program, def->offset, &insn);
 
 	if (!is_x86_64(program))

@@ -10,7 +10,7 @@
 #define POINTER_SIZE 8
 
 /* The object that the expression names so far. */
-struct access {
+struct variable_access {
 	const struct program *program;
 	struct point *point;
 	const struct request_arg *arg;
@@ -26,7 +26,7 @@ struct access {
 	 * part is wanted. Until then `offset` counts from its start; afterwards, from `location`.
 	 */
 	bool located;
-	struct location location;
+	struct variable_location location;
 	u64 offset;
 	u64 bit_offset; /* from `offset`, in the order of the target's bits */
 	u64 bit_width;	/* zero unless it is a bitfield */
@@ -34,13 +34,13 @@ struct access {
 
 #define access_fail(a, ...) parser_fail((a)->parser, (a)->arg->word, __VA_ARGS__)
 
-static int unavailable(struct access *a, const char *problem)
+static int unavailable(struct variable_access *a, const char *problem)
 {
 	a->parser->fault = a->arg->word;
 	return error_fail(a->parser->err, PTD_E_ABSENT, "%s %s", a->arg->variable, problem);
 }
 
-static int set_type(struct access *a, Dwarf_Die *owner)
+static int set_type(struct variable_access *a, Dwarf_Die *owner)
 {
 	a->dimension = 0;
 	if (!die_type(owner, &a->type))
@@ -69,7 +69,7 @@ static u64 size_of(Dwarf_Die *type)
 }
 
 /* Makes a->location that of the object itself. */
-static int locate(struct access *a, u64 size)
+static int locate(struct variable_access *a, u64 size)
 {
 	const char *problem = NULL;
 
@@ -84,7 +84,7 @@ static int locate(struct access *a, u64 size)
 }
 
 /* Moves from a pointer to the memory that it points to, but leaves the type. */
-static int follow_pointer(struct access *a)
+static int follow_pointer(struct variable_access *a)
 {
 	int result = locate(a, POINTER_SIZE);
 
@@ -96,7 +96,7 @@ static int follow_pointer(struct access *a)
 	return 0;
 }
 
-static int dereference(struct access *a)
+static int dereference(struct variable_access *a)
 {
 	int result = follow_pointer(a);
 
@@ -149,7 +149,7 @@ static bool find_member(Dwarf_Die *type, struct span name, int depth, Dwarf_Die 
 }
 
 /* Before DWARF 5, compilers count from the most significant bit of a storage unit. */
-static void read_bitfield(struct access *a, Dwarf_Die *member)
+static void read_bitfield(struct variable_access *a, Dwarf_Die *member)
 {
 	u64 from_top, unit_size;
 
@@ -164,7 +164,7 @@ static void read_bitfield(struct access *a, Dwarf_Die *member)
 							  : 8 * unit_size - from_top - a->bit_width;
 }
 
-static int select_member(struct access *a, struct span name, bool through_pointer)
+static int select_member(struct variable_access *a, struct span name, bool through_pointer)
 {
 	int result = is_reference(&a->type) ? dereference(a) : 0;
 	Dwarf_Die member;
@@ -193,7 +193,7 @@ static int select_member(struct access *a, struct span name, bool through_pointe
 }
 
 /* How many elements one step of the current index passes. Zero if the bounds are not constant. */
-static u64 elements_per_step(struct access *a, bool *is_last_index)
+static u64 elements_per_step(struct variable_access *a, bool *is_last_index)
 {
 	unsigned int dimension = 0;
 	u64 elements = 1, count;
@@ -211,7 +211,7 @@ static u64 elements_per_step(struct access *a, bool *is_last_index)
 	return elements;
 }
 
-static int select_element(struct access *a, s64 index)
+static int select_element(struct variable_access *a, s64 index)
 {
 	int result = is_reference(&a->type) ? dereference(a) : 0;
 	bool is_last_index = true;
@@ -235,18 +235,18 @@ static int select_element(struct access *a, s64 index)
 	return is_last_index ? set_type(a, &a->type) : 0;
 }
 
-static int follow_path(struct access *a)
+static int follow_path(struct variable_access *a)
 {
 	struct span path = a->arg->path, number;
 	int result = set_type(a, &a->variable);
 	s64 index;
 
 	while (!result && path.size) {
-		bool through_pointer = scan_prefix(&path, "->");
+		bool through_pointer = span_take_prefix(&path, "->");
 
-		if (through_pointer || scan_prefix(&path, "."))
-			result = select_member(a, scan_until(&path, "-.["), through_pointer);
-		else if (scan_prefix(&path, "[") &&
+		if (through_pointer || span_take_prefix(&path, "."))
+			result = select_member(a, span_take_until(&path, "-.["), through_pointer);
+		else if (span_take_prefix(&path, "[") &&
 			 (number = path, span_split(&number, ']', &path)) &&
 			 span_to_s64(number, &index))
 			result = select_element(a, index);
@@ -270,7 +270,7 @@ static bool is_signed(Dwarf_Die *type)
 }
 
 /* The container is the member's own type, unless packing makes the bits straddle two of them. */
-static int choose_bitfield(struct access *a, struct buf *type)
+static int choose_bitfield(struct variable_access *a, struct buf *type)
 {
 	u64 size = size_of(&a->type), start = 8 * a->offset + a->bit_offset;
 
@@ -299,7 +299,7 @@ static int choose_bitfield(struct access *a, struct buf *type)
 	return result;
 }
 
-static int choose_string(struct access *a)
+static int choose_string(struct variable_access *a)
 {
 	if (is_pointer(&a->type))
 		return follow_pointer(a);
@@ -310,7 +310,7 @@ static int choose_string(struct access *a)
 }
 
 /* Locates the value, and writes the type that reads it. */
-static int choose_type(struct access *a, struct buf *type)
+static int choose_type(struct variable_access *a, struct buf *type)
 {
 	struct span cast = a->arg->cast;
 	bool keeps_size = !cast.size || (cast.size == 1 && strchr("sux", cast.data[0]));
@@ -351,7 +351,7 @@ static int choose_type(struct access *a, struct buf *type)
  * The kernel adds @+OFFSET to where file offset 0 would be if the whole file were mapped like the
  * probed code. Data is mapped otherwise, so this is seldom the variable's place in the file.
  */
-static int print_global(struct access *a, u64 address, struct buf *out)
+static int print_global(struct variable_access *a, u64 address, struct buf *out)
 {
 	struct program_symbol symbol;
 	u64 site = 0;
@@ -371,7 +371,7 @@ static int print_global(struct access *a, u64 address, struct buf *out)
 	return 0;
 }
 
-static int print_fetch(struct access *a, struct buf *out)
+static int print_fetch(struct variable_access *a, struct buf *out)
 {
 	struct term term = a->location.term;
 	int result = 0;
@@ -405,7 +405,7 @@ static int print_fetch(struct access *a, struct buf *out)
 	return result;
 }
 
-static int fail_unknown(struct access *a, struct variables *locals)
+static int fail_unknown(struct variable_access *a, struct variables *locals)
 {
 	struct buf names = { 0 };
 
@@ -418,7 +418,7 @@ static int fail_unknown(struct access *a, struct variables *locals)
 	return PTD_E_ABSENT;
 }
 
-static int find_variable(struct access *a, bool is_return)
+static int find_variable(struct variable_access *a, bool is_return)
 {
 	struct variables locals = { 0 };
 	int result = scope_list_locals(a->point, &locals) ? 0 : error_nomem(a->parser->err);
@@ -446,11 +446,11 @@ int variable_fetch(const struct program *program, struct point *point, bool is_r
 		   const struct request_arg *arg, struct probe_parser *parser,
 		   struct variable_fetch *out)
 {
-	struct access a = { .program = program,
-			    .point = point,
-			    .arg = arg,
-			    .parser = parser,
-			    .name = span_of(arg->variable) };
+	struct variable_access a = { .program = program,
+				     .point = point,
+				     .arg = arg,
+				     .parser = parser,
+				     .name = span_of(arg->variable) };
 	struct buf fetch = { 0 }, type = { 0 };
 	int result = point->has_dwarf ? find_variable(&a, is_return)
 				      : unavailable(&a, "is not in this code's debug information");

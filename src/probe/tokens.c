@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "probe/scan.h"
+#include "probe/tokens.h"
 
 #define SPACES " \t\r\n\v\f"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -47,7 +47,7 @@ bool span_to_u64(struct span span, u64 *value)
 {
 	unsigned int base = span.size && span.data[0] == '0' ? 8 : 10;
 
-	if (scan_prefix(&span, "0x") || scan_prefix(&span, "0X"))
+	if (span_take_prefix(&span, "0x") || span_take_prefix(&span, "0X"))
 		base = 16;
 	*value = 0;
 	for (size_t i = 0; i < span.size; i++) {
@@ -62,7 +62,7 @@ bool span_to_u64(struct span span, u64 *value)
 
 bool span_to_s64(struct span span, s64 *value)
 {
-	bool negative = !scan_prefix(&span, "+") && scan_prefix(&span, "-");
+	bool negative = !span_take_prefix(&span, "+") && span_take_prefix(&span, "-");
 	u64 magnitude;
 
 	if (!span_to_u64(span, &magnitude) || magnitude > (u64)INT64_MAX + negative)
@@ -103,7 +103,7 @@ bool span_strip_suffix(struct span *text, const char *suffix)
 	return true;
 }
 
-bool scan_prefix(struct span *text, const char *prefix)
+bool span_take_prefix(struct span *text, const char *prefix)
 {
 	size_t size = strlen(prefix);
 
@@ -113,7 +113,7 @@ bool scan_prefix(struct span *text, const char *prefix)
 	return true;
 }
 
-struct span scan_until(struct span *text, const char *stops)
+struct span span_take_until(struct span *text, const char *stops)
 {
 	struct span taken = { text->data, 0 };
 
@@ -124,20 +124,20 @@ struct span scan_until(struct span *text, const char *stops)
 	return taken;
 }
 
-bool scan_word(struct span *text, struct span *word)
+bool span_take_word(struct span *text, struct span *word)
 {
 	skip_spaces(text);
-	*word = scan_until(text, SPACES);
+	*word = span_take_until(text, SPACES);
 	return word->size;
 }
 
-bool scan_line(struct span *text, struct span *line, unsigned int *number)
+bool span_take_line(struct span *text, struct span *line, unsigned int *number)
 {
 	while (text->size) {
-		scan_prefix(text, BYTE_ORDER_MARK);
-		*line = span_trim(scan_until(text, "\r\n"));
-		scan_prefix(text, "\r");
-		scan_prefix(text, "\n");
+		span_take_prefix(text, BYTE_ORDER_MARK);
+		*line = span_trim(span_take_until(text, "\r\n"));
+		span_take_prefix(text, "\r");
+		span_take_prefix(text, "\n");
 		++*number;
 		if (line->size)
 			return true;
