@@ -7,23 +7,23 @@
 #define MISC_FORK_EXEC BIT(13) /* perf made the record up, and the maps follow on their own */
 #define KSYMBOL_UNREGISTER 1
 
-static bool history_set(const struct machine *machine, struct history *history, u64 stamp,
-			const void *value)
+static bool versioned_set(const struct machine *machine, struct versioned *versions, u64 stamp,
+			  const void *value)
 {
-	if (machine->keeps_history && stamp > history->current.since &&
-	    !vec_push(&history->earlier, history->current))
+	if (machine->keeps_history && stamp > versions->current.since &&
+	    !vec_push(&versions->earlier, versions->current))
 		return false;
-	history->current = (struct version){ MAX(stamp, history->current.since), value };
+	versions->current = (struct value_version){ MAX(stamp, versions->current.since), value };
 	return true;
 }
 
-static const void *history_at(const struct history *history, u64 stamp, u64 *until)
+static const void *versioned_at(const struct versioned *versions, u64 stamp, u64 *until)
 {
-	if (stamp >= history->current.since || !history->earlier.count)
-		return history->current.value;
+	if (stamp >= versions->current.since || !versions->earlier.count)
+		return versions->current.value;
 
-	const struct version *earlier = history->earlier.items;
-	size_t low = 0, high = history->earlier.count;
+	const struct value_version *earlier = versions->earlier.items;
+	size_t low = 0, high = versions->earlier.count;
 
 	while (low + 1 < high) {
 		size_t middle = low + (high - low) / 2;
@@ -31,8 +31,8 @@ static const void *history_at(const struct history *history, u64 stamp, u64 *unt
 		*(earlier[middle].since <= stamp ? &low : &high) = middle;
 	}
 	if (until)
-		*until = MIN(*until, high < history->earlier.count ? earlier[high].since
-								   : history->current.since);
+		*until = MIN(*until, high < versions->earlier.count ? earlier[high].since
+								    : versions->current.since);
 	return earlier[low].value;
 }
 
@@ -93,7 +93,7 @@ static bool set_task(struct machine *machine, s32 pid, s32 tid, struct span comm
 	struct thread *thread = machine_thread(machine, pid, tid);
 	struct task *task = new_task(machine, pid, tid, comm);
 
-	return thread && task && history_set(machine, &thread->tasks, stamp, task);
+	return thread && task && versioned_set(machine, &thread->tasks, stamp, task);
 }
 
 static bool apply_fork(struct machine *machine, const struct ptd_record *record, u64 stamp)
@@ -111,7 +111,7 @@ static bool apply_fork(struct machine *machine, const struct ptd_record *record,
 	if (child == from)
 		return true;
 	child->inherited = record->misc & MISC_FORK_EXEC ? NULL : from->maps.current.value;
-	return history_set(machine, &child->maps, stamp, child->inherited);
+	return versioned_set(machine, &child->maps, stamp, child->inherited);
 }
 
 static bool add_mapping(struct machine *machine, struct process *process,
@@ -137,7 +137,7 @@ static bool add_mapping(struct machine *machine, struct process *process,
 	const struct maps *maps =
 		maps_add(process->maps.current.value, process->inherited, mapping, &machine->arena);
 
-	return maps && history_set(machine, &process->maps, stamp, maps);
+	return maps && versioned_set(machine, &process->maps, stamp, maps);
 }
 
 static u16 cpu_mode(const struct ptd_record *record)
@@ -248,13 +248,13 @@ int machine_apply(struct machine *machine, const struct ptd_record *record, u64 
 struct context machine_context(const struct machine *machine, const struct thread *thread,
 			       u64 stamp, u64 *until)
 {
-	const struct task *task = history_at(&thread->tasks, stamp, until);
-	const struct history *maps = &task->process->maps;
+	const struct task *task = versioned_at(&thread->tasks, stamp, until);
+	const struct versioned *maps = &task->process->maps;
 
 	return (struct context){
 		.task = task,
-		.user = history_at(maps, stamp, until),
-		.kernel = history_at(&machine->kernel.maps, stamp, until),
+		.user = versioned_at(maps, stamp, until),
+		.kernel = versioned_at(&machine->kernel.maps, stamp, until),
 		.eventual = machine->order_is_unsure ? maps->current.value : NULL,
 	};
 }

@@ -27,18 +27,18 @@ struct task {
 };
 
 /* A value, and the stamp from which it held. */
-struct version {
+struct value_version {
 	u64 since;
 	const void *value;
 };
 
-struct history {
-	struct version current;
-	VEC(struct version) earlier;
+struct versioned {
+	struct value_version current;
+	VEC(struct value_version) earlier;
 };
 
 struct thread {
-	struct history tasks;
+	struct versioned tasks;
 	u64 arrived; /* when it last got a CPU, and gave one up, as the trace index knows */
 	u64 left;
 };
@@ -62,7 +62,7 @@ static inline bool same_maps(const struct context *a, const struct context *b)
 }
 
 struct process {
-	struct history maps;
+	struct versioned maps;
 	const struct maps *inherited;
 };
 

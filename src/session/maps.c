@@ -7,7 +7,7 @@
 #define FAN_OUT 8
 
 /* The part of a mapping that is not hidden. */
-struct piece {
+struct visible_range {
 	u64 start;
 	u64 end;
 	const struct mapping *mapping;
@@ -17,17 +17,17 @@ struct maps {
 	const struct maps *older;
 	u32 count;
 	u32 level;
-	struct piece pieces[];
+	struct visible_range pieces[];
 };
 
 /* Lays `top` over `bottom`. `out` has room for twice the pieces of both. Returns their number. */
-static size_t overlay(struct piece *out, const struct piece *top, size_t top_count,
+static size_t overlay(struct visible_range *out, const struct visible_range *top, size_t top_count,
 		      const struct maps *bottom)
 {
 	size_t count = 0, next = 0;
 	u64 covered_until = 0;
 
-	for (const struct piece *low = bottom->pieces; low < bottom->pieces + bottom->count;
+	for (const struct visible_range *low = bottom->pieces; low < bottom->pieces + bottom->count;
 	     low++) {
 		for (u64 start; (start = MAX(low->start, covered_until)) < low->end;) {
 			if (next < top_count && top[next].start <= start) {
@@ -37,7 +37,7 @@ static size_t overlay(struct piece *out, const struct piece *top, size_t top_cou
 			}
 			covered_until =
 				next < top_count ? MIN(low->end, top[next].start) : low->end;
-			out[count++] = (struct piece){ start, covered_until, low->mapping };
+			out[count++] = (struct visible_range){ start, covered_until, low->mapping };
 		}
 	}
 	while (next < top_count)
@@ -45,8 +45,8 @@ static size_t overlay(struct piece *out, const struct piece *top, size_t top_cou
 	return count;
 }
 
-static struct maps *new_layer(const struct maps *older, u32 level, const struct piece *pieces,
-			      size_t count, struct arena *arena)
+static struct maps *new_layer(const struct maps *older, u32 level,
+			      const struct visible_range *pieces, size_t count, struct arena *arena)
 {
 	struct maps *layer = arena_alloc(arena, sizeof(*layer) + count * sizeof(*pieces));
 
@@ -60,12 +60,12 @@ static struct maps *new_layer(const struct maps *older, u32 level, const struct 
 
 static const struct maps *flatten(const struct maps *layer, struct arena *arena)
 {
-	struct piece *flat = NULL;
+	struct visible_range *flat = NULL;
 	size_t count = 0;
 	u32 level = layer->level;
 
 	for (int i = 0; i < FAN_OUT; i++, layer = layer->older) {
-		struct piece *top = flat;
+		struct visible_range *top = flat;
 
 		flat = malloc(2 * (count + layer->count) * sizeof(*flat));
 		if (flat)
@@ -92,7 +92,7 @@ static bool is_due_for_flattening(const struct maps *top, const struct maps *inh
 const struct maps *maps_add(const struct maps *maps, const struct maps *inherited,
 			    const struct mapping *mapping, struct arena *arena)
 {
-	const struct piece piece = { mapping->start, mapping->end, mapping };
+	const struct visible_range piece = { mapping->start, mapping->end, mapping };
 
 	maps = new_layer(maps, 0, &piece, 1, arena);
 	while (maps && is_due_for_flattening(maps, inherited))
@@ -102,7 +102,7 @@ const struct maps *maps_add(const struct maps *maps, const struct maps *inherite
 
 static size_t pieces_below(const struct maps *layer, u64 address)
 {
-	const struct piece *low = layer->pieces;
+	const struct visible_range *low = layer->pieces;
 	size_t count = layer->count;
 
 	/* Mappings mostly come in address order, so most layers lie to one side. */
@@ -122,7 +122,7 @@ struct mapping_range maps_find(const struct maps *maps, u64 address)
 	struct mapping_range range = { .last = UINT64_MAX };
 
 	for (; maps; maps = maps->older) {
-		const struct piece *pieces = maps->pieces;
+		const struct visible_range *pieces = maps->pieces;
 		size_t low = pieces_below(maps, address);
 
 		if (low < maps->count && pieces[low].start <= address)

@@ -25,7 +25,7 @@ static bool copy_string(struct binaries *set, const char **to, const char *from)
 }
 
 static struct binary *intern(struct binaries *set, struct span name, const struct binary_key *key,
-			     struct declaration *declaration)
+			     struct binary_declaration *declaration)
 {
 	u64 hash = hash_bytes(name.data, name.size) ^ hash_u64(hash_bytes(key, sizeof(*key)));
 	struct binary *first = idmap_get(&set->by_hash, hash);
@@ -59,23 +59,23 @@ static struct binary *intern_name(struct binaries *set, struct span name, enum b
 	return intern(set, name, &(struct binary_key){ .kind = kind }, NULL);
 }
 
-static bool set_places(struct binaries *set, const struct binaries_options *options)
+static bool set_paths(struct binaries *set, const struct binaries_options *options)
 {
-	struct places *places = &set->places;
+	struct search_paths *paths = &set->paths;
 	const char *cache = options->build_id_cache, *home = getenv("HOME");
 	char in_home[PATH_MAX];
 
-	if (!copy_string(set, &places->symfs, options->symfs) ||
-	    !copy_string(set, &places->kallsyms, options->kallsyms) ||
-	    !copy_string(set, &places->kcore_dir, options->kcore_dir))
+	if (!copy_string(set, &paths->symfs, options->symfs) ||
+	    !copy_string(set, &paths->kallsyms, options->kallsyms) ||
+	    !copy_string(set, &paths->kcore_dir, options->kcore_dir))
 		return false;
-	if (!cache && places->symfs) {
+	if (!cache && paths->symfs) {
 		cache = "/.debug";
-		places->cache_root = places->symfs;
+		paths->cache_root = paths->symfs;
 	} else if (!cache && home && snprintf(in_home, PATH_MAX, "%s/.debug", home) < PATH_MAX) {
 		cache = in_home;
 	}
-	return copy_string(set, &places->cache, cache);
+	return copy_string(set, &paths->cache, cache);
 }
 
 struct binaries *binaries_new(const struct binaries_options *options)
@@ -87,7 +87,7 @@ struct binaries *binaries_new(const struct binaries_options *options)
 	*set = (struct binaries){ .lock = PTHREAD_MUTEX_INITIALIZER };
 	elf_version(EV_CURRENT);
 	set->kernel = intern_name(set, span_of(KERNEL_NAME), BINARY_KERNEL);
-	if (set->kernel && set_places(set, options))
+	if (set->kernel && set_paths(set, options))
 		return set;
 	binaries_free(set);
 	return NULL;
@@ -110,8 +110,8 @@ bool binaries_set_system(struct binaries *set, const char *release, const char *
 {
 	pthread_mutex_lock(&set->lock);
 
-	bool copied = copy_string(set, &set->places.release, release) &&
-		      copy_string(set, &set->places.machine, machine);
+	bool copied = copy_string(set, &set->paths.release, release) &&
+		      copy_string(set, &set->paths.machine, machine);
 
 	pthread_mutex_unlock(&set->lock);
 	return copied;
@@ -138,7 +138,7 @@ static struct span module_name(struct span name, char out[MODULE_NAME_SIZE])
 /* Notes the id, if there is one, and the path of a module or vmlinux, if `name` is that. */
 static bool declare(struct binary *binary, struct span name, const struct build_id *id)
 {
-	struct declaration *declaration = binary->declaration;
+	struct binary_declaration *declaration = binary->declaration;
 	struct binaries *set = binary->set;
 	const char *path = declaration->path;
 
@@ -246,8 +246,8 @@ static bool is_anonymous(struct span name)
 /* Only the address tells that a process has the 32-bit vDSO. */
 static bool is_vdso32(const struct binaries *set, const struct mapped_file *file)
 {
-	return file->start && file->start <= UINT32_MAX && set->places.machine &&
-	       !strcmp(set->places.machine, "x86_64");
+	return file->start && file->start <= UINT32_MAX && set->paths.machine &&
+	       !strcmp(set->paths.machine, "x86_64");
 }
 
 struct binary *binaries_get(struct binaries *set, const struct mapped_file *file)

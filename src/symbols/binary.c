@@ -8,14 +8,14 @@
 #define OUT_OF_MEMORY "out of memory"
 
 /* One attempt to load, with a copy of what the describing thread may still change. */
-struct load {
+struct binary_load {
 	struct binary *binary;
 	struct kernel_reference reference;
 	struct search search;
 };
 
-static const struct table no_table;
-static const struct code no_code;
+static const struct symbol_table no_table;
+static const struct code_file no_code;
 static const struct loaded_symbols symbols_without_memory = { .table = &no_table,
 							      .problem = OUT_OF_MEMORY };
 static const struct loaded_code code_without_memory = { .code = &no_code,
@@ -36,7 +36,7 @@ struct build_id binary_build_id(const struct binary *binary)
 	return id;
 }
 
-static void load_begin(struct load *load, struct binary *binary)
+static void load_begin(struct binary_load *load, struct binary *binary)
 {
 	struct binaries *set = binary->set;
 
@@ -45,24 +45,24 @@ static void load_begin(struct load *load, struct binary *binary)
 	load->search.problem = NULL;
 	pthread_mutex_lock(&set->lock);
 	load->reference = set->reference;
-	load->search.places = set->places;
+	load->search.paths = set->paths;
 	load->search.path = binary->declaration->path ?: binary->name;
 	pthread_mutex_unlock(&set->lock);
 }
 
-static const char *why_missing(const struct load *load)
+static const char *why_missing(const struct binary_load *load)
 {
 	return load->search.problem ?: "not found";
 }
 
-static bool open_user_file(struct load *load, struct elf_file *file)
+static bool open_user_file(struct binary_load *load, struct elf_file *file)
 {
 	return load->binary->key.kind == BINARY_VDSO ? search_vdso(&load->search, file)
 						     : search_image(&load->search, file);
 }
 
 /* Also tells how far KASLR moved it. */
-static bool open_vmlinux(struct load *load, struct elf_file *file, u64 *shift)
+static bool open_vmlinux(struct binary_load *load, struct elf_file *file, u64 *shift)
 {
 	u64 linked = 0;
 
@@ -79,7 +79,7 @@ static bool open_vmlinux(struct load *load, struct elf_file *file, u64 *shift)
 }
 
 /* Each loader returns NULL, or what went wrong. */
-static const char *load_user_symbols(struct load *load, struct table *table)
+static const char *load_user_symbols(struct binary_load *load, struct symbol_table *table)
 {
 	struct elf_file image, debug;
 	struct elf_symtab symtab;
@@ -97,20 +97,21 @@ static const char *load_user_symbols(struct load *load, struct table *table)
 	return NULL;
 }
 
-static const char *load_jit_symbols(struct load *load, struct table *table)
+static const char *load_jit_symbols(struct binary_load *load, struct symbol_table *table)
 {
 	int fd = search_perf_map(&load->search);
 
 	if (fd < 0)
 		return why_missing(load);
 
-	const char *problem = listing_read_perf_map(fd, table);
+	const char *problem = perf_map_read(fd, table);
 
 	close(fd);
 	return problem;
 }
 
-static bool load_kallsyms(struct load *load, enum kallsyms_source source, struct table *table)
+static bool load_kallsyms(struct binary_load *load, enum kallsyms_source source,
+			  struct symbol_table *table)
 {
 	struct listed_modules *modules = &load->binary->set->listed_modules;
 	int fd = search_kallsyms(&load->search, source);
@@ -118,18 +119,18 @@ static bool load_kallsyms(struct load *load, enum kallsyms_source source, struct
 	if (fd < 0)
 		return false;
 
-	const char *problem = listing_read_kallsyms(fd, &load->reference, table, modules);
+	const char *problem = kallsyms_read(fd, &load->reference, table, modules);
 
 	close(fd);
 	if (problem) {
 		load->search.problem = problem;
-		table_free(table);
+		symbol_table_free(table);
 		vec_free(&modules->list);
 	}
 	return !problem;
 }
 
-static const char *load_kernel_symbols(struct load *load, struct table *table)
+static const char *load_kernel_symbols(struct binary_load *load, struct symbol_table *table)
 {
 	struct elf_file vmlinux;
 	u64 shift;
@@ -138,7 +139,7 @@ static const char *load_kernel_symbols(struct load *load, struct table *table)
 		if (load_kallsyms(load, source, table))
 			return NULL;
 		/* Another source must not silently stand in for the one that was asked for. */
-		if (load->search.places.kallsyms)
+		if (load->search.paths.kallsyms)
 			return load->search.problem ?: "the given kallsyms cannot be opened";
 	}
 	if (!open_vmlinux(load, &vmlinux, &shift))
@@ -160,10 +161,10 @@ static bool is_listed(const struct binary *module)
 	return false;
 }
 
-static const char *load_module_symbols(struct load *load, struct loaded_symbols *symbols)
+static const char *load_module_symbols(struct binary_load *load, struct loaded_symbols *symbols)
 {
 	const struct binary *module = load->binary;
-	const struct table *kallsyms = symbols_of(module->set->kernel)->table;
+	const struct symbol_table *kallsyms = symbols_of(module->set->kernel)->table;
 	struct elf_file file;
 
 	if (is_listed(module)) {
@@ -177,7 +178,7 @@ static const char *load_module_symbols(struct load *load, struct loaded_symbols 
 	return symbols->own.entries.count ? NULL : "the file is compressed or has no symbols";
 }
 
-static const char *load_symbols(struct load *load, struct loaded_symbols *symbols)
+static const char *load_symbols(struct binary_load *load, struct loaded_symbols *symbols)
 {
 	const struct binary *binary = load->binary;
 
@@ -192,10 +193,11 @@ static const char *load_symbols(struct load *load, struct loaded_symbols *symbol
 	case BINARY_MODULE:
 		return load_module_symbols(load, symbols);
 	case BINARY_KSYMBOL:
-		table_add(&symbols->own,
-			  (struct table_entry){ .start = binary->key.start,
-						.end = binary->key.start + binary->key.size },
-			  (struct span){ (const u8 *)binary->name, strlen(binary->name) });
+		symbol_table_add(
+			&symbols->own,
+			(struct symbol_entry){ .start = binary->key.start,
+					       .end = binary->key.start + binary->key.size },
+			(struct span){ (const u8 *)binary->name, strlen(binary->name) });
 		break;
 	case BINARY_DATA:
 		break;
@@ -206,33 +208,34 @@ static const char *load_symbols(struct load *load, struct loaded_symbols *symbol
 static const struct loaded_symbols *new_symbols(struct binary *binary)
 {
 	struct loaded_symbols *symbols = calloc(1, sizeof(*symbols));
-	struct load load;
+	struct binary_load load;
 
 	if (!symbols)
 		return &symbols_without_memory;
 	load_begin(&load, binary);
 	symbols->table = &symbols->own;
 	symbols->problem = load_symbols(&load, symbols);
-	if (symbols->own.failed || (symbols->own.entries.count && !table_finish(&symbols->own))) {
-		table_free(&symbols->own);
+	if (symbols->own.failed ||
+	    (symbols->own.entries.count && !symbol_table_finish(&symbols->own))) {
+		symbol_table_free(&symbols->own);
 		symbols->problem = OUT_OF_MEMORY;
 	}
 	return symbols;
 }
 
 /* Closes `file`. `shift` is NULL unless positions are addresses. */
-static const char *keep_code(struct load *load, struct elf_file *file, const u64 *shift,
-			     struct code *code)
+static const char *keep_code(struct binary_load *load, struct elf_file *file, const u64 *shift,
+			     struct code_file *code)
 {
-	bool kept = code_open(code, file, load->search.found, &load->binary->set->open_files);
+	bool kept = code_file_open(code, file, load->search.found, &load->binary->set->open_files);
 
 	if (kept && shift)
-		code_take_segments(code, file, *shift);
+		code_file_take_segments(code, file, *shift);
 	elf_file_close(file);
 	return kept ? NULL : OUT_OF_MEMORY;
 }
 
-static const char *load_kernel_code(struct load *load, struct code *code)
+static const char *load_kernel_code(struct binary_load *load, struct code_file *code)
 {
 	struct elf_file file;
 	u64 shift = 0;
@@ -243,7 +246,7 @@ static const char *load_kernel_code(struct load *load, struct code *code)
 	return load->search.problem ?: "no kcore_dir or vmlinux has its code";
 }
 
-static const char *load_code(struct load *load, struct loaded_code *code)
+static const char *load_code(struct binary_load *load, struct loaded_code *code)
 {
 	struct binaries *set = load->binary->set;
 	struct elf_file file;
@@ -270,7 +273,7 @@ static const char *load_code(struct load *load, struct loaded_code *code)
 static const struct loaded_code *new_code(struct binary *binary)
 {
 	struct loaded_code *code = calloc(1, sizeof(*code));
-	struct load load;
+	struct binary_load load;
 
 	if (!code)
 		return &code_without_memory;
@@ -317,17 +320,17 @@ u64 binary_bias(const struct binary *binary, u64 start, u64 pgoff)
 
 struct symbol_range binary_find_symbol(struct binary *binary, u64 position)
 {
-	return table_find(symbols_of(binary)->table, position);
+	return symbol_table_find(symbols_of(binary)->table, position);
 }
 
 size_t binary_read_code(struct binary *binary, u64 position, void *code, size_t size)
 {
-	return code_read(code_of(binary)->code, position, code, size);
+	return code_file_read(code_of(binary)->code, position, code, size);
 }
 
 const char *binary_code_path(struct binary *binary)
 {
-	const struct code *code = code_of(binary)->code;
+	const struct code_file *code = code_of(binary)->code;
 
 	return code->path && *code->path && !code->by_address ? code->path : NULL;
 }
@@ -335,7 +338,7 @@ const char *binary_code_path(struct binary *binary)
 bool binary_elf_open(struct binary *binary, bool with_debug, struct binary_elf *files)
 {
 	enum binary_kind kind = binary->key.kind;
-	struct load load;
+	struct binary_load load;
 
 	*files = (struct binary_elf){ .debug.fd = -1, .by_address = kind == BINARY_KERNEL };
 	load_begin(&load, binary);
@@ -407,11 +410,11 @@ void binary_unload(struct binary *binary)
 	if (binary->extension)
 		binary->extension->free(binary->extension);
 	if (symbols && symbols != &symbols_without_memory) {
-		table_free(&symbols->own);
+		symbol_table_free(&symbols->own);
 		free(symbols);
 	}
 	if (code && code != &code_without_memory) {
-		code_close(&code->own);
+		code_file_close(&code->own);
 		free(code);
 	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The insides of a binary and its set, which binaries.c describes and binary.c loads. */
+/* The private members of a binary and its set. binaries.c fills them in; binary.c loads files. */
 #ifndef PTD_SYMBOLS_BINARY_H
 #define PTD_SYMBOLS_BINARY_H
 
@@ -8,9 +8,9 @@
 #include "base/arena.h"
 #include "base/idmap.h"
 #include "symbols/binary_elf.h"
-#include "symbols/code.h"
-#include "symbols/listing.h"
+#include "symbols/code_file.h"
 #include "symbols/search.h"
+#include "symbols/symbol_list.h"
 
 enum __attribute__((packed)) binary_kind {
 	BINARY_FILE,
@@ -23,14 +23,14 @@ enum __attribute__((packed)) binary_kind {
 };
 
 struct loaded_symbols {
-	const struct table *table; /* `own`, or the kernel's */
-	struct table own;
+	const struct symbol_table *table; /* `own`, or the kernel's */
+	struct symbol_table own;
 	const char *problem;
 };
 
 struct loaded_code {
-	const struct code *code; /* `own`, or the kernel's */
-	struct code own;
+	const struct code_file *code; /* `own`, or the kernel's */
+	struct code_file own;
 	const char *problem;
 };
 
@@ -44,7 +44,7 @@ struct binary_key {
 };
 
 /* Shared by the binaries of one name and kind. Guarded by the set's lock. */
-struct declaration {
+struct binary_declaration {
 	struct build_id build_id;
 	const char *path; /* of a module or vmlinux */
 };
@@ -55,8 +55,8 @@ struct binary {
 	struct binary_key key;
 	const char *name; /* for a module, as in "[xfs]" */
 	_Atomic(const char *) shown_name;
-	struct declaration *declaration; /* `own`, or that of the binary with a blank key */
-	struct declaration own;
+	struct binary_declaration *declaration; /* `own`, or that of the binary with a blank key */
+	struct binary_declaration own;
 	pthread_mutex_t loading; /* a module's is taken before the kernel's */
 	_Atomic(const struct loaded_symbols *) symbols;
 	_Atomic(const struct loaded_code *) code;
@@ -72,7 +72,7 @@ struct binaries {
 	VEC(struct binary *) all;
 
 	pthread_mutex_t lock; /* for these two and declarations; never held during I/O */
-	struct places places;
+	struct search_paths paths;
 	struct kernel_reference reference;
 
 	struct binary *kernel;

@@ -9,7 +9,7 @@
 
 typedef int demangler_fn(const char *name, int options, demangle_callbackref emit, void *ctx);
 
-struct sink {
+struct demangle_output {
 	struct buf *out;
 	size_t room;
 	jmp_buf too_long; /* the only way to stop a demangler, whose state is on the stack */
@@ -17,19 +17,19 @@ struct sink {
 
 static void emit(const char *text, size_t size, void *ctx)
 {
-	struct sink *sink = ctx;
+	struct demangle_output *output = ctx;
 
-	if (size > sink->room)
-		longjmp(sink->too_long, 1);
-	sink->room -= size;
-	buf_append(sink->out, text, size);
+	if (size > output->room)
+		longjmp(output->too_long, 1);
+	output->room -= size;
+	buf_append(output->out, text, size);
 }
 
-static NOINLINE bool run(demangler_fn *demangler, const char *name, struct sink *sink)
+static NOINLINE bool run(demangler_fn *demangler, const char *name, struct demangle_output *output)
 {
-	if (setjmp(sink->too_long))
+	if (setjmp(output->too_long))
 		return false;
-	return demangler(name, DMGL_NO_OPTS, emit, sink);
+	return demangler(name, DMGL_NO_OPTS, emit, output);
 }
 
 void buf_demangle(struct buf *out, const char *name)
@@ -40,9 +40,9 @@ void buf_demangle(struct buf *out, const char *name)
 	size_t start = out->size;
 
 	for (size_t i = 0; name[0] == '_' && i < ARRAY_SIZE(demanglers); i++) {
-		struct sink sink = { .out = out, .room = DEMANGLED_MAX };
+		struct demangle_output output = { .out = out, .room = DEMANGLED_MAX };
 
-		if (run(demanglers[i], name, &sink))
+		if (run(demanglers[i], name, &output))
 			return;
 		out->size = start;
 	}

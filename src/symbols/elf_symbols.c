@@ -12,8 +12,8 @@ enum placement {
 	IN_MODULE_TEXT
 };
 
-struct loader {
-	struct table *table;
+struct symtab_reader {
+	struct symbol_table *table;
 	const struct elf_file *image;
 	enum placement placement;
 	u64 shift;
@@ -48,41 +48,41 @@ static bool is_wanted(const struct elf_file *file, const GElf_Sym *symbol,
 	       (strstr(home, "text") || strstr(home, "data"));
 }
 
-static u64 code_address(const struct loader *loader, const GElf_Sym *symbol)
+static u64 code_address(const struct symtab_reader *reader, const GElf_Sym *symbol)
 {
-	const struct elf_section *descriptors = &loader->descriptors;
+	const struct elf_section *descriptors = &reader->descriptors;
 
 	/* The low bit marks Thumb code. */
-	if (loader->image->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
+	if (reader->image->header.e_machine == EM_ARM && GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
 		return symbol->st_value & ~BIT(0);
 	if (!descriptors->scn ||
 	    symbol->st_value - descriptors->header.sh_addr >= descriptors->header.sh_size)
 		return symbol->st_value;
 
 	struct span bytes = elf_section_bytes(descriptors);
-	struct cursor c = cursor_over(bytes.data, bytes.size, elf_file_swapped(loader->image));
+	struct cursor c = cursor_over(bytes.data, bytes.size, elf_file_swapped(reader->image));
 
 	cursor_take(&c, symbol->st_value - descriptors->header.sh_addr);
 	return cursor_u64(&c);
 }
 
 /* False if it cannot be known where the symbol was. */
-static bool place(const struct loader *loader, const GElf_Sym *symbol,
+static bool place(const struct symtab_reader *reader, const GElf_Sym *symbol,
 		  const struct elf_section *section, u64 *start)
 {
-	u64 address = code_address(loader, symbol);
+	u64 address = code_address(reader, symbol);
 
-	if (loader->placement == BY_FILE_OFFSET) {
-		if (!elf_file_offset(loader->image, address, start))
+	if (reader->placement == BY_FILE_OFFSET) {
+		if (!elf_file_offset(reader->image, address, start))
 			*start = address - section->header.sh_addr + section->header.sh_offset;
 		return true;
 	}
-	*start = address + loader->shift;
-	return loader->placement == BY_ADDRESS ||
-	       !strcmp(elf_section_name(loader->image, section), ".text");
+	*start = address + reader->shift;
+	return reader->placement == BY_ADDRESS ||
+	       !strcmp(elf_section_name(reader->image, section), ".text");
 }
 
-static enum binding binding_of(const GElf_Sym *symbol)
+static enum symbol_binding binding_of(const GElf_Sym *symbol)
 {
 	if (GELF_ST_BIND(symbol->st_info) == STB_WEAK)
 		return BINDING_WEAK;
@@ -90,7 +90,8 @@ static enum binding binding_of(const GElf_Sym *symbol)
 }
 
 /* False if `file` has no such symbol table. */
-static bool add_symtab(struct loader *loader, const struct elf_file *file, const char *symtab_name)
+static bool add_symtab(struct symtab_reader *reader, const struct elf_file *file,
+		       const char *symtab_name)
 {
 	struct elf_symtab symtab;
 	struct elf_section section;
@@ -99,17 +100,17 @@ static bool add_symtab(struct loader *loader, const struct elf_file *file, const
 
 	if (!elf_symtab_named(file, symtab_name, &symtab))
 		return false;
-	if (loader->image->header.e_machine != EM_PPC64 ||
-	    !elf_section_named(loader->image, ".opd", &loader->descriptors))
-		loader->descriptors.scn = NULL;
+	if (reader->image->header.e_machine != EM_PPC64 ||
+	    !elf_section_named(reader->image, ".opd", &reader->descriptors))
+		reader->descriptors.scn = NULL;
 
-	size_t names_max = loader->table->names.count +
+	size_t names_max = reader->table->names.count +
 			   NAME_SHARING_MAX * (symtab.strings.size + symtab.symbols->d_size);
 
 	for (size_t i = 1;
-	     loader->table->names.count < names_max && elf_symtab_get(&symtab, i, &symbol, &name);
+	     reader->table->names.count < names_max && elf_symtab_get(&symtab, i, &symbol, &name);
 	     i++) {
-		struct table_entry entry = {
+		struct symbol_entry entry = {
 			.binding = binding_of(&symbol),
 			.is_ifunc = GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC,
 		};
@@ -117,51 +118,53 @@ static bool add_symtab(struct loader *loader, const struct elf_file *file, const
 		if (!name.size || symbol.st_shndx >= SHN_LORESERVE ||
 		    !elf_section_at(file, symbol.st_shndx, &section) ||
 		    !is_wanted(file, &symbol, &section) || is_mapping_symbol(file, name) ||
-		    !place(loader, &symbol, &section, &entry.start))
+		    !place(reader, &symbol, &section, &entry.start))
 			continue;
 		entry.end = entry.start + symbol.st_size;
-		table_add(loader->table, entry, name);
+		symbol_table_add(reader->table, entry, name);
 	}
 	return true;
 }
 
-void elf_add_user_symbols(struct table *table, const struct elf_file *image,
+void elf_add_user_symbols(struct symbol_table *table, const struct elf_file *image,
 			  const struct elf_file *debug)
 {
-	struct loader loader = { .table = table, .image = image, .placement = BY_FILE_OFFSET };
+	struct symtab_reader reader = { .table = table,
+					.image = image,
+					.placement = BY_FILE_OFFSET };
 	struct elf_file debugdata;
 
 	table->demangle = true;
-	if (add_symtab(&loader, debug ?: image, ".symtab")) {
-		table_settle(table);
+	if (add_symtab(&reader, debug ?: image, ".symtab")) {
+		symbol_table_fixup(table);
 	} else if (elf_file_open_debugdata(image, &debugdata)) {
 		/* It holds only what .dynsym lacks, so sizes must wait for both. */
-		add_symtab(&loader, &debugdata, ".symtab");
+		add_symtab(&reader, &debugdata, ".symtab");
 		elf_file_close(&debugdata);
 	}
 	if (!debug)
-		add_symtab(&loader, image, ".dynsym");
-	table_settle(table);
+		add_symtab(&reader, image, ".dynsym");
+	symbol_table_fixup(table);
 	plt_add_symbols(table, image);
 }
 
-static void add_by_address(struct table *table, const struct elf_file *file,
+static void add_by_address(struct symbol_table *table, const struct elf_file *file,
 			   enum placement placement, u64 shift)
 {
-	struct loader loader = {
+	struct symtab_reader reader = {
 		.table = table, .image = file, .placement = placement, .shift = shift
 	};
 
-	add_symtab(&loader, file, ".symtab");
-	table_settle(table);
+	add_symtab(&reader, file, ".symtab");
+	symbol_table_fixup(table);
 }
 
-void elf_add_kernel_symbols(struct table *table, const struct elf_file *vmlinux, u64 shift)
+void elf_add_kernel_symbols(struct symbol_table *table, const struct elf_file *vmlinux, u64 shift)
 {
 	add_by_address(table, vmlinux, BY_ADDRESS, shift);
 }
 
-void elf_add_module_symbols(struct table *table, const struct elf_file *module, u64 start)
+void elf_add_module_symbols(struct symbol_table *table, const struct elf_file *module, u64 start)
 {
 	add_by_address(table, module, IN_MODULE_TEXT, start);
 }

@@ -4,17 +4,17 @@
 #define PTD_SYMBOLS_ELF_SYMBOLS_H
 
 #include "symbols/elf_file.h"
-#include "symbols/table.h"
+#include "symbols/symbol_table.h"
 
 /* By file offset in `image`. `debug` is its separate debug file, or NULL. */
-void elf_add_user_symbols(struct table *table, const struct elf_file *image,
+void elf_add_user_symbols(struct symbol_table *table, const struct elf_file *image,
 			  const struct elf_file *debug);
 
 /* By address, for a vmlinux that was loaded `shift` bytes above where it was linked. */
-void elf_add_kernel_symbols(struct table *table, const struct elf_file *vmlinux, u64 shift);
+void elf_add_kernel_symbols(struct symbol_table *table, const struct elf_file *vmlinux, u64 shift);
 
 /* By address, for a module whose .text was loaded at `start`. */
-void elf_add_module_symbols(struct table *table, const struct elf_file *module, u64 start);
+void elf_add_module_symbols(struct symbol_table *table, const struct elf_file *module, u64 start);
 
 /* False if .symtab has no such symbol. */
 bool elf_symbol_address(const struct elf_file *file, const char *name, u64 *address);

@@ -6,26 +6,26 @@
 
 #define PLT_NAME_MAX 1024
 
-struct relocation {
+struct plt_relocation {
 	u64 slot; /* the address of the pointer that an entry jumps through */
 	u64 addend;
 	u32 symbol;
 	u32 type;
 };
 
-struct relocations {
-	VEC(struct relocation) list;
+struct plt_relocations {
+	VEC(struct plt_relocation) list;
 	struct elf_symtab symtab; /* zeroed if there is none */
 };
 
 struct plt {
-	struct table *table;
+	struct symbol_table *table;
 	size_t settled; /* how many entries the table had before */
 	const struct elf_file *image;
 	unsigned int machine;
 };
 
-struct layout {
+struct plt_layout {
 	u64 header_size;
 	u64 entry_size;
 };
@@ -35,31 +35,32 @@ static bool is_x86(const struct plt *plt)
 	return plt->machine == EM_X86_64 || plt->machine == EM_386;
 }
 
-static struct layout layout_of(const struct plt *plt, const GElf_Shdr *section)
+static struct plt_layout layout_of(const struct plt *plt, const GElf_Shdr *section)
 {
 	u64 size = section->sh_entsize;
 
 	switch (plt->machine) {
 	case EM_ARM:
-		return (struct layout){ 20, 12 };
+		return (struct plt_layout){ 20, 12 };
 	case EM_AARCH64:
 	case EM_LOONGARCH:
 	case EM_RISCV:
-		return (struct layout){ 32, 16 };
+		return (struct plt_layout){ 32, 16 };
 	case EM_SPARC:
-		return (struct layout){ 48, 12 };
+		return (struct plt_layout){ 48, 12 };
 	case EM_SPARCV9:
-		return (struct layout){ 128, 32 };
+		return (struct plt_layout){ 128, 32 };
 	default:
 		if (is_x86(plt) && size != 8 && size != 16)
 			size = section->sh_addralign == 8 ? 8 : 16;
-		return (struct layout){ size, size };
+		return (struct plt_layout){ size, size };
 	}
 }
 
 static int compare_slots(const void *a, const void *b)
 {
-	return COMPARE(((const struct relocation *)a)->slot, ((const struct relocation *)b)->slot);
+	return COMPARE(((const struct plt_relocation *)a)->slot,
+		       ((const struct plt_relocation *)b)->slot);
 }
 
 static bool get_relocation(Elf_Data *data, int index, GElf_Rela *out)
@@ -76,7 +77,7 @@ static bool get_relocation(Elf_Data *data, int index, GElf_Rela *out)
 
 /* False if there is no such section. With `named_only`, those without a symbol are left out. */
 static bool read_relocations(const struct plt *plt, const char *name, bool named_only,
-			     struct relocations *out)
+			     struct plt_relocations *out)
 {
 	struct elf_section section, symbols;
 	GElf_Rela raw;
@@ -90,9 +91,9 @@ static bool read_relocations(const struct plt *plt, const char *name, bool named
 	Elf_Data *data = elf_getdata(section.scn, NULL);
 
 	for (int i = 0; get_relocation(data, i, &raw); i++) {
-		struct relocation relocation = { raw.r_offset, raw.r_addend,
-						 (u32)GELF_R_SYM(raw.r_info),
-						 (u32)GELF_R_TYPE(raw.r_info) };
+		struct plt_relocation relocation = { raw.r_offset, raw.r_addend,
+						     (u32)GELF_R_SYM(raw.r_info),
+						     (u32)GELF_R_TYPE(raw.r_info) };
 
 		if ((relocation.symbol || !named_only) && !vec_push(&out->list, relocation))
 			plt->table->failed = true;
@@ -104,8 +105,8 @@ static bool read_relocations(const struct plt *plt, const char *name, bool named
 }
 
 /* Empty if the target has no name. */
-static struct span target_name(const struct plt *plt, const struct relocations *relocations,
-			       const struct relocation *relocation)
+static struct span target_name(const struct plt *plt, const struct plt_relocations *relocations,
+			       const struct plt_relocation *relocation)
 {
 	struct span name = { 0 };
 	GElf_Sym symbol;
@@ -117,23 +118,23 @@ static struct span target_name(const struct plt *plt, const struct relocations *
 	    !elf_file_offset(plt->image, relocation->addend, &offset))
 		return name;
 
-	const struct table_entry *resolver = table_floor(plt->table, plt->settled, offset);
+	const struct symbol_entry *resolver = symbol_table_floor(plt->table, plt->settled, offset);
 
 	if (!resolver || resolver->start != offset || !resolver->is_ifunc)
 		return name;
-	return span_of_string(table_name(plt->table, resolver), PLT_NAME_MAX);
+	return span_of_string(symbol_table_name(plt->table, resolver), PLT_NAME_MAX);
 }
 
 static void add_entry(const struct plt *plt, u64 offset, u64 size, struct span target)
 {
-	struct table_entry entry = { .start = offset, .end = offset + size, .is_plt = true };
+	struct symbol_entry entry = { .start = offset, .end = offset + size, .is_plt = true };
 	char name[PLT_NAME_MAX]; /* a copy, since adding moves the table's own names */
 
 	if (target.size)
 		snprintf(name, sizeof(name), "%.*s", (int)target.size, (const char *)target.data);
 	else
 		snprintf(name, sizeof(name), "offset_%#" PRIx64, offset);
-	table_add(plt->table, entry, span_of_string(name, sizeof(name)));
+	symbol_table_add(plt->table, entry, span_of_string(name, sizeof(name)));
 }
 
 /* The slot of an x86-64 `[endbr64] [bnd] jmp *slot(%rip)` at `address`, or zero. */
@@ -158,7 +159,7 @@ static u64 jump_slot(struct cursor code, u64 address)
 /* Entries in .plt.got share their slot with other code, so only the jump tells the target. */
 static void add_got_entries(const struct plt *plt)
 {
-	struct relocations relocations = { 0 };
+	struct plt_relocations relocations = { 0 };
 	struct elf_section section;
 
 	if (!elf_section_named(plt->image, ".plt.got", &section) || !section.header.sh_entsize)
@@ -170,10 +171,10 @@ static void add_got_entries(const struct plt *plt)
 	u64 size = layout_of(plt, &section.header).entry_size;
 
 	for (u64 at = 0; at + size <= code.size; at += size) {
-		struct relocation key = { .slot = jump_slot(cursor_over(code.data + at, size,
-									HOST_IS_BIG_ENDIAN),
-							    section.header.sh_addr + at) };
-		const struct relocation *found = NULL;
+		struct plt_relocation key = { .slot = jump_slot(cursor_over(code.data + at, size,
+									    HOST_IS_BIG_ENDIAN),
+								section.header.sh_addr + at) };
+		const struct plt_relocation *found = NULL;
 
 		if (relocations.list.count)
 			found = bsearch(&key, relocations.list.items, relocations.list.count,
@@ -187,8 +188,8 @@ static void add_got_entries(const struct plt *plt)
 /* Here there is one entry for each relocation, in the same order. */
 static void add_listed_entries(const struct plt *plt, const GElf_Shdr *section)
 {
-	struct layout layout = layout_of(plt, section);
-	struct relocations relocations = { 0 };
+	struct plt_layout layout = layout_of(plt, section);
+	struct plt_relocations relocations = { 0 };
 	struct elf_section second;
 
 	if (!read_relocations(plt, ".rela.plt", false, &relocations))
@@ -205,10 +206,10 @@ static void add_listed_entries(const struct plt *plt, const GElf_Shdr *section)
 		layout.entry_size = layout_of(plt, &second.header).entry_size;
 		offset = second.header.sh_offset;
 	}
-	table_add(plt->table,
-		  (struct table_entry){ .start = section->sh_offset,
-					.end = section->sh_offset + layout.header_size },
-		  span_of_string(".plt", sizeof(".plt")));
+	symbol_table_add(plt->table,
+			 (struct symbol_entry){ .start = section->sh_offset,
+						.end = section->sh_offset + layout.header_size },
+			 span_of_string(".plt", sizeof(".plt")));
 	vec_for_each(relocation, &relocations.list) {
 		add_entry(plt, offset, layout.entry_size,
 			  target_name(plt, &relocations, relocation));
@@ -217,7 +218,7 @@ static void add_listed_entries(const struct plt *plt, const GElf_Shdr *section)
 	vec_free(&relocations.list);
 }
 
-void plt_add_symbols(struct table *table, const struct elf_file *image)
+void plt_add_symbols(struct symbol_table *table, const struct elf_file *image)
 {
 	struct plt plt = { table, table->entries.count, image, image->header.e_machine };
 	struct elf_section section;
@@ -227,7 +228,8 @@ void plt_add_symbols(struct table *table, const struct elf_file *image)
 		return;
 
 	/* _init has no size, so it was stretched over the tables that follow it. */
-	struct table_entry *before = table_floor(table, plt.settled, section.header.sh_offset);
+	struct symbol_entry *before =
+		symbol_table_floor(table, plt.settled, section.header.sh_offset);
 
 	if (before && before->start < section.header.sh_offset)
 		before->end = MIN(before->end, section.header.sh_offset);

@@ -4,9 +4,9 @@
 #define PTD_SYMBOLS_PLT_H
 
 #include "symbols/elf_file.h"
-#include "symbols/table.h"
+#include "symbols/symbol_table.h"
 
-/* `table` is settled, and holds the file's other symbols by offset. */
-void plt_add_symbols(struct table *table, const struct elf_file *image);
+/* `table` is sorted, and holds the file's other symbols by offset. */
+void plt_add_symbols(struct symbol_table *table, const struct elf_file *image);
 
 #endif

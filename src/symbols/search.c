@@ -31,7 +31,7 @@ PRINTF(3) static int open_path(struct search *search, const char *root, const ch
 	return fd;
 }
 
-#define open_recorded(search, ...) open_path(search, (search)->places.symfs, __VA_ARGS__)
+#define open_recorded(search, ...) open_path(search, (search)->paths.symfs, __VA_ARGS__)
 
 /* DIR/.build-id/ab/cdef...SUFFIX */
 static int open_by_id(struct search *search, const char *root, const char *dir,
@@ -48,9 +48,9 @@ static int open_by_id(struct search *search, const char *root, const char *dir,
 static int open_cached(struct search *search, const struct build_id *id, const char *suffix)
 {
 	const char *problem = search->problem;
-	int fd = open_by_id(search, search->places.cache_root, search->places.cache, id, suffix);
+	int fd = open_by_id(search, search->paths.cache_root, search->paths.cache, id, suffix);
 
-	/* Not finding one layout of the cache is no news. */
+	/* The cache has two layouts, so failing to open one of them is not a problem. */
 	search->problem = problem;
 	return fd;
 }
@@ -84,7 +84,7 @@ static bool search_cache(struct search *search, const char *suffix, struct elf_f
 /* A name such as "[uprobes-ptwrite]" can only be a file in symfs. */
 static bool search_recorded_path(struct search *search, struct elf_file *file)
 {
-	return (search->path[0] == '/' || search->places.symfs) &&
+	return (search->path[0] == '/' || search->paths.symfs) &&
 	       accept(search, open_recorded(search, "%s", search->path), file);
 }
 
@@ -95,13 +95,13 @@ bool search_image(struct search *search, struct elf_file *file)
 
 bool search_vdso(struct search *search, struct elf_file *file)
 {
-	const struct places *places = &search->places;
+	const struct search_paths *paths = &search->paths;
 	const struct build_id *id = &search->build_id;
 
 	if (search_recorded_path(search, file) || search_cache(search, "/vdso", file))
 		return true;
 	if (!id->size && (strcmp(search->path, "[vdso]") != 0 ||
-			  !running_kernel_is(id, places->release, places->machine)))
+			  !running_kernel_is(id, paths->release, paths->machine)))
 		return false;
 	if (!elf_file_from_memory(file, running_vdso()))
 		return false;
@@ -116,21 +116,21 @@ bool search_vmlinux(struct search *search, struct elf_file *file)
 {
 	static const struct {
 		const char *before_release, *after;
-	} paths[] = {
+	} candidates[] = {
 		{ DEBUG_DIR "/boot/vmlinux-", "" },
 		{ DEBUG_DIR "/boot/vmlinux-", ".debug" },
 		{ DEBUG_DIR "/lib/modules/", "/vmlinux" },
 		{ "/lib/modules/", "/build/vmlinux" },
 		{ "/boot/vmlinux-", "" },
 	};
-	const char *release = search->places.release;
+	const char *release = search->paths.release;
 
 	if (search_image(search, file))
 		return true;
-	for (size_t i = 0; release && i < ARRAY_SIZE(paths); i++)
+	for (size_t i = 0; release && i < ARRAY_SIZE(candidates); i++)
 		if (accept(search,
-			   open_recorded(search, "%s%s%s", paths[i].before_release, release,
-					 paths[i].after),
+			   open_recorded(search, "%s%s%s", candidates[i].before_release, release,
+					 candidates[i].after),
 			   file))
 			return true;
 	return search->build_id.size &&
@@ -139,7 +139,7 @@ bool search_vmlinux(struct search *search, struct elf_file *file)
 
 static int open_in_kcore_dir(struct search *search, const char *name)
 {
-	const char *dir = search->places.kcore_dir;
+	const char *dir = search->paths.kcore_dir;
 
 	return dir ? open_path(search, dir, "%s", name) : -1;
 }
@@ -182,7 +182,7 @@ static bool search_debuglink(struct search *search, const struct elf_file *image
 {
 	static const struct {
 		const char *before_dir, *after;
-	} paths[] = { { "", "" }, { "", "/.debug" }, { DEBUG_DIR, "" } };
+	} candidates[] = { { "", "" }, { "", "/.debug" }, { DEBUG_DIR, "" } };
 	const char *last_slash = strrchr(search->path, '/');
 	struct elf_section section;
 
@@ -197,10 +197,10 @@ static bool search_debuglink(struct search *search, const struct elf_file *image
 
 	u32 crc = cursor_u32(&c);
 
-	for (size_t i = 0; !c.overran && i < ARRAY_SIZE(paths); i++) {
-		int fd = open_recorded(search, "%s%.*s%s/%s", paths[i].before_dir,
+	for (size_t i = 0; !c.overran && i < ARRAY_SIZE(candidates); i++) {
+		int fd = open_recorded(search, "%s%.*s%s/%s", candidates[i].before_dir,
 				       (int)(last_slash - search->path), search->path,
-				       paths[i].after, name);
+				       candidates[i].after, name);
 
 		if (accept_debug(search, fd, image, &crc, file))
 			return true;
@@ -216,7 +216,7 @@ bool search_debug_file(struct search *search, const struct elf_file *image, stru
 #define FOUND(fd) accept_debug(search, fd, image, NULL, file)
 	return search_debuglink(search, image, file) || FOUND(open_cached(search, id, "/elf")) ||
 	       FOUND(open_cached(search, id, "/debug")) ||
-	       FOUND(open_by_id(search, search->places.symfs, DEBUG_DIR, id, ".debug")) ||
+	       FOUND(open_by_id(search, search->paths.symfs, DEBUG_DIR, id, ".debug")) ||
 	       (id->size && (FOUND(open_recorded(search, DEBUG_DIR "%s.debug", path)) ||
 			     FOUND(open_recorded(search, DEBUG_DIR "%s", path))));
 #undef FOUND
@@ -224,11 +224,11 @@ bool search_debug_file(struct search *search, const struct elf_file *image, stru
 
 static int open_running_kallsyms(struct search *search)
 {
-	const struct places *places = &search->places;
+	const struct search_paths *paths = &search->paths;
 
 	/* With symfs, the recording is likely from elsewhere, and a release proves too little. */
-	if (running_kernel_is(&search->build_id, places->symfs ? NULL : places->release,
-			      places->machine))
+	if (running_kernel_is(&search->build_id, paths->symfs ? NULL : paths->release,
+			      paths->machine))
 		return open_regular("/proc/kallsyms");
 	if (!search->problem)
 		search->problem = "not known to be the running kernel";
@@ -239,7 +239,7 @@ int search_kallsyms(struct search *search, enum kallsyms_source source)
 {
 	switch (source) {
 	case KALLSYMS_GIVEN:
-		return search->places.kallsyms ? open_regular(search->places.kallsyms) : -1;
+		return search->paths.kallsyms ? open_regular(search->paths.kallsyms) : -1;
 	case KALLSYMS_KCORE_DIR:
 		return open_in_kcore_dir(search, "kallsyms");
 	case KALLSYMS_RUNNING:
@@ -254,5 +254,5 @@ int search_perf_map(struct search *search)
 	int fd = open_recorded(search, "%s", search->path);
 
 	/* perf looks in /tmp even with symfs. Only the number comes from the recording. */
-	return fd < 0 && search->places.symfs ? open_path(search, NULL, "%s", search->path) : fd;
+	return fd < 0 && search->paths.symfs ? open_path(search, NULL, "%s", search->path) : fd;
 }

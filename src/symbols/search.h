@@ -8,7 +8,7 @@
 #include "symbols/elf_file.h"
 
 /* The same for all binaries of a recording. Any may be NULL. */
-struct places {
+struct search_paths {
 	const char *symfs;
 	const char *kallsyms;
 	const char *kcore_dir;
@@ -19,7 +19,7 @@ struct places {
 };
 
 struct search {
-	struct places places;
+	struct search_paths paths;
 	const char *path;	  /* as recorded */
 	struct build_id build_id; /* as recorded */
 	const char *problem;	  /* the most telling reason so far why a file was no use */

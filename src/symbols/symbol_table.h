@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The symbols of one binary. One thread adds them and calls table_finish(); then any number may
- * look them up. A name is demangled when it is first found. A zeroed table is empty.
+ * The symbols of one binary. One thread adds them and calls symbol_table_finish(); then any number
+ * may look them up. A name is demangled when it is first found. A zeroed table is empty.
  */
-#ifndef PTD_SYMBOLS_TABLE_H
-#define PTD_SYMBOLS_TABLE_H
+#ifndef PTD_SYMBOLS_SYMBOL_TABLE_H
+#define PTD_SYMBOLS_SYMBOL_TABLE_H
 
 #include <stdatomic.h>
 
@@ -13,24 +13,24 @@
 #include "symbols/symbol.h"
 
 /* Among aliases, a later one of these is preferred. */
-enum __attribute__((packed)) binding {
+enum __attribute__((packed)) symbol_binding {
 	BINDING_WEAK,
 	BINDING_LOCAL,
 	BINDING_GLOBAL
 };
 
-struct table_entry {
+struct symbol_entry {
 	u64 start;
 	u64 end;  /* equal to `start` while the size is unknown */
 	u32 name; /* an offset into the table's names */
-	enum binding binding;
+	enum symbol_binding binding;
 	bool is_ifunc; /* it or one of its aliases */
 	bool is_plt;   /* "@plt" follows the name */
 	_Atomic(struct symbol *) found;
 };
 
-struct table {
-	VEC(struct table_entry) entries;
+struct symbol_table {
+	VEC(struct symbol_entry) entries;
 	VEC(char) names;
 	/* The address space cut into pieces, each of which has one answer. */
 	VEC(u64) piece_starts;
@@ -40,28 +40,30 @@ struct table {
 };
 
 /* `entry.name` is filled in. An `end` that wrapped around is taken as the top of memory. */
-void table_add(struct table *table, struct table_entry entry, struct span name);
+void symbol_table_add(struct symbol_table *table, struct symbol_entry entry, struct span name);
 
-static inline const char *table_name(const struct table *table, const struct table_entry *entry)
+static inline const char *symbol_table_name(const struct symbol_table *table,
+					    const struct symbol_entry *entry)
 {
 	return table->names.items + entry->name;
 }
 
 /* By start; aliases stay in the order in which they were added. */
-void table_sort(struct table *table);
+void symbol_table_sort(struct symbol_table *table);
 
 /* Sorts, gives a size to symbols without one and keeps one of each set of aliases, like perf. */
-void table_settle(struct table *table);
+void symbol_table_fixup(struct symbol_table *table);
 
 /* The last entry that starts at or before `position`, among the first `sorted`; or NULL. */
-struct table_entry *table_floor(const struct table *table, size_t sorted, u64 position);
+struct symbol_entry *symbol_table_floor(const struct symbol_table *table, size_t sorted,
+					u64 position);
 
 /* Where symbols overlap, the one that starts later wins. False if memory ever ran out. */
-bool table_finish(struct table *table);
+bool symbol_table_finish(struct symbol_table *table);
 
-struct symbol_range table_find(const struct table *table, u64 position);
+struct symbol_range symbol_table_find(const struct symbol_table *table, u64 position);
 
 /* Leaves it empty. */
-void table_free(struct table *table);
+void symbol_table_free(struct symbol_table *table);
 
 #endif

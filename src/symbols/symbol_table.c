@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "symbols/table.h"
+#include "symbols/symbol_table.h"
 
 #include "base/digits.h"
 #include "symbols/demangle.h"
@@ -7,7 +7,7 @@
 #define NO_ENTRY UINT32_MAX
 #define PAGE 4096
 
-void table_add(struct table *table, struct table_entry entry, struct span name)
+void symbol_table_add(struct symbol_table *table, struct symbol_entry entry, struct span name)
 {
 	entry.name = (u32)table->names.count;
 	if (entry.end < entry.start)
@@ -22,7 +22,7 @@ void table_add(struct table *table, struct table_entry entry, struct span name)
 }
 
 /* Merges two sorted runs. `spare` has room for the second. */
-static void merge(struct table_entry *run, size_t left, size_t right, struct table_entry *spare)
+static void merge(struct symbol_entry *run, size_t left, size_t right, struct symbol_entry *spare)
 {
 	if (run[left - 1].start <= run[left].start)
 		return;
@@ -33,10 +33,10 @@ static void merge(struct table_entry *run, size_t left, size_t right, struct tab
 }
 
 /* Unlike qsort(), this is stable, and takes one pass over kallsyms, which is nearly sorted. */
-void table_sort(struct table *table)
+void symbol_table_sort(struct symbol_table *table)
 {
 	size_t count = table->entries.count;
-	struct table_entry *spare = malloc((count / 2 + 1) * sizeof(*spare));
+	struct symbol_entry *spare = malloc((count / 2 + 1) * sizeof(*spare));
 
 	if (!spare)
 		table->failed = true;
@@ -47,13 +47,13 @@ void table_sort(struct table *table)
 	free(spare);
 }
 
-static const char *shown_name(const struct table *table, const struct table_entry *entry,
+static const char *shown_name(const struct symbol_table *table, const struct symbol_entry *entry,
 			      struct buf *out)
 {
 	if (table->demangle)
-		buf_demangle(out, table_name(table, entry));
+		buf_demangle(out, symbol_table_name(table, entry));
 	else
-		buf_puts(out, table_name(table, entry));
+		buf_puts(out, symbol_table_name(table, entry));
 	if (entry->is_plt)
 		buf_puts(out, "@plt");
 	return buf_string(out);
@@ -74,14 +74,14 @@ static bool is_better_name(const char *name, const char *rival)
 	return is_syscall_alias(rival);
 }
 
-static bool is_better_alias(const struct table *table, const struct table_entry *entry,
-			    const struct table_entry *rival)
+static bool is_better_alias(const struct symbol_table *table, const struct symbol_entry *entry,
+			    const struct symbol_entry *rival)
 {
 	if ((entry->end > entry->start) != (rival->end > rival->start))
 		return entry->end > entry->start;
 	if (entry->binding != rival->binding)
 		return entry->binding > rival->binding;
-	if (!strcmp(table_name(table, entry), table_name(table, rival)))
+	if (!strcmp(symbol_table_name(table, entry), symbol_table_name(table, rival)))
 		return false;
 
 	struct buf name = { 0 }, rival_name = { 0 };
@@ -93,14 +93,14 @@ static bool is_better_alias(const struct table *table, const struct table_entry 
 	return better;
 }
 
-void table_settle(struct table *table)
+void symbol_table_fixup(struct symbol_table *table)
 {
-	struct table_entry *entries = table->entries.items;
+	struct symbol_entry *entries = table->entries.items;
 	size_t count = table->entries.count, kept = 0;
 
-	table_sort(table);
+	symbol_table_sort(table);
 	for (size_t i = 0; i < count; i++) {
-		struct table_entry entry = entries[i];
+		struct symbol_entry entry = entries[i];
 
 		/* Of several aliases without a size, only the last gains one, and so it wins. */
 		if (entry.end == entry.start)
@@ -111,7 +111,7 @@ void table_settle(struct table *table)
 			continue;
 		}
 
-		struct table_entry *rival = &entries[kept - 1];
+		struct symbol_entry *rival = &entries[kept - 1];
 		bool is_ifunc = entry.is_ifunc || rival->is_ifunc;
 
 		if (is_better_alias(table, &entry, rival))
@@ -121,7 +121,8 @@ void table_settle(struct table *table)
 	table->entries.count = kept;
 }
 
-struct table_entry *table_floor(const struct table *table, size_t sorted, u64 position)
+struct symbol_entry *symbol_table_floor(const struct symbol_table *table, size_t sorted,
+					u64 position)
 {
 	size_t low = 0;
 
@@ -136,7 +137,7 @@ struct table_entry *table_floor(const struct table *table, size_t sorted, u64 po
 	return low ? &table->entries.items[low - 1] : NULL;
 }
 
-static void add_piece(struct table *table, u64 start, u32 entry)
+static void add_piece(struct symbol_table *table, u64 start, u32 entry)
 {
 	if (table->piece_starts.count && *vec_last(&table->piece_starts) == start)
 		*vec_last(&table->piece_entries) = entry;
@@ -145,9 +146,9 @@ static void add_piece(struct table *table, u64 start, u32 entry)
 }
 
 /* `open` is a stack of the entries that have started. Ends those that do not pass `limit`. */
-static size_t close_entries(struct table *table, const u32 *open, size_t depth, u64 limit)
+static size_t close_entries(struct symbol_table *table, const u32 *open, size_t depth, u64 limit)
 {
-	const struct table_entry *entries = table->entries.items;
+	const struct symbol_entry *entries = table->entries.items;
 
 	while (depth && entries[open[depth - 1]].end <= limit) {
 		u64 end = entries[open[depth - 1]].end;
@@ -159,17 +160,17 @@ static size_t close_entries(struct table *table, const u32 *open, size_t depth, 
 	return depth;
 }
 
-bool table_finish(struct table *table)
+bool symbol_table_finish(struct symbol_table *table)
 {
 	u32 *open = calloc(table->entries.count + 1, sizeof(*open));
 	size_t depth = 0;
 
 	if (!open)
 		return false;
-	table_sort(table);
+	symbol_table_sort(table);
 	add_piece(table, 0, NO_ENTRY);
 	for (u32 i = 0; i < table->entries.count && !table->failed; i++) {
-		const struct table_entry *entry = &table->entries.items[i];
+		const struct symbol_entry *entry = &table->entries.items[i];
 
 		if (entry->end <= entry->start)
 			continue;
@@ -183,7 +184,7 @@ bool table_finish(struct table *table)
 }
 
 /* Threads may race to make the symbol; all use the one that got there first. */
-static NOINLINE struct symbol *publish(const struct table *table, struct table_entry *entry)
+static NOINLINE struct symbol *publish(const struct symbol_table *table, struct symbol_entry *entry)
 {
 	struct buf text = { 0 };
 	const char *name = shown_name(table, entry, &text);
@@ -201,7 +202,7 @@ static NOINLINE struct symbol *publish(const struct table *table, struct table_e
 	return earlier;
 }
 
-struct symbol_range table_find(const struct table *table, u64 position)
+struct symbol_range symbol_table_find(const struct symbol_table *table, u64 position)
 {
 	const u64 *starts = table->piece_starts.items;
 	size_t count = table->piece_starts.count, at = 0;
@@ -217,7 +218,7 @@ struct symbol_range table_find(const struct table *table, u64 position)
 	if (table->piece_entries.items[at] == NO_ENTRY)
 		return range;
 
-	struct table_entry *entry = &table->entries.items[table->piece_entries.items[at]];
+	struct symbol_entry *entry = &table->entries.items[table->piece_entries.items[at]];
 
 	range.symbol = atomic_load_explicit(&entry->found, memory_order_acquire);
 	if (unlikely(!range.symbol))
@@ -225,7 +226,7 @@ struct symbol_range table_find(const struct table *table, u64 position)
 	return range;
 }
 
-void table_free(struct table *table)
+void symbol_table_free(struct symbol_table *table)
 {
 	vec_for_each(entry, &table->entries)
 		free(entry->found);
@@ -233,5 +234,5 @@ void table_free(struct table *table)
 	vec_free(&table->names);
 	vec_free(&table->piece_starts);
 	vec_free(&table->piece_entries);
-	*table = (struct table){ 0 };
+	*table = (struct symbol_table){ 0 };
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "symbols/listing.h"
+#include "symbols/symbol_list.h"
 
 #include <ctype.h>
 
@@ -9,7 +9,7 @@
 #define PAGE 4096
 #define BLOCK_SIZE (64 * KIB) /* also the longest line */
 
-struct lines {
+struct line_reader {
 	int fd;
 	u64 offset;
 	size_t next, size;
@@ -25,7 +25,7 @@ struct kallsyms_line {
 };
 
 /* Not getline(), which would hold a line of any length. Longer ones are skipped. */
-static bool next_line(struct lines *lines, struct cursor *line)
+static bool next_line(struct line_reader *lines, struct cursor *line)
 {
 	for (bool too_long = false;;) {
 		const u8 *start = lines->block + lines->next;
@@ -95,7 +95,7 @@ static bool parse_kallsyms_line(struct cursor *line, struct kallsyms_line *out)
 	return out->name.size;
 }
 
-static bool next_kallsyms_line(struct lines *lines, struct kallsyms_line *out)
+static bool next_kallsyms_line(struct line_reader *lines, struct kallsyms_line *out)
 {
 	for (struct cursor line; next_line(lines, &line);)
 		if (parse_kallsyms_line(&line, out))
@@ -104,9 +104,9 @@ static bool next_kallsyms_line(struct lines *lines, struct kallsyms_line *out)
 }
 
 /* The address of one symbol in kallsyms, or zero. */
-static u64 listing_find_address(int fd, const char *name)
+static u64 kallsyms_find_address(int fd, const char *name)
 {
-	struct lines lines = { .fd = fd };
+	struct line_reader lines = { .fd = fd };
 
 	for (struct kallsyms_line line; next_kallsyms_line(&lines, &line);)
 		if (!line.module.size && span_equals(line.name, name))
@@ -122,7 +122,7 @@ static bool is_wanted(const struct kallsyms_line *line)
 	       line->name.data[0] != '$';
 }
 
-static enum binding binding_of(u8 type)
+static enum symbol_binding binding_of(u8 type)
 {
 	if (type == 'W')
 		return BINDING_WEAK;
@@ -151,11 +151,11 @@ static bool note_module(struct listed_modules *modules, const struct kallsyms_li
  * A symbol reaches to the next, unless that has another owner: then only to the end of the page
  * after its own. Until here, `end` holds the number of the owner.
  */
-static void set_ends(struct table *table)
+static void set_ends(struct symbol_table *table)
 {
-	table_sort(table);
+	symbol_table_sort(table);
 	vec_for_each(entry, &table->entries) {
-		const struct table_entry *next = entry + 1;
+		const struct symbol_entry *next = entry + 1;
 		u64 page_end = align_up(entry->start + PAGE, PAGE);
 
 		if (entry == vec_last(&table->entries))
@@ -167,12 +167,12 @@ static void set_ends(struct table *table)
 	}
 }
 
-const char *listing_read_kallsyms(int fd, const struct kernel_reference *reference,
-				  struct table *table, struct listed_modules *modules)
+const char *kallsyms_read(int fd, const struct kernel_reference *reference,
+			  struct symbol_table *table, struct listed_modules *modules)
 {
-	u64 listed = reference->address ? listing_find_address(fd, reference->name) : 0;
+	u64 listed = reference->address ? kallsyms_find_address(fd, reference->name) : 0;
 	u64 shift = reference->address - listed;
-	struct lines lines = { .fd = fd };
+	struct line_reader lines = { .fd = fd };
 
 	for (struct kallsyms_line line; next_kallsyms_line(&lines, &line);) {
 		/* After another boot, nothing tells where the modules were. */
@@ -180,10 +180,10 @@ const char *listing_read_kallsyms(int fd, const struct kernel_reference *referen
 			continue;
 		if (line.module.size && !note_module(modules, &line))
 			table->failed = true;
-		table_add(table,
-			  (struct table_entry){ .start = line.address + shift,
-						.binding = binding_of(line.type) },
-			  line.name);
+		symbol_table_add(table,
+				 (struct symbol_entry){ .start = line.address + shift,
+							.binding = binding_of(line.type) },
+				 line.name);
 		if (!table->failed)
 			vec_last(&table->entries)->end = line.module.size ? modules->list.count : 0;
 	}
@@ -194,21 +194,21 @@ const char *listing_read_kallsyms(int fd, const struct kernel_reference *referen
 	if (reference->address && !listed)
 		return "kallsyms lacks the symbol that tells where the kernel was loaded";
 	set_ends(table);
-	table_settle(table);
+	symbol_table_fixup(table);
 	return NULL;
 }
 
 /* "START SIZE NAME". Where code replaced other code at the same start, the later line wins. */
-const char *listing_read_perf_map(int fd, struct table *table)
+const char *perf_map_read(int fd, struct symbol_table *table)
 {
-	struct lines lines = { .fd = fd };
+	struct line_reader lines = { .fd = fd };
 	u64 start, size;
 
 	for (struct cursor line; next_line(&lines, &line);)
 		if (take_hex(&line, &start) && take_hex(&line, &size) && cursor_left(&line))
-			table_add(
-				table,
-				(struct table_entry){ .start = start, .end = start + MAX(size, 1) },
-				span_of_string(line.next, cursor_left(&line)));
+			symbol_table_add(table,
+					 (struct symbol_entry){ .start = start,
+								.end = start + MAX(size, 1) },
+					 span_of_string(line.next, cursor_left(&line)));
 	return lines.failed ? "cannot be read" : NULL;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The file that holds a binary's code, readable by many threads at once. */
-#ifndef PTD_SYMBOLS_CODE_H
-#define PTD_SYMBOLS_CODE_H
+#ifndef PTD_SYMBOLS_CODE_FILE_H
+#define PTD_SYMBOLS_CODE_FILE_H
 
 #include <stdatomic.h>
 #include <sys/stat.h>
@@ -9,7 +9,7 @@
 #include "symbols/elf_file.h"
 
 /* A zeroed one has no bytes. */
-struct code {
+struct code_file {
 	char *path;
 	int fd; /* -1 if each read has to open `path` */
 	dev_t device;
@@ -24,12 +24,13 @@ struct code {
  * Positions are file offsets until segments are set. `kept` counts the descriptors that stay
  * open, of which there is a limit. False on failure.
  */
-bool code_open(struct code *code, const struct elf_file *file, const char *path, atomic_uint *kept);
+bool code_file_open(struct code_file *code, const struct elf_file *file, const char *path,
+		    atomic_uint *kept);
 
 /* Makes positions addresses, `shift` bytes above those of `file`, which loses its segments. */
-void code_take_segments(struct code *code, struct elf_file *file, u64 shift);
+void code_file_take_segments(struct code_file *code, struct elf_file *file, u64 shift);
 
-size_t code_read(const struct code *code, u64 position, void *bytes, size_t size);
-void code_close(struct code *code);
+size_t code_file_read(const struct code_file *code, u64 position, void *bytes, size_t size);
+void code_file_close(struct code_file *code);
 
 #endif

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Symbols listed as text: kallsyms, and the /tmp/perf-PID.map of a JIT compiler. */
-#ifndef PTD_SYMBOLS_LISTING_H
-#define PTD_SYMBOLS_LISTING_H
+#ifndef PTD_SYMBOLS_SYMBOL_LIST_H
+#define PTD_SYMBOLS_SYMBOL_LIST_H
 
-#include "symbols/table.h"
+#include "symbols/symbol_table.h"
 
 #define MODULE_NAME_SIZE 64
 
@@ -25,10 +25,10 @@ struct listed_modules {
 };
 
 /* Returns NULL, or the reason why the file is of no use. */
-const char *listing_read_kallsyms(int fd, const struct kernel_reference *reference,
-				  struct table *table, struct listed_modules *modules);
+const char *kallsyms_read(int fd, const struct kernel_reference *reference,
+			  struct symbol_table *table, struct listed_modules *modules);
 
 /* Returns NULL, or the reason why the file is of no use. */
-const char *listing_read_perf_map(int fd, struct table *table);
+const char *perf_map_read(int fd, struct symbol_table *table);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "symbols/code.h"
+#include "symbols/code_file.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -8,13 +8,14 @@
 
 #define KEPT_OPEN_MAX 128
 
-bool code_open(struct code *code, const struct elf_file *file, const char *path, atomic_uint *kept)
+bool code_file_open(struct code_file *code, const struct elf_file *file, const char *path,
+		    atomic_uint *kept)
 {
 	struct stat status;
 
 	if (fstat(file->fd, &status))
 		return false;
-	*code = (struct code){
+	*code = (struct code_file){
 		.path = strdup(path), .fd = -1, .device = status.st_dev, .inode = status.st_ino
 	};
 	if (!code->path)
@@ -24,7 +25,7 @@ bool code_open(struct code *code, const struct elf_file *file, const char *path,
 	return true;
 }
 
-void code_take_segments(struct code *code, struct elf_file *file, u64 shift)
+void code_file_take_segments(struct code_file *code, struct elf_file *file, u64 shift)
 {
 	code->by_address = true;
 	code->shift = shift;
@@ -33,7 +34,7 @@ void code_take_segments(struct code *code, struct elf_file *file, u64 shift)
 	memset(&file->segments, 0, sizeof(file->segments));
 }
 
-static ssize_t reopen_and_read(const struct code *code, u64 offset, void *bytes, size_t size)
+static ssize_t reopen_and_read(const struct code_file *code, u64 offset, void *bytes, size_t size)
 {
 	int fd = open_regular(code->path);
 	struct stat status;
@@ -47,7 +48,7 @@ static ssize_t reopen_and_read(const struct code *code, u64 offset, void *bytes,
 	return got;
 }
 
-size_t code_read(const struct code *code, u64 position, void *bytes, size_t size)
+size_t code_file_read(const struct code_file *code, u64 position, void *bytes, size_t size)
 {
 	u64 offset = position;
 
@@ -70,7 +71,7 @@ size_t code_read(const struct code *code, u64 position, void *bytes, size_t size
 	return (size_t)MAX(got, 0);
 }
 
-void code_close(struct code *code)
+void code_file_close(struct code_file *code)
 {
 	if (code->path && code->fd >= 0)
 		close(code->fd);
