@@ -1,0 +1,1 @@
+library_deps += dependency('libdeflate')
