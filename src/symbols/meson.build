@@ -13,3 +13,4 @@ library_sources += files(
   'search.c',
   'symbol_table.c',
 )
+subdir('dwarf')
