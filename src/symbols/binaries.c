@@ -307,6 +307,11 @@ void binary_add_cost(struct binary *binary, u64 bytes)
 	binary->cost += bytes;
 }
 
+void binary_add_samples(struct binary *binary, u64 count)
+{
+	binary->samples += count;
+}
+
 bool binaries_list_problems(const struct binaries *set,
 			    void (*report)(void *ctx, const struct binary_problem *problem),
 			    void *ctx)
@@ -316,10 +321,10 @@ bool binaries_list_problems(const struct binaries *set,
 	vec_for_each(binary, &set->all) {
 		const char *reason = binary_problem(*binary);
 
-		if (reason &&
-		    !vec_push(&problems, (struct binary_problem){ *binary, binary_name(*binary),
-								  binary_build_id(*binary), reason,
-								  (*binary)->cost })) {
+		if (reason && !vec_push(&problems, (struct binary_problem){
+							   *binary, binary_name(*binary),
+							   binary_build_id(*binary), reason,
+							   (*binary)->cost, (*binary)->samples })) {
 			vec_free(&problems);
 			return false;
 		}

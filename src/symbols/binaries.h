@@ -20,6 +20,10 @@ struct binaries_options {
 	const char *kallsyms;
 	const char *build_id_cache; /* by default .debug in `symfs`, or else in $HOME */
 	const char *kcore_dir;
+	const char *vmlinux;
+	const char *hostname; /* of the recording */
+	s64 ended;	      /* when the recording was last written, in ns since 1970; or zero */
+	bool no_demangle;
 };
 
 /* What an MMAP, MMAP2 or KSYMBOL record says. */
@@ -40,7 +44,8 @@ struct binary_problem {
 	const char *name;
 	struct build_id build_id;
 	const char *reason;
-	u64 cost; /* see binary_add_cost() */
+	u64 cost;    /* see binary_add_cost() */
+	u64 samples; /* see binary_add_samples() */
 };
 
 /* NULL if memory ran out. */
@@ -98,6 +103,9 @@ const char *binary_code_path(struct binary *binary);
 
 /* Counts bytes of trace that could not be followed for want of its code. */
 void binary_add_cost(struct binary *binary, u64 bytes);
+
+/* Counts samples in it that got no name, so that the costliest problems can be told first. */
+void binary_add_samples(struct binary *binary, u64 count);
 
 /* The recorded id, of size zero if there is none. */
 struct build_id binary_build_id(const struct binary *binary);

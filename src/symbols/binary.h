@@ -63,6 +63,7 @@ struct binary {
 	pthread_mutex_t extending; /* taken before `loading` */
 	_Atomic(struct binary_extension *) extension;
 	_Atomic(u64) cost;
+	_Atomic(u64) samples;
 };
 
 struct binaries {

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/demangle.h"
 
+#include <errno.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
+#include <stdlib.h>
 
 /* Back references let a short name expand exponentially. */
 #define DEMANGLED_MAX (64 * KIB)
@@ -25,26 +27,125 @@ static void emit(const char *text, size_t size, void *ctx)
 	buf_append(output->out, text, size);
 }
 
-static NOINLINE bool run(demangler_fn *demangler, const char *name, struct demangle_output *output)
+static NOINLINE bool run_libiberty(demangler_fn *demangler, const char *name, int options,
+				   struct demangle_output *output)
 {
 	if (setjmp(output->too_long))
 		return false;
-	return demangler(name, DMGL_NO_OPTS, emit, output);
+	errno = 0;
+
+	bool demangled = demangler(name, options, emit, output);
+
+	/* Only Rust's Punycode allocates, and errno is the only sign of its failure. */
+	if (errno == ENOMEM)
+		buf_fail(output->out);
+	return demangled;
 }
 
-void buf_demangle(struct buf *out, const char *name)
+static bool demangle_rust(struct buf *out, const char *name, int options UNUSED)
+{
+	struct demangle_output output = { .out = out, .room = DEMANGLED_MAX };
+
+	return name[0] == '_' && run_libiberty(rust_demangle_callback, name, DMGL_NO_OPTS, &output);
+}
+
+static bool demangle_cxx(struct buf *out, const char *name, int options)
+{
+	struct demangle_output output = { .out = out, .room = DEMANGLED_MAX };
+
+	return name[0] == '_' && run_libiberty(cplus_demangle_v3_callback, name, options, &output);
+}
+
+/* "camlList__$40_12" is "List.@_12". */
+static bool demangle_ocaml(struct buf *out, const char *name, int options UNUSED)
+{
+	const size_t prefix = strlen("caml");
+
+	if (strncmp(name, "caml", prefix) != 0 || name[prefix] < 'A' || name[prefix] > 'Z')
+		return false;
+	for (const char *at = name + prefix; *at;) {
+		if (at[0] == '_' && at[1] == '_') {
+			buf_putc(out, '.');
+			at += 2;
+		} else if (at[0] == '$' && strspn(at + 1, "0123456789abcdefABCDEF") >= 2 &&
+			   (at[1] != '0' || at[2] != '0')) {
+			buf_putc(out, (char)strtol((char[]){ at[1], at[2], '\0' }, NULL, 16));
+			at += 3;
+		} else {
+			buf_putc(out, *at++);
+		}
+	}
+	return true;
+}
+
+/* One type of a JVM descriptor, such as "[I" or "Ljava/io/File;". Returns the rest, or NULL. */
+static const char *put_java_type(struct buf *out, const char *type)
+{
+	static const char letters[] = "BCDFIJSVZ";
+	static const char *const primitives[] = { "byte", "char",  "double", "float",  "int",
+						  "long", "short", "void",   "boolean" };
+	size_t dimensions = strspn(type, "[");
+
+	type += dimensions;
+
+	const char *letter = *type ? strchr(letters, *type) : NULL;
+
+	if (letter) {
+		buf_puts(out, primitives[letter - letters]);
+	} else if (*type == 'L' && type[strcspn(type, ";()")] == ';') {
+		while (*++type != ';')
+			buf_putc(out, (char)(*type == '/' ? '.' : *type));
+	} else {
+		return NULL;
+	}
+	while (dimensions--)
+		buf_puts(out, "[]");
+	return type + 1;
+}
+
+/* "Lorg/A;run(I[J)V" is "org.A.run(int, long[])". */
+static bool demangle_java(struct buf *out, const char *name, int options UNUSED)
+{
+	const char *method = name[0] == 'L' ? put_java_type(out, name) : NULL;
+	const char *at = method ? strchr(method, '(') : NULL;
+
+	if (!at++)
+		return false;
+	buf_putc(out, '.');
+	buf_append(out, method, (size_t)(at - method));
+	while (*at != ')') {
+		at = put_java_type(out, at);
+		if (!at)
+			return false;
+		if (*at != ')')
+			buf_puts(out, ", ");
+	}
+	buf_putc(out, ')');
+	return true;
+}
+
+static void demangle(struct buf *out, const char *name, int cxx_options)
 {
 	/* Rust comes first, because its older names are valid C++ too. */
-	static demangler_fn *const demanglers[] = { rust_demangle_callback,
-						    cplus_demangle_v3_callback };
+	static bool (*const languages[])(struct buf *, const char *,
+					 int) = { demangle_rust, demangle_cxx, demangle_ocaml,
+						  demangle_java };
 	size_t start = out->size;
 
-	for (size_t i = 0; name[0] == '_' && i < ARRAY_SIZE(demanglers); i++) {
-		struct demangle_output output = { .out = out, .room = DEMANGLED_MAX };
-
-		if (run(demanglers[i], name, &output))
+	for (size_t i = 0; i < ARRAY_SIZE(languages); i++) {
+		if (languages[i](out, name, cxx_options) || out->failed)
 			return;
 		out->size = start;
 	}
 	buf_puts(out, name);
+}
+
+void buf_demangle(struct buf *out, const char *name)
+{
+	demangle(out, name, DMGL_NO_OPTS);
+}
+
+void buf_demangle_signature(struct buf *out, const char *name)
+{
+	demangle(out, name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
 }

@@ -222,6 +222,13 @@ bool search_debug_file(struct search *search, const struct elf_file *image, stru
 #undef FOUND
 }
 
+bool open_local_debug_file(const char *path, const struct elf_file *image, struct elf_file *file)
+{
+	struct search search = { .path = path };
+
+	return search_debug_file(&search, image, file);
+}
+
 static int open_running_kallsyms(struct search *search)
 {
 	const struct search_paths *paths = &search->paths;

@@ -33,6 +33,9 @@ bool search_vmlinux(struct search *search, struct elf_file *file);
 bool search_kcore(struct search *search, struct elf_file *file);
 bool search_debug_file(struct search *search, const struct elf_file *image, struct elf_file *file);
 
+/* The debug file of the program at `path` on this machine. False if there is none. */
+bool open_local_debug_file(const char *path, const struct elf_file *image, struct elf_file *file);
+
 enum kallsyms_source {
 	KALLSYMS_GIVEN,
 	KALLSYMS_KCORE_DIR,
