@@ -13,7 +13,7 @@ struct open_hit {
 	struct hit hit;
 	struct open_hit *older, *newer;
 	struct assembler *owner;
-	u64 began;	  /* the time of its first stint */
+	u64 began;	  /* the time of its first span */
 	u64 words_before; /* the owner's count at its last word */
 	bool in_stub;
 	bool after_gap;
@@ -33,17 +33,17 @@ struct assembler {
 
 /* For this long, whatever ran on a CPU left no trace. */
 struct lost_time {
-	const struct trace_queue *queue;
+	const struct aux_queue *queue;
 	u64 from;
 	u64 until;
 };
 
-/* One stint's way through assembly. */
+/* One span's way through assembly. */
 struct pass {
 	struct assembly *assembly;
 	struct assembler *assembler;
-	struct chunk *chunk;
-	const struct stint *stint;
+	struct aux_chunk *chunk;
+	const struct context_span *span;
 };
 
 static void close_innermost(struct assembly *assembly, struct assembler *assembler,
@@ -77,14 +77,15 @@ static void cross_gap(struct assembly *assembly, struct assembler *assembler)
 	assembler->in_fragment = false;
 }
 
-static void append_word(struct assembler *assembler, struct open_hit *open, const struct item *word)
+static void append_word(struct assembler *assembler, struct open_hit *open,
+			const struct aux_item *word)
 {
 	open->hit.words[open->hit.count++] =
 		(struct hit_word){ word->word.payload, word->word.ip, word->size, word->has_ip };
 	open->words_before = assembler->words;
 }
 
-static bool open_hit(const struct pass *pass, struct item *header, enum word_place place)
+static bool open_hit(const struct pass *pass, struct aux_item *header, enum word_place place)
 {
 	struct assembly *assembly = pass->assembly;
 	struct assembler *assembler = pass->assembler;
@@ -97,11 +98,11 @@ static bool open_hit(const struct pass *pass, struct item *header, enum word_pla
 	*open = (struct open_hit){
 		.older = assembly->newest,
 		.owner = assembler,
-		.began = pass->stint->time,
+		.began = pass->span->time,
 		.in_stub = place == PLACE_STUB,
 		.after_gap = assembler->suspect_words,
 	};
-	/* Only in a damaged trace can a later stint have an earlier time. */
+	/* Only in a damaged trace can a later span have an earlier time. */
 	for (struct open_hit *older = open->older; older && older->began > open->began;
 	     older = older->older)
 		older->began = open->began;
@@ -114,7 +115,7 @@ static bool open_hit(const struct pass *pass, struct item *header, enum word_pla
 }
 
 /* Just past a gap, what looks like a header may be an argument, so the stub must bear it out. */
-static void add_argument(const struct pass *pass, struct item *word)
+static void add_argument(const struct pass *pass, struct aux_item *word)
 {
 	struct assembler *assembler = pass->assembler;
 	struct open_hit *open = assembler->open[assembler->depth - 1];
@@ -136,7 +137,7 @@ static void add_argument(const struct pass *pass, struct item *word)
 
 /* Without addresses, the next word is the next argument, unless its size says otherwise. */
 static bool continues_blindly(const struct pass *pass, const struct open_hit *open,
-			      const struct item *word)
+			      const struct aux_item *word)
 {
 	const struct probe *probe =
 		header_probe(pass->assembly->probes, open->hit.words[0].payload);
@@ -147,7 +148,7 @@ static bool continues_blindly(const struct pass *pass, const struct open_hit *op
 }
 
 /* Leaves the hit that `word` continues innermost. False if there is none. */
-static bool find_continued(const struct pass *pass, const struct item *word)
+static bool find_continued(const struct pass *pass, const struct aux_item *word)
 {
 	struct assembler *assembler = pass->assembler;
 
@@ -170,7 +171,7 @@ static bool find_continued(const struct pass *pass, const struct item *word)
 }
 
 /* A word from a stub that continues no hit: words were lost, whether or not the trace says so. */
-static void add_fragment(const struct pass *pass, struct item *word, bool continues)
+static void add_fragment(const struct pass *pass, struct aux_item *word, bool continues)
 {
 	struct assembler *assembler = pass->assembler;
 
@@ -180,11 +181,11 @@ static void add_fragment(const struct pass *pass, struct item *word, bool contin
 	assembler->fragment_ip = word->word.ip;
 }
 
-static bool add_word(const struct pass *pass, struct item *word)
+static bool add_word(const struct pass *pass, struct aux_item *word)
 {
 	struct assembler *assembler = pass->assembler;
 	enum word_place place = word->has_ip ? word_place(&pass->assembly->places,
-							  &pass->stint->context, word->word.ip)
+							  &pass->span->context, word->word.ip)
 					     : PLACE_UNKNOWN;
 	bool continues_fragment = assembler->in_fragment && word->has_ip &&
 				  follows_in_stub(assembler->fragment_ip, false, word->word.ip);
@@ -216,31 +217,32 @@ static bool ran_untraced(struct assembly *assembly, const struct thread *thread,
 			 u64 until)
 {
 	vec_for_each(gap, &assembly->gaps) {
-		const struct ledger *stays = &gap->queue->stays;
+		const struct spill_table *sched_rows = &gap->queue->sched_rows;
 
 		if (gap->until <= from || gap->from >= until)
 			continue;
-		ledger_open(&assembly->stays, stays);
-		for (size_t i = ledger_count_through(&assembly->stays, gap->from, 0);
-		     i < stays->count; i++) {
-			const struct stay_row *stay = ledger_row(&assembly->stays, i);
+		spill_cursor_open(&assembly->sched_rows, sched_rows);
+		for (size_t i = spill_count_through(&assembly->sched_rows, gap->from, 0);
+		     i < sched_rows->count; i++) {
+			const struct sched_row *sched = spill_row(&assembly->sched_rows, i);
 
-			if (stay->arrived >= MIN(until, gap->until))
+			if (sched->arrived >= MIN(until, gap->until))
 				break;
-			if (stay->thread == thread && stay->arrived > from)
+			if (sched->thread == thread && sched->arrived > from)
 				return true;
 		}
 	}
 	return false;
 }
 
-static bool note_gap(struct assembly *assembly, const struct chunk *chunk, const struct item *gap)
+static bool note_gap(struct assembly *assembly, const struct aux_chunk *chunk,
+		     const struct aux_item *gap)
 {
 	u64 needed_from = assembly->oldest ? MIN(assembly->oldest->began, gap->time) : gap->time;
 	size_t kept = 0;
 
 	if (gap->reason == GAP_NONE || chunk->queue->cpu < 0 ||
-	    !trace_stamps_are_times(assembly->trace))
+	    !aux_stamps_are_times(assembly->trace))
 		return true;
 	if (assembly->gaps.count == assembly->gaps.capacity) {
 		vec_for_each(earlier, &assembly->gaps)
@@ -260,7 +262,7 @@ static bool is_settled(const struct assembler *assembler)
 	return !assembler->depth && !assembler->suspect_words && !assembler->in_fragment;
 }
 
-static bool run_pass(const struct pass *pass, struct item *item, const struct item *end)
+static bool run_pass(const struct pass *pass, struct aux_item *item, const struct aux_item *end)
 {
 	struct assembly *assembly = pass->assembly;
 
@@ -274,7 +276,7 @@ static bool run_pass(const struct pass *pass, struct item *item, const struct it
 		}
 		pass->assembler->last_time = item++->time;
 		if (is_settled(pass->assembler))
-			item = hits_settle(item, end, &pass->stint->context, assembly->probes,
+			item = hits_settle(item, end, &pass->span->context, assembly->probes,
 					   &assembly->places);
 	}
 	return true;
@@ -286,28 +288,29 @@ static void retire_if_settled(struct assembly *assembly, struct assembler *assem
 		free(idmap_remove(&assembly->unsettled, (uintptr_t)assembler->thread));
 }
 
-bool assembly_add(struct assembly *assembly, struct chunk *chunk, const struct stint *stint)
+bool assembly_add(struct assembly *assembly, struct aux_chunk *chunk,
+		  const struct context_span *span)
 {
-	struct assembler *assembler = idmap_get(&assembly->unsettled, (uintptr_t)stint->thread);
-	u32 first = assembler ? stint->first : stint->unsettled, end = stint_end(chunk, stint);
+	struct assembler *assembler = idmap_get(&assembly->unsettled, (uintptr_t)span->thread);
+	u32 first = assembler ? span->first : span->unsettled, end = context_span_end(chunk, span);
 
 	if (first >= end)
 		return true;
 	if (!assembler) {
 		assembler = calloc(1, sizeof(*assembler));
 		if (!assembler ||
-		    !idmap_put(&assembly->unsettled, (uintptr_t)stint->thread, assembler)) {
+		    !idmap_put(&assembly->unsettled, (uintptr_t)span->thread, assembler)) {
 			free(assembler);
 			return false;
 		}
-		assembler->thread = stint->thread;
+		assembler->thread = span->thread;
 	}
 
-	const struct pass pass = { assembly, assembler, chunk, stint };
-	struct item *items = chunk->items.items;
+	const struct pass pass = { assembly, assembler, chunk, span };
+	struct aux_item *items = chunk->items.items;
 
 	if (assembler->depth &&
-	    ran_untraced(assembly, stint->thread, assembler->last_time, items[first].time))
+	    ran_untraced(assembly, span->thread, assembler->last_time, items[first].time))
 		cross_gap(assembly, assembler);
 
 	bool has_memory = run_pass(&pass, items + first, items + end);
@@ -321,7 +324,7 @@ u64 assembly_waits_since(struct assembly *assembly, u64 now)
 	while (assembly->oldest) {
 		struct assembler *assembler = assembly->oldest->owner;
 		const struct thread *thread = assembler->thread;
-		bool is_gone = trace_stamps_are_times(assembly->trace) &&
+		bool is_gone = aux_stamps_are_times(assembly->trace) &&
 			       thread->left > thread->arrived &&
 			       now > MAX(thread->left, assembler->last_time) + DEPARTURE_SLACK;
 

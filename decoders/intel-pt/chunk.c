@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "intel-pt/chunk.h"
 
-void chunk_reset(struct chunk *chunk, const struct trace_queue *queue, u64 start, u64 end)
+void aux_chunk_reset(struct aux_chunk *chunk, const struct aux_queue *queue, u64 start, u64 end)
 {
 	chunk->queue = queue;
 	chunk->start = start;
 	chunk->end = end;
-	chunk->items.count = chunk->pebs.count = chunk->pebs_values.count = chunk->stints.count = 0;
+	chunk->items.count = chunk->pebs.count = chunk->pebs_values.count = chunk->spans.count = 0;
 	chunk->is_empty = true;
 	chunk->last_ratio = 0;
 	chunk->start_time = chunk->end_time = chunk->skipped_bytes = chunk->broken_pebs_records = 0;
 	arena_reset(&chunk->hits);
 }
 
-void chunk_free(struct chunk *chunk)
+void aux_chunk_free(struct aux_chunk *chunk)
 {
 	vec_free(&chunk->items);
 	vec_free(&chunk->pebs);
 	vec_free(&chunk->pebs_values);
-	vec_free(&chunk->stints);
+	vec_free(&chunk->spans);
 	arena_free(&chunk->hits);
 }
 

@@ -42,7 +42,7 @@ enum trace_error {
 #define PEBS_NO_COUNTER UINT8_MAX
 #define PEBS_UNATTRIBUTED UINT32_MAX
 
-struct item {
+struct aux_item {
 	u64 time; /* for a trace without times, the stamp that orders it */
 	union {
 		struct {
@@ -78,7 +78,7 @@ struct item {
 			u64 ip;
 		} power;
 	};
-	u32 stint;
+	u32 span;
 	u8 kind;
 	union {
 		u8 role;    /* of a word */
@@ -107,7 +107,7 @@ struct pebs_value {
 };
 
 /* Consecutive items from one thread, with the same name and maps. */
-struct stint {
+struct context_span {
 	struct context context;
 	const struct thread *thread;
 	u64 time;      /* of its first item, once it has been settled */
@@ -115,21 +115,21 @@ struct stint {
 	u32 unsettled; /* the first that the worker could not assemble on its own */
 };
 
-struct items {
-	struct item *items;
+struct aux_items {
+	struct aux_item *items;
 	size_t count;
 	size_t capacity;
 };
 
-struct chunk {
-	const struct trace_queue *queue;
+struct aux_chunk {
+	const struct aux_queue *queue;
 	u64 start;
 	u64 end;
 
-	struct items items;
-	struct items pebs; /* apart, because PEBS records have times of their own */
+	struct aux_items items;
+	struct aux_items pebs; /* apart, because PEBS records have times of their own */
 	VEC(struct pebs_value) pebs_values;
-	VEC(struct stint) stints;
+	VEC(struct context_span) spans;
 	struct arena hits;
 
 	bool is_empty; /* no PSB lies in it */
@@ -140,7 +140,7 @@ struct chunk {
 	u8 last_ratio; /* in a CBR item, or zero */
 
 	/* If its branches were too many for one chunk: the paused scan that makes the next. */
-	struct scan *rest;
+	struct packet_scan *rest;
 };
 
 /* What to get from a trace. */
@@ -152,15 +152,15 @@ struct trace_options {
 	const struct flow_options *flow; /* NULL for none */
 };
 
-/* Past the last item of a stint. */
-static inline u32 stint_end(const struct chunk *chunk, const struct stint *stint)
+/* Past the last item of a span. */
+static inline u32 context_span_end(const struct aux_chunk *chunk, const struct context_span *span)
 {
-	return stint == vec_last(&chunk->stints) ? (u32)chunk->items.count : stint[1].first;
+	return span == vec_last(&chunk->spans) ? (u32)chunk->items.count : span[1].first;
 }
 
-/* Empties a chunk for another stretch, and keeps its memory. */
-void chunk_reset(struct chunk *chunk, const struct trace_queue *queue, u64 start, u64 end);
-void chunk_free(struct chunk *chunk);
+/* Empties a chunk for another part of a queue, and keeps its memory. */
+void aux_chunk_reset(struct aux_chunk *chunk, const struct aux_queue *queue, u64 start, u64 end);
+void aux_chunk_free(struct aux_chunk *chunk);
 
 const char *gap_reason_name(enum gap_reason reason);
 const char *trace_error_text(enum trace_error code);

@@ -41,14 +41,14 @@ bool hit_is_verified(const struct hit *hit, const struct probe *probe)
 }
 
 /* Whether the `count` items after a header are its arguments. If not, assembly marks them anew. */
-static ALWAYS_INLINE bool mark_arguments(struct item *header, unsigned int count,
+static ALWAYS_INLINE bool mark_arguments(struct aux_item *header, unsigned int count,
 					 const struct probe_set *probes)
 {
 	const struct probe *probe =
 		header->has_ip ? NULL : header_probe(probes, header->word.payload);
 
 	for (unsigned int i = 1; i <= count; i++) {
-		struct item *word = &header[i];
+		struct aux_item *word = &header[i];
 
 		if (word->kind != ITEM_WORD || word->has_ip != header->has_ip)
 			return false;
@@ -60,8 +60,9 @@ static ALWAYS_INLINE bool mark_arguments(struct item *header, unsigned int count
 	return true;
 }
 
-struct item *hits_settle(struct item *item, const struct item *end, const struct context *context,
-			 const struct probe_set *probes, struct place_cache *places)
+struct aux_item *hits_settle(struct aux_item *item, const struct aux_item *end,
+			     const struct context *context, const struct probe_set *probes,
+			     struct place_cache *places)
 {
 	for (; item < end && item->kind != ITEM_GAP; item++) {
 		if (item->kind != ITEM_WORD)
@@ -85,18 +86,19 @@ struct item *hits_settle(struct item *item, const struct item *end, const struct
 	return item;
 }
 
-void hits_settle_chunk(struct chunk *chunk, const struct probe_set *probes)
+void hits_settle_chunk(struct aux_chunk *chunk, const struct probe_set *probes)
 {
-	struct item *items = chunk->items.items;
+	struct aux_item *items = chunk->items.items;
 	struct place_cache places = { 0 };
 
 	if (!chunk->items.count)
 		return;
-	vec_for_each(stint, &chunk->stints) {
-		struct item *first = items + stint->first, *end = items + stint_end(chunk, stint);
+	vec_for_each(span, &chunk->spans) {
+		struct aux_item *first = items + span->first,
+				*end = items + context_span_end(chunk, span);
 
-		stint->time = first < end ? first->time : 0;
-		stint->unsettled =
-			(u32)(hits_settle(first, end, &stint->context, probes, &places) - items);
+		span->time = first < end ? first->time : 0;
+		span->unsettled =
+			(u32)(hits_settle(first, end, &span->context, probes, &places) - items);
 	}
 }

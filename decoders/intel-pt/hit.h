@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A probe hit is a header word and then one word for each argument, from one thread. Nearly all
- * lie whole in one stint, where a worker marks them in place. The rest go to assembly.h.
+ * lie whole in one span, where a worker marks them in place. The rest go to assembly.h.
  */
 #ifndef PTD_INTEL_PT_HIT_H
 #define PTD_INTEL_PT_HIT_H
@@ -65,7 +65,7 @@ static inline bool payload_is_header(u64 payload)
 	       header_arguments(payload) - 1 < PTW_ARGS_MAX;
 }
 
-static inline bool looks_like_header(const struct item *word)
+static inline bool looks_like_header(const struct aux_item *word)
 {
 	return payload_is_header(word->word.payload);
 }
@@ -118,23 +118,23 @@ static inline bool argument_size_fits(const struct probe *probe, unsigned int in
 bool hit_is_verified(const struct hit *hit, const struct probe *probe);
 
 /* Whether the item is a header whose arguments are the next items. */
-static inline bool starts_plain_hit(const struct item *item)
+static inline bool starts_plain_hit(const struct aux_item *item)
 {
 	return item->kind == ITEM_WORD && item->role == WORD_HIT;
 }
 
 /* A number that stands for the sizes of such a hit's words and the distances between them. */
-static inline u64 hit_shape(const struct item *header)
+static inline u64 hit_shape(const struct aux_item *header)
 {
-	const struct item *last = header + header_arguments(header->word.payload);
+	const struct aux_item *last = header + header_arguments(header->word.payload);
 	u64 shape = 0;
 
-	for (const struct item *word = header; word < last; word++)
+	for (const struct aux_item *word = header; word < last; word++)
 		shape = shape << 6 | (word[1].word.ip - word->word.ip) << 1 | word[1].size >> 3;
 	return shape;
 }
 
-static inline void hit_from_items(struct hit *hit, const struct item *items)
+static inline void hit_from_items(struct hit *hit, const struct aux_item *items)
 {
 	unsigned int count = 1 + header_arguments(items->word.payload);
 
@@ -149,8 +149,9 @@ static inline void hit_from_items(struct hit *hit, const struct item *items)
  * Gives each word from `item` on its role, supposing that the thread has no hit open. Returns
  * the first item that takes more than that to settle, or `end`.
  */
-struct item *hits_settle(struct item *item, const struct item *end, const struct context *context,
-			 const struct probe_set *probes, struct place_cache *places);
-void hits_settle_chunk(struct chunk *chunk, const struct probe_set *probes);
+struct aux_item *hits_settle(struct aux_item *item, const struct aux_item *end,
+			     const struct context *context, const struct probe_set *probes,
+			     struct place_cache *places);
+void hits_settle_chunk(struct aux_chunk *chunk, const struct probe_set *probes);
 
 #endif

@@ -7,12 +7,12 @@
 #define WINDOW (16 * KIB)
 #define NOWHERE UINT64_MAX
 
-/* Comparing whole stretches is the fallback without TSC; this bounds it on repetitive data. */
+/* Comparing whole segments is the fallback without TSC; this bounds it on repetitive data. */
 #define COMPARISONS_MAX 64
 
 /* A search through two pieces. The first failure to read sticks, and ends it. */
-struct search {
-	const struct trace *trace;
+struct overlap_search {
+	const struct aux_index *trace;
 	struct error *err;
 	int result;
 	u8 bytes[2][WINDOW + PSB_GROUP_MAX + PACKET_SIZE_MAX];
@@ -24,7 +24,7 @@ struct psb {
 	bool has_tsc;
 };
 
-static size_t load(struct search *search, int buffer, const struct piece_row *piece, u64 at,
+static size_t load(struct overlap_search *search, int buffer, const struct piece_row *piece, u64 at,
 		   size_t size)
 {
 	size = (size_t)MIN(size, piece->size - at);
@@ -34,7 +34,7 @@ static size_t load(struct search *search, int buffer, const struct piece_row *pi
 	return search->result ? 0 : size;
 }
 
-static struct psb next_psb(struct search *search, const struct piece_row *piece, u64 from)
+static struct psb next_psb(struct overlap_search *search, const struct piece_row *piece, u64 from)
 {
 	for (size_t step = 2 * KIB; from < piece->size && !search->result;
 	     from += step, step = MIN(2 * step, WINDOW)) {
@@ -52,7 +52,7 @@ static struct psb next_psb(struct search *search, const struct piece_row *piece,
 	return (struct psb){ .at = NOWHERE };
 }
 
-static struct psb last_timed_psb(struct search *search, const struct piece_row *piece)
+static struct psb last_timed_psb(struct overlap_search *search, const struct piece_row *piece)
 {
 	struct psb last = { .at = NOWHERE };
 
@@ -67,7 +67,7 @@ static struct psb last_timed_psb(struct search *search, const struct piece_row *
 }
 
 /* Whether the pieces agree from these places to the end of either, apart from padding. */
-static bool agree(struct search *search, const struct piece_row *old, u64 old_at,
+static bool agree(struct overlap_search *search, const struct piece_row *old, u64 old_at,
 		  const struct piece_row *new, u64 new_at, struct overlap *overlap)
 {
 	for (size_t step = PSB_GROUP_MAX; old_at < old->size && new_at < new->size; step = WINDOW) {
@@ -95,8 +95,8 @@ static bool agree(struct search *search, const struct piece_row *old, u64 old_at
 	return overlap->joins;
 }
 
-static void match_by_tsc(struct search *search, const struct piece_row *old, struct psb anchor,
-			 const struct piece_row *new, struct overlap *overlap)
+static void match_by_tsc(struct overlap_search *search, const struct piece_row *old,
+			 struct psb anchor, const struct piece_row *new, struct overlap *overlap)
 {
 	struct psb psb = next_psb(search, new, 0);
 	bool is_repeat = false;
@@ -114,7 +114,7 @@ static void match_by_tsc(struct search *search, const struct piece_row *old, str
 		overlap->repeated = MIN(psb.at, new->size);
 }
 
-static void match_by_bytes(struct search *search, const struct piece_row *old,
+static void match_by_bytes(struct overlap_search *search, const struct piece_row *old,
 			   const struct piece_row *new, struct overlap *overlap)
 {
 	struct psb first = next_psb(search, new, 0);
@@ -133,10 +133,10 @@ static void match_by_bytes(struct search *search, const struct piece_row *old,
 	}
 }
 
-int overlap_find(const struct trace *trace, const struct piece_row *old,
+int overlap_find(const struct aux_index *trace, const struct piece_row *old,
 		 const struct piece_row *new, struct overlap *overlap, struct error *err)
 {
-	struct search search = { .trace = trace, .err = err };
+	struct overlap_search search = { .trace = trace, .err = err };
 	struct psb anchor = { .at = NOWHERE };
 
 	*overlap = (struct overlap){ 0 };

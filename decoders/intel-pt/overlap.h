@@ -11,7 +11,7 @@ struct overlap {
 	u64 old_padding; /* bytes at the end of the old one that were not trace */
 };
 
-int overlap_find(const struct trace *trace, const struct piece_row *old,
+int overlap_find(const struct aux_index *trace, const struct piece_row *old,
 		 const struct piece_row *new, struct overlap *overlap, struct error *err);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "intel-pt/scan.h"
 
-static void start_record(struct scan *scan)
+static void start_record(struct packet_scan *scan)
 {
 	scan->pebs.record = scan->chunk->pebs_values.count;
 	scan->pebs.counters = scan->pebs.tsc = 0;
@@ -23,7 +23,7 @@ static const struct event_attr *find_only_event(const struct recording *recordin
 	return only;
 }
 
-void pebs_start_chunk(struct scan *scan)
+void pebs_start_chunk(struct packet_scan *scan)
 {
 	struct pebs_router *router = &scan->pebs;
 
@@ -32,11 +32,11 @@ void pebs_start_chunk(struct scan *scan)
 	router->is_ready = true;
 	router->rows_applied = SIZE_MAX;
 	router->holds_for = 0;
-	ledger_open(&router->rows, &scan->chunk->queue->counters);
+	spill_cursor_open(&router->rows, &scan->chunk->queue->counters);
 	start_record(scan);
 }
 
-void pebs_add(struct scan *scan, const struct packet *bip)
+void pebs_add(struct packet_scan *scan, const struct packet *bip)
 {
 	if (!scan->options->pebs)
 		return;
@@ -49,7 +49,7 @@ void pebs_add(struct scan *scan, const struct packet *bip)
 		(struct pebs_value){ bip->payload, scan->block, (u8)bip->detail, scan->item_size });
 }
 
-void pebs_abandon(struct scan *scan)
+void pebs_abandon(struct packet_scan *scan)
 {
 	scan->chunk->broken_pebs_records += scan->chunk->pebs_values.count > scan->pebs.record;
 	scan->chunk->pebs_values.count = scan->pebs.record;
@@ -60,29 +60,29 @@ void pebs_abandon(struct scan *scan)
 static NOINLINE void wind_table(struct pebs_router *router, u64 stamp)
 {
 	const size_t replay = COUNTER_REFRESH_ROWS + 2 * COUNTER_SLOTS;
-	size_t wanted = ledger_count_through(&router->rows, stamp, router->rows_applied);
+	size_t wanted = spill_count_through(&router->rows, stamp, router->rows_applied);
 
 	if (wanted < router->rows_applied || wanted - router->rows_applied > replay) {
 		memset(router->slots, 0, sizeof(router->slots));
 		router->rows_applied = wanted > replay ? wanted - replay : 0;
 	}
 	for (; router->rows_applied < wanted; router->rows_applied++) {
-		const struct counter_row *row = ledger_row(&router->rows, router->rows_applied);
+		const struct counter_row *row = spill_row(&router->rows, router->rows_applied);
 
 		router->slots[row->slot] = *row;
 	}
 	router->holds_since = stamp;
 	router->holds_for = UINT64_MAX - stamp;
-	if (wanted < router->rows.ledger->count)
+	if (wanted < router->rows.table->count)
 		router->holds_for =
-			((const struct counter_row *)ledger_row(&router->rows, wanted))->stamp -
+			((const struct counter_row *)spill_row(&router->rows, wanted))->stamp -
 			stamp;
 }
 
 /* The only event's id on this queue's CPU or thread. perf lists an event's ids in that order. */
-static NOINLINE u64 id_on_queue(const struct scan *scan, const struct event_attr *attr)
+static NOINLINE u64 id_on_queue(const struct packet_scan *scan, const struct event_attr *attr)
 {
-	const struct trace_queue *queue = scan->chunk->queue;
+	const struct aux_queue *queue = scan->chunk->queue;
 	s32 tid = current_task(queue->thread)->tid;
 
 	vec_for_each(id, &attr->ids) {
@@ -99,7 +99,7 @@ static NOINLINE u64 id_on_queue(const struct scan *scan, const struct event_attr
 	return attr->ids.count ? attr->ids.items[0] : 0;
 }
 
-static void route(struct scan *scan, struct item *item)
+static void route(struct packet_scan *scan, struct aux_item *item)
 {
 	struct pebs_router *router = &scan->pebs;
 
@@ -117,11 +117,11 @@ static void route(struct scan *scan, struct item *item)
 	}
 }
 
-bool pebs_finish(struct scan *scan, u64 ip)
+bool pebs_finish(struct packet_scan *scan, u64 ip)
 {
-	const struct trace *trace = scan->trace;
+	const struct aux_index *trace = scan->trace;
 	struct pebs_router *router = &scan->pebs;
-	struct chunk *chunk = scan->chunk;
+	struct aux_chunk *chunk = scan->chunk;
 	bool timed = trace->config.timed;
 
 	if (!scan->options->pebs)
@@ -133,14 +133,14 @@ bool pebs_finish(struct scan *scan, u64 ip)
 	u64 counters = router->counters;
 
 	do {
-		struct item *item =
+		struct aux_item *item =
 			scan_add(scan, timed ? &chunk->pebs : &chunk->items, ITEM_PEBS, time);
 
 		if (!item)
 			return false;
 		item->counter = counters ? (u8)lowest_bit(counters) : PEBS_NO_COUNTER;
 		item->pebs.record = (u32)router->record;
-		u64 stamp = trace_stamps_are_times(trace) ? time : scan->stamp;
+		u64 stamp = aux_stamps_are_times(trace) ? time : scan->stamp;
 
 		if (stamp - router->holds_since >= router->holds_for)
 			wind_table(router, stamp);
@@ -154,14 +154,14 @@ bool pebs_finish(struct scan *scan, u64 ip)
 	return !scan->out_of_memory;
 }
 
-void pebs_set_ip(struct scan *scan, u64 ip)
+void pebs_set_ip(struct packet_scan *scan, u64 ip)
 {
 	vec_last(&scan->chunk->pebs_values)->value = ip;
 }
 
 static int compare_items(const void *a, const void *b)
 {
-	const struct item *one = a, *other = b;
+	const struct aux_item *one = a, *other = b;
 
 	if (one->time != other->time)
 		return COMPARE(one->time, other->time);
@@ -170,9 +170,9 @@ static int compare_items(const void *a, const void *b)
 	return COMPARE(one->counter, other->counter);
 }
 
-void pebs_end_chunk(struct scan *scan)
+void pebs_end_chunk(struct packet_scan *scan)
 {
-	struct items *pebs = &scan->chunk->pebs;
+	struct aux_items *pebs = &scan->chunk->pebs;
 
 	for (size_t i = 1; i < pebs->count; i++) {
 		if (pebs->items[i].time < pebs->items[i - 1].time) {

@@ -35,26 +35,26 @@ struct pebs_router {
 	size_t rows_applied;
 	u64 holds_since; /* the stamps that it is right for */
 	u64 holds_for;
-	struct ledger_cursor rows;
+	struct spill_cursor rows;
 	const struct event_attr *only_event; /* if just one writes PEBS records to the trace */
-	const struct trace_queue *only_id_queue;
+	const struct aux_queue *only_id_queue;
 	u64 only_id; /* its id on that queue */
 	bool is_ready;
 };
 
-struct scan;
+struct packet_scan;
 
-void pebs_start_chunk(struct scan *scan);
-void pebs_add(struct scan *scan, const struct packet *bip);
+void pebs_start_chunk(struct packet_scan *scan);
+void pebs_add(struct packet_scan *scan, const struct packet *bip);
 
 /* At BEP. `ip` stands in if no item gives the address. False if no record was kept. */
-bool pebs_finish(struct scan *scan, u64 ip);
+bool pebs_finish(struct packet_scan *scan, u64 ip);
 
 /* From the FUP after the BEP of a record that was kept. */
-void pebs_set_ip(struct scan *scan, u64 ip);
+void pebs_set_ip(struct packet_scan *scan, u64 ip);
 
 /* Drops the open record, if there is one. */
-void pebs_abandon(struct scan *scan);
-void pebs_end_chunk(struct scan *scan);
+void pebs_abandon(struct packet_scan *scan);
+void pebs_end_chunk(struct packet_scan *scan);
 
 #endif

@@ -9,50 +9,52 @@
 /* Estimates from CYC overshoot by less than this many nanoseconds. A longer step back is real. */
 #define SLIP_MAX 50000
 
-static const struct thread *thread_by_time(struct scan *scan, u64 time, u64 *until)
+static const struct thread *thread_by_time(struct packet_scan *scan, u64 time, u64 *until)
 {
-	const struct trace_queue *queue = scan->chunk->queue;
+	const struct aux_queue *queue = scan->chunk->queue;
 
-	if (queue->cpu < 0 || !queue->stays.count)
+	if (queue->cpu < 0 || !queue->sched_rows.count)
 		return queue->thread;
-	scan->stays_passed = MAX(ledger_count_through(&scan->stays, time, scan->stays_passed), 1);
-	if (scan->stays_passed < queue->stays.count)
-		*until = ((const struct stay_row *)ledger_row(&scan->stays, scan->stays_passed))
+	scan->sched_rows_passed =
+		MAX(spill_count_through(&scan->sched_rows, time, scan->sched_rows_passed), 1);
+	if (scan->sched_rows_passed < queue->sched_rows.count)
+		*until = ((const struct sched_row *)spill_row(&scan->sched_rows,
+							      scan->sched_rows_passed))
 				 ->since;
 
-	const struct stay_row *stay = ledger_row(&scan->stays, scan->stays_passed - 1);
+	const struct sched_row *sched = spill_row(&scan->sched_rows, scan->sched_rows_passed - 1);
 
-	return stay->thread ? stay->thread : queue->thread;
+	return sched->thread ? sched->thread : queue->thread;
 }
 
-/* The AUX record that closed the bytes being decoded, or NULL. Sets where the stint ends. */
-static const struct mark_row *closing_mark(struct scan *scan)
+/* The AUX record that closed the bytes being decoded, or NULL. Sets where the span ends. */
+static const struct mark_row *closing_mark(struct packet_scan *scan)
 {
-	const struct stretch *stretch = &scan->stretch;
-	size_t at = (size_t)(scan->at - stretch->bytes.items);
-	const struct stretch_part *part = stretch_part_at(stretch, at);
+	const struct chunk_bytes *input = &scan->input;
+	size_t at = (size_t)(scan->at - input->bytes.items);
+	const struct chunk_part *part = chunk_part_at(input, at);
 	u64 aux_offset = part->aux_offset + (at - part->at);
 
-	scan->marks_passed = ledger_count_through(&scan->marks, aux_offset, scan->marks_passed);
-	if (scan->marks_passed == scan->marks.ledger->count)
+	scan->marks_passed = spill_count_through(&scan->marks, aux_offset, scan->marks_passed);
+	if (scan->marks_passed == scan->marks.table->count)
 		return NULL;
 
-	const struct mark_row *mark = ledger_row(&scan->marks, scan->marks_passed);
-	size_t part_end = part == vec_last(&stretch->parts) ? stretch->bytes.count + 1 : part[1].at;
+	const struct mark_row *mark = spill_row(&scan->marks, scan->marks_passed);
+	size_t part_end = part == vec_last(&input->parts) ? input->bytes.count + 1 : part[1].at;
 
-	scan->stint_end = scan->at + MIN(mark->aux_offset - aux_offset, part_end - at);
+	scan->span_end = scan->at + MIN(mark->aux_offset - aux_offset, part_end - at);
 	return mark;
 }
 
-void scan_start_stint(struct scan *scan, u64 time)
+void scan_start_span(struct packet_scan *scan, u64 time)
 {
-	const struct trace *trace = scan->trace;
-	struct chunk *chunk = scan->chunk;
-	bool by_time = trace_stamps_are_times(trace);
+	const struct aux_index *trace = scan->trace;
+	struct aux_chunk *chunk = scan->chunk;
+	bool by_time = aux_stamps_are_times(trace);
 	bool by_mark = !by_time || (chunk->queue->cpu >= 0 && !trace->has_switches);
 	u64 until = UINT64_MAX;
 
-	scan->stint_end = scan->stretch.bytes.items + scan->stretch.bytes.count + 1;
+	scan->span_end = scan->input.bytes.items + scan->input.bytes.count + 1;
 
 	const struct mark_row *mark = by_mark ? closing_mark(scan) : NULL;
 	const struct thread *thread;
@@ -66,34 +68,34 @@ void scan_start_stint(struct scan *scan, u64 time)
 	else
 		thread = thread_by_time(scan, scan->stamp, &until);
 
-	struct stint stint = {
+	struct context_span span = {
 		.context = machine_context(trace->machine, thread, scan->stamp, &until),
 		.thread = thread,
 		.first = (u32)chunk->items.count,
 	};
 
-	scan->stint_since = by_time ? time : 0;
-	scan->stint_length = by_time ? until - time : UINT64_MAX;
-	scan->out_of_memory |= !vec_push(&chunk->stints, stint);
+	scan->span_since = by_time ? time : 0;
+	scan->span_length = by_time ? until - time : UINT64_MAX;
+	scan->out_of_memory |= !vec_push(&chunk->spans, span);
 }
 
-static struct item *add_item(struct scan *scan, enum item_kind kind)
+static struct aux_item *add_item(struct packet_scan *scan, enum item_kind kind)
 {
 	scan->time = scan_now(scan);
 	return scan_add(scan, &scan->chunk->items, kind, scan->time);
 }
 
-/* Whether the trace, at this time of the current stint, is ahead of its thread's switch-in. */
-static bool is_yet_to_run(struct scan *scan, u64 time)
+/* Whether the trace, at this time of the current span, is ahead of its thread's switch-in. */
+static bool is_yet_to_run(struct packet_scan *scan, u64 time)
 {
-	return trace_stamps_are_times(scan->trace) && scan->trace->has_switches &&
-	       scan->stays_passed &&
-	       ((const struct stay_row *)ledger_row(&scan->stays, scan->stays_passed - 1))
+	return aux_stamps_are_times(scan->trace) && scan->trace->has_switches &&
+	       scan->sched_rows_passed &&
+	       ((const struct sched_row *)spill_row(&scan->sched_rows, scan->sched_rows_passed - 1))
 			       ->arrived >= time;
 }
 
 /* Another thread may run now than when the gap began, and it may have lost words too. */
-static void close_gap(struct scan *scan)
+static void close_gap(struct packet_scan *scan)
 {
 	size_t gap = scan->open_gap;
 
@@ -101,7 +103,7 @@ static void close_gap(struct scan *scan)
 		return;
 	scan->open_gap = NO_ITEM;
 
-	const struct item *resumption = add_item(scan, ITEM_GAP);
+	const struct aux_item *resumption = add_item(scan, ITEM_GAP);
 
 	if (!resumption)
 		return;
@@ -110,14 +112,14 @@ static void close_gap(struct scan *scan)
 		scan->chunk->items.count--;
 }
 
-static void forget_packet_state(struct scan *scan)
+static void forget_packet_state(struct packet_scan *scan)
 {
 	pebs_abandon(scan);
 	scan->item_size = 0;
 	scan->fup_owner = FUP_FREE;
 }
 
-static void open_gap(struct scan *scan, enum gap_reason reason)
+static void open_gap(struct packet_scan *scan, enum gap_reason reason)
 {
 	forget_packet_state(scan);
 	if (scan->flow)
@@ -125,7 +127,7 @@ static void open_gap(struct scan *scan, enum gap_reason reason)
 	if (scan->open_gap != NO_ITEM)
 		return;
 
-	struct item *gap = add_item(scan, ITEM_GAP);
+	struct aux_item *gap = add_item(scan, ITEM_GAP);
 
 	if (!gap)
 		return;
@@ -136,28 +138,28 @@ static void open_gap(struct scan *scan, enum gap_reason reason)
 }
 
 /* An exact time takes back what the estimate before it overshot. */
-static void set_time(struct scan *scan, u64 payload)
+static void set_time(struct packet_scan *scan, u64 payload)
 {
-	struct items *items = &scan->chunk->items;
+	struct aux_items *items = &scan->chunk->items;
 
-	clock_set(&scan->clock, tsc_extend(payload, scan->stretch.reference));
+	clock_set(&scan->clock, tsc_extend(payload, scan->input.reference));
 	if (!scan->trace->config.timed)
 		return;
 	scan->time = time_from_tsc(&scan->trace->config, scan->clock.tsc);
 	scan->time = MAX(scan->time, scan->paused_at);
 	for (size_t i = items->count; i-- && items->items[i].time - scan->time - 1 < SLIP_MAX;)
 		items->items[i].time = scan->time;
-	/* Whatever a damaged trace says, the items of a chunk stay sorted. */
+	/* Whatever a damaged trace says, the items of a chunk remain sorted. */
 	if (items->count)
 		scan->time = MAX(scan->time, vec_last(items)->time);
 }
 
-static ALWAYS_INLINE void take_fup(struct scan *scan, const struct packet *fup)
+static ALWAYS_INLINE void take_fup(struct packet_scan *scan, const struct packet *fup)
 {
 	scan_take_ip(scan, fup);
 	if (fup->detail != IP_SUPPRESSED && scan->last_ip_is_known) {
 		if (likely(scan->fup_owner == FUP_WORD)) {
-			struct item *word = vec_last(&scan->chunk->items);
+			struct aux_item *word = vec_last(&scan->chunk->items);
 
 			word->word.ip = scan->last_ip;
 			word->has_ip = true;
@@ -168,14 +170,14 @@ static ALWAYS_INLINE void take_fup(struct scan *scan, const struct packet *fup)
 	scan->fup_owner = FUP_FREE;
 }
 
-static ALWAYS_INLINE void take_word(struct scan *scan, const struct packet *ptw)
+static ALWAYS_INLINE void take_word(struct packet_scan *scan, const struct packet *ptw)
 {
 	scan->fup_owner = ptw->fup_follows ? FUP_OTHER : FUP_FREE;
 	if (unlikely(!scan->options->words))
 		return;
 	scan->time = scan_now(scan);
 
-	struct item *word = scan_add(scan, &scan->chunk->items, ITEM_WORD, scan->time);
+	struct aux_item *word = scan_add(scan, &scan->chunk->items, ITEM_WORD, scan->time);
 
 	if (unlikely(!word))
 		return;
@@ -186,7 +188,7 @@ static ALWAYS_INLINE void take_word(struct scan *scan, const struct packet *ptw)
 }
 
 /* Compression and the clock both start afresh, so that what follows depends on nothing before. */
-static void take_psb(struct scan *scan, const u8 *limit)
+static void take_psb(struct packet_scan *scan, const u8 *limit)
 {
 	u64 tsc;
 
@@ -199,7 +201,7 @@ static void take_psb(struct scan *scan, const u8 *limit)
 }
 
 /* Packets that may come between any two others. Returns false for the rest. */
-static ALWAYS_INLINE bool take_timing(struct scan *scan, const struct packet *packet)
+static ALWAYS_INLINE bool take_timing(struct packet_scan *scan, const struct packet *packet)
 {
 	switch (packet->type) {
 	case PACKET_CYC:
@@ -223,7 +225,7 @@ static ALWAYS_INLINE bool take_timing(struct scan *scan, const struct packet *pa
 	}
 }
 
-static NOINLINE void take_other(struct scan *scan, struct packet packet, const u8 *limit)
+static NOINLINE void take_other(struct packet_scan *scan, struct packet packet, const u8 *limit)
 {
 	bool was_in_block = scan->item_size;
 
@@ -266,7 +268,7 @@ static NOINLINE void take_other(struct scan *scan, struct packet packet, const u
 	}
 }
 
-void scan_take(struct scan *scan, const struct packet *packet, const u8 *limit)
+void scan_take(struct packet_scan *scan, const struct packet *packet, const u8 *limit)
 {
 	if (packet->type == PACKET_BIP)
 		pebs_add(scan, packet);
@@ -277,7 +279,7 @@ void scan_take(struct scan *scan, const struct packet *packet, const u8 *limit)
 }
 
 /* Returns `limit`, or the bad packet that it stopped at. A packet cut by `limit` is dropped. */
-static const u8 *scan_packets(struct scan *scan, const u8 *at, const u8 *limit)
+static const u8 *scan_packets(struct packet_scan *scan, const u8 *at, const u8 *limit)
 {
 	bool is_fast = scan->trace->simd != &simd_scalar && !scan->trace->config.branches;
 
@@ -321,20 +323,20 @@ static const u8 *scan_packets(struct scan *scan, const u8 *at, const u8 *limit)
 	return limit;
 }
 
-static void report_bad_packet(struct scan *scan, const u8 *at)
+static void report_bad_packet(struct packet_scan *scan, const u8 *at)
 {
-	struct item *error = add_item(scan, ITEM_ERROR);
+	struct aux_item *error = add_item(scan, ITEM_ERROR);
 
 	if (error) {
 		error->code = TRACE_ERROR_BAD_PACKET;
-		error->error.offset = stretch_file_offset(&scan->stretch, at);
+		error->error.offset = chunk_bytes_file_offset(&scan->input, at);
 		error->error.ip = scan->last_ip;
 	}
 	open_gap(scan, GAP_UNDECODABLE);
 }
 
 /* Decodes bytes that nothing is missing from. Returns whether it ended in step with the packets. */
-static bool scan_unbroken(struct scan *scan, const u8 *at, const u8 *limit, bool in_step)
+static bool scan_unbroken(struct packet_scan *scan, const u8 *at, const u8 *limit, bool in_step)
 {
 	while (at < limit) {
 		if (!in_step) {
@@ -358,23 +360,23 @@ static bool scan_unbroken(struct scan *scan, const u8 *at, const u8 *limit, bool
 }
 
 /* When the AUX buffer has room again, tracing restarts with a whole packet, but without a PSB. */
-static bool cross_gap(struct scan *scan, const struct stretch_part *part)
+static bool cross_gap(struct packet_scan *scan, const struct chunk_part *part)
 {
-	scan->at = scan->stretch.bytes.items + part->at - 1;
+	scan->at = scan->input.bytes.items + part->at - 1;
 	open_gap(scan, part->gap_before);
 	scan->last_ip_is_known = false;
 	scan->clock.crystal_base = 0;
 	return part->gap_before == GAP_TRUNCATED;
 }
 
-static void scan_stretch(struct scan *scan)
+static void scan_parts(struct packet_scan *scan)
 {
-	const struct stretch *stretch = &scan->stretch;
-	const u8 *bytes = stretch->bytes.items, *const scan_start = scan->at, *at = scan_start;
+	const struct chunk_bytes *input = &scan->input;
+	const u8 *bytes = input->bytes.items, *const scan_start = scan->at, *at = scan_start;
 	bool in_step = true;
 
-	vec_for_each(part, &stretch->parts) {
-		if (!part->gap_before || bytes + part->at <= scan_start || part->at > stretch->end)
+	vec_for_each(part, &input->parts) {
+		if (!part->gap_before || bytes + part->at <= scan_start || part->at > input->end)
 			continue;
 		scan_unbroken(scan, at, bytes + part->at, in_step);
 		if (scan->is_paused)
@@ -382,53 +384,54 @@ static void scan_stretch(struct scan *scan)
 		in_step = cross_gap(scan, part);
 		at = bytes + part->at;
 	}
-	scan_unbroken(scan, at, bytes + stretch->end, in_step);
+	scan_unbroken(scan, at, bytes + input->end, in_step);
 	if (scan->is_paused)
 		return;
 	forget_packet_state(scan);
 
 	/* The next chunk's first PSB tells when this one, and any gap at its end, is over. */
-	scan->at = bytes + stretch->end;
-	if (stretch->end < stretch->bytes.count) {
-		take_psb(scan, bytes + stretch->bytes.count);
+	scan->at = bytes + input->end;
+	if (input->end < input->bytes.count) {
+		take_psb(scan, bytes + input->bytes.count);
 		close_gap(scan);
 	}
 }
 
-static u64 order_time(struct scan *scan)
+static u64 order_time(struct packet_scan *scan)
 {
 	if (scan->trace->config.timed)
 		return scan_now(scan);
-	scan_start_stint(scan, 0);
+	scan_start_span(scan, 0);
 	return scan->stamp;
 }
 
-static void start_chunk(struct scan *scan, struct chunk *chunk)
+static void start_chunk(struct packet_scan *scan, struct aux_chunk *chunk)
 {
-	const struct stretch *stretch = &scan->stretch;
+	const struct chunk_bytes *input = &scan->input;
 
 	scan->chunk = chunk;
-	scan->at = scan->stint_end = stretch->bytes.items + stretch->first_psb;
+	scan->at = scan->span_end = input->bytes.items + input->first_psb;
 	scan->cyc_end = NULL;
 	scan->clock = clock_new(&scan->trace->config);
-	scan->time = scan->paused_at = scan->stamp = scan->stays_passed = scan->marks_passed = 0;
+	scan->time = scan->paused_at = scan->stamp = scan->sched_rows_passed = scan->marks_passed =
+		0;
 	scan->open_gap = NO_ITEM;
-	ledger_open(&scan->stays, &chunk->queue->stays);
-	ledger_open(&scan->marks, &chunk->queue->marks);
+	spill_cursor_open(&scan->sched_rows, &chunk->queue->sched_rows);
+	spill_cursor_open(&scan->marks, &chunk->queue->marks);
 	pebs_start_chunk(scan);
-	take_psb(scan, stretch->bytes.items + stretch->bytes.count);
+	take_psb(scan, input->bytes.items + input->bytes.count);
 	chunk->is_empty = false;
 	chunk->start_time = order_time(scan);
 
 	/* A trace that does not begin at its beginning may begin inside a probe hit. */
-	if (!chunk->start && (stretch->first_psb || stretch->parts.items[0].gap_before))
+	if (!chunk->start && (input->first_psb || input->parts.items[0].gap_before))
 		add_item(scan, ITEM_GAP);
 }
 
 /* The bytes and the flow go with the copy, and the worker's scan is free for another chunk. */
-static void keep_rest(struct scan *scan)
+static void keep_rest(struct packet_scan *scan)
 {
-	struct scan *rest = scan->chunk->rest = malloc(sizeof(*rest));
+	struct packet_scan *rest = scan->chunk->rest = malloc(sizeof(*rest));
 
 	scan->is_paused = false;
 	if (!rest) {
@@ -437,11 +440,11 @@ static void keep_rest(struct scan *scan)
 	}
 	*rest = *scan;
 	rest->paused_at = scan->time = scan_now(scan);
-	scan->stretch = (struct stretch){ 0 };
+	scan->input = (struct chunk_bytes){ 0 };
 	scan->flow = NULL;
 }
 
-static void resume_chunk(struct scan *scan, struct chunk *chunk)
+static void resume_chunk(struct packet_scan *scan, struct aux_chunk *chunk)
 {
 	chunk->rest->blocks = scan->blocks;
 	scan_free(scan);
@@ -449,35 +452,34 @@ static void resume_chunk(struct scan *scan, struct chunk *chunk)
 	free(chunk->rest);
 	chunk->rest = NULL;
 	scan->chunk = chunk;
-	scan->stint_end = scan->at;
-	ledger_open(&scan->stays, &chunk->queue->stays);
-	ledger_open(&scan->marks, &chunk->queue->marks);
+	scan->span_end = scan->at;
+	spill_cursor_open(&scan->sched_rows, &chunk->queue->sched_rows);
+	spill_cursor_open(&scan->marks, &chunk->queue->marks);
 	pebs_start_chunk(scan);
 	chunk->is_empty = false;
 }
 
-int scan_chunk(struct scan *scan, struct chunk *chunk, struct error *err)
+int scan_chunk(struct packet_scan *scan, struct aux_chunk *chunk, struct error *err)
 {
 	bool resumes = chunk->rest;
 
 	if (resumes) {
 		resume_chunk(scan, chunk);
 	} else {
-		int result = stretch_load(&scan->stretch, scan->trace, chunk->queue, chunk->start,
-					  chunk->end, err);
+		int result = chunk_bytes_load(&scan->input, scan->trace, chunk->queue, chunk->start,
+					      chunk->end, err);
 
 		if (result)
 			return result;
 		if (!chunk->start)
-			chunk->skipped_bytes =
-				MIN(scan->stretch.first_psb, scan->stretch.bytes.count);
-		if (!scan->stretch.has_psb)
+			chunk->skipped_bytes = MIN(scan->input.first_psb, scan->input.bytes.count);
+		if (!scan->input.has_psb)
 			return 0;
 		start_chunk(scan, chunk);
 	}
 	if (scan->options->flow && !flow_start(scan, resumes))
 		return error_nomem(err);
-	scan_stretch(scan);
+	scan_parts(scan);
 	if (scan->flow)
 		flow_finish(scan);
 	chunk->end_time = order_time(scan);
@@ -486,20 +488,20 @@ int scan_chunk(struct scan *scan, struct chunk *chunk, struct error *err)
 		keep_rest(scan);
 	if (scan->out_of_memory)
 		return error_nomem(err);
-	if (scan->stays.failed || scan->marks.failed || scan->pebs.rows.failed)
-		return ledger_error(err);
+	if (scan->sched_rows.failed || scan->marks.failed || scan->pebs.rows.failed)
+		return spill_error(err);
 	if (scan->options->assemble)
 		hits_settle_chunk(chunk, scan->options->probes);
 	return 0;
 }
 
-void scan_free(struct scan *scan)
+void scan_free(struct packet_scan *scan)
 {
-	stretch_free(&scan->stretch);
+	chunk_bytes_free(&scan->input);
 	flow_free(scan);
 }
 
-void scan_drop_rest(struct chunk *chunk)
+void scan_drop_rest(struct aux_chunk *chunk)
 {
 	if (chunk->rest)
 		scan_free(chunk->rest);

@@ -7,9 +7,9 @@
 #define PTD_INTEL_PT_SCAN_H
 
 #include "intel-pt/chunk.h"
+#include "intel-pt/chunk_bytes.h"
 #include "intel-pt/clock.h"
 #include "intel-pt/pebs_route.h"
-#include "intel-pt/stretch.h"
 
 /* The packet that the next FUP belongs to. */
 enum fup_owner {
@@ -22,11 +22,11 @@ enum fup_owner {
 #define NO_ITEM SIZE_MAX
 
 /* One worker's state. Zero it and set the first two members; it then serves chunk after chunk. */
-struct scan {
-	const struct trace *trace;
+struct packet_scan {
+	const struct aux_index *trace;
 	const struct trace_options *options;
 
-	struct chunk *chunk;
+	struct aux_chunk *chunk;
 	const u8 *at; /* the packet being handled */
 	struct clock clock;
 	const u8 *cyc_end;
@@ -39,16 +39,16 @@ struct scan {
 	size_t open_gap; /* the gap whose end is not known yet */
 	bool out_of_memory;
 
-	/* The stint holds for these times, and up to this byte. */
-	u64 stint_since;
-	u64 stint_length;
-	const u8 *stint_end;
-	u64 stamp; /* of the stint, where the trace's times cannot serve */
-	size_t stays_passed, marks_passed;
+	/* The span holds for these times, and up to this byte. */
+	u64 span_since;
+	u64 span_length;
+	const u8 *span_end;
+	u64 stamp; /* of the span, where the trace's times cannot serve */
+	size_t sched_rows_passed, marks_passed;
 
 	struct pebs_router pebs;
-	struct ledger_cursor stays, marks;
-	struct stretch stretch;
+	struct spill_cursor sched_rows, marks;
+	struct chunk_bytes input;
 
 	struct blocks *blocks; /* the worker's; set it if the options ask for flow */
 	struct flow *flow;
@@ -57,17 +57,17 @@ struct scan {
 };
 
 /* Fills in a chunk that has been reset. If it has a `rest`, that is used up or replaced. */
-int scan_chunk(struct scan *scan, struct chunk *chunk, struct error *err);
-void scan_free(struct scan *scan);
-void scan_drop_rest(struct chunk *chunk);
+int scan_chunk(struct packet_scan *scan, struct aux_chunk *chunk, struct error *err);
+void scan_free(struct packet_scan *scan);
+void scan_drop_rest(struct aux_chunk *chunk);
 
 /* Handles the packet at `scan->at`, which is whole, and is neither bad nor padding. */
-void scan_take(struct scan *scan, const struct packet *packet, const u8 *limit);
+void scan_take(struct packet_scan *scan, const struct packet *packet, const u8 *limit);
 
-/* Makes the last stint of the chunk the one for `time` and the current packet. */
-void scan_start_stint(struct scan *scan, u64 time);
+/* Makes the last span of the chunk the one for `time` and the current packet. */
+void scan_start_span(struct packet_scan *scan, u64 time);
 
-static inline u64 scan_now(const struct scan *scan)
+static inline u64 scan_now(const struct packet_scan *scan)
 {
 	const struct trace_config *config = &scan->trace->config;
 	u64 time = config->timed && scan->clock.tsc ? time_from_tsc(config, clock_now(&scan->clock))
@@ -76,7 +76,7 @@ static inline u64 scan_now(const struct scan *scan)
 	return MAX(time, scan->time);
 }
 
-static ALWAYS_INLINE void scan_take_ip(struct scan *scan, const struct packet *packet)
+static ALWAYS_INLINE void scan_take_ip(struct packet_scan *scan, const struct packet *packet)
 {
 	if (packet->detail == IP_SUPPRESSED)
 		return;
@@ -85,7 +85,7 @@ static ALWAYS_INLINE void scan_take_ip(struct scan *scan, const struct packet *p
 		packet->detail == IP_SIGN_EXTENDED_48 || packet->detail == IP_WHOLE;
 }
 
-static inline const u8 *scan_skip_padding(struct scan *scan, const u8 *at, const u8 *limit)
+static inline const u8 *scan_skip_padding(struct packet_scan *scan, const u8 *at, const u8 *limit)
 {
 	const u8 *next = at[1] ? at + 1 : scan->trace->simd->skip_zeros(at, limit);
 
@@ -94,32 +94,32 @@ static inline const u8 *scan_skip_padding(struct scan *scan, const u8 *at, const
 	return next;
 }
 
-static ALWAYS_INLINE bool scan_stint_holds(const struct scan *scan, u64 time)
+static ALWAYS_INLINE bool scan_span_holds(const struct packet_scan *scan, u64 time)
 {
-	return time - scan->stint_since < scan->stint_length && scan->at < scan->stint_end;
+	return time - scan->span_since < scan->span_length && scan->at < scan->span_end;
 }
 
-static ALWAYS_INLINE void scan_keep_stint(struct scan *scan, u64 time)
+static ALWAYS_INLINE void scan_keep_span(struct packet_scan *scan, u64 time)
 {
-	if (unlikely(!scan_stint_holds(scan, time)))
-		scan_start_stint(scan, time);
+	if (unlikely(!scan_span_holds(scan, time)))
+		scan_start_span(scan, time);
 }
 
 /* Appends an item of the thread that ran at `time`. NULL if memory ran out. */
-static ALWAYS_INLINE struct item *scan_add(struct scan *scan, struct items *items,
-					   enum item_kind kind, u64 time)
+static ALWAYS_INLINE struct aux_item *scan_add(struct packet_scan *scan, struct aux_items *items,
+					       enum item_kind kind, u64 time)
 {
-	scan_keep_stint(scan, time);
+	scan_keep_span(scan, time);
 	if (unlikely(!vec_reserve(items, 1) || scan->out_of_memory)) {
 		scan->out_of_memory = true;
 		return NULL;
 	}
 
-	struct item *item = &items->items[items->count++];
+	struct aux_item *item = &items->items[items->count++];
 
-	*item = (struct item){
+	*item = (struct aux_item){
 		.time = scan->trace->config.timed ? time : scan->stamp,
-		.stint = (u32)scan->chunk->stints.count - 1,
+		.span = (u32)scan->chunk->spans.count - 1,
 		.kind = (u8)kind,
 	};
 	return item;

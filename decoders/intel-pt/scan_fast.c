@@ -16,41 +16,41 @@
 #define OPCODE_FUP_LOW_16 0x3d
 #define FUP_FORM_STEP 0x20 /* from there to the form with 32 bits */
 
-_Static_assert(offsetof(struct item, has_ip) == offsetof(struct item, kind) + 3 &&
-		       offsetof(struct item, size) == offsetof(struct item, kind) + 2,
+_Static_assert(offsetof(struct aux_item, has_ip) == offsetof(struct aux_item, kind) + 3 &&
+		       offsetof(struct aux_item, size) == offsetof(struct aux_item, kind) + 2,
 	       "take_word() writes these in one piece");
 
 /* What is taken in one step, without a look at the limit, ends within this many bytes. */
 #define STEP_MAX 40
 
-/* As pebs_finish(), if the stint and the table hold, and name every counter. Else false. */
-static ALWAYS_INLINE bool route_at_once(struct scan *scan, u64 ip, u64 counters, u64 tsc)
+/* As pebs_finish(), if the span and the table hold, and name every counter. Else false. */
+static ALWAYS_INLINE bool route_at_once(struct packet_scan *scan, u64 ip, u64 counters, u64 tsc)
 {
 	struct pebs_router *router = &scan->pebs;
-	struct chunk *chunk = scan->chunk;
+	struct aux_chunk *chunk = scan->chunk;
 	const u64 time = time_from_tsc(&scan->trace->config, tsc);
 	const size_t record = chunk->pebs_values.count;
 
 	if (unlikely(!tsc || !counters || !scan->trace->records_timed ||
-		     !scan_stint_holds(scan, time) ||
+		     !scan_span_holds(scan, time) ||
 		     time - router->holds_since >= router->holds_for ||
 		     chunk->pebs.capacity - chunk->pebs.count < COUNTER_SLOTS ||
 		     record == chunk->pebs_values.capacity))
 		return false;
 
-	struct item *item = chunk->pebs.items + chunk->pebs.count;
-	const u32 stint = (u32)chunk->stints.count - 1;
+	struct aux_item *item = chunk->pebs.items + chunk->pebs.count;
+	const u32 span = (u32)chunk->spans.count - 1;
 
 	do {
 		const struct counter_row *owner = &router->slots[lowest_bit(counters)];
 
 		if (unlikely(!owner->id))
 			return false;
-		*item++ = (struct item){ .time = time,
-					 .pebs = { owner->id, (u32)record, owner->attr_index },
-					 .stint = stint,
-					 .kind = ITEM_PEBS,
-					 .counter = (u8)lowest_bit(counters) };
+		*item++ = (struct aux_item){ .time = time,
+					     .pebs = { owner->id, (u32)record, owner->attr_index },
+					     .span = span,
+					     .kind = ITEM_PEBS,
+					     .counter = (u8)lowest_bit(counters) };
 	} while (counters &= counters - 1);
 	chunk->pebs.count = (size_t)(item - chunk->pebs.items);
 	chunk->pebs_values.items[record] = (struct pebs_value){ ip, PEBS_END, 0, 0 };
@@ -62,7 +62,7 @@ static ALWAYS_INLINE bool route_at_once(struct scan *scan, u64 ip, u64 counters,
  * The commonest record: a basic block of three 8-byte items, and nothing else. Once it is routed
  * and timed, only its address is left to keep, and the value that ends a record can hold that.
  */
-static ALWAYS_INLINE const u8 *take_basic_record(struct scan *scan, const u8 *at)
+static ALWAYS_INLINE const u8 *take_basic_record(struct packet_scan *scan, const u8 *at)
 {
 	enum {
 		FIRST_ITEM = 3,
@@ -88,9 +88,9 @@ static ALWAYS_INLINE const u8 *take_basic_record(struct scan *scan, const u8 *at
 }
 
 /* Takes a record that has nothing but blocks in it, and no FUP after it. */
-static const u8 *take_pebs_record(struct scan *scan, const u8 *start, const u8 *limit)
+static const u8 *take_pebs_record(struct packet_scan *scan, const u8 *start, const u8 *limit)
 {
-	struct chunk *chunk = scan->chunk;
+	struct aux_chunk *chunk = scan->chunk;
 	const u8 *at = start;
 	size_t count = chunk->pebs_values.count;
 	u64 basic[PEBS_BASIC_TSC + 2] = { 0 }; /* the last takes the items of no interest */
@@ -141,7 +141,7 @@ static const struct {
 };
 
 /* Returns what follows the FUP, or NULL if none is there. */
-static NOINLINE const u8 *take_wide_fup(struct scan *scan, const u8 *at)
+static NOINLINE const u8 *take_wide_fup(struct packet_scan *scan, const u8 *at)
 {
 	struct packet fup = packet_with_ip(at, PACKET_FUP);
 
@@ -152,14 +152,15 @@ static NOINLINE const u8 *take_wide_fup(struct scan *scan, const u8 *at)
 }
 
 /* Returns what follows the word and its FUP, or NULL if the FUP is not there. */
-static ALWAYS_INLINE const u8 *take_word(struct scan *scan, struct item *item, const u8 *at)
+static ALWAYS_INLINE const u8 *take_word(struct packet_scan *scan, struct aux_item *item,
+					 const u8 *at)
 {
 	const size_t flags = at[1];
 	const struct word_form *form = &forms.words[flags >> PTW_FORM_SHIFT];
 	const u8 *next = at + PTW_SIZE_MIN + (flags >> (PTW_FORM_SHIFT - 2) & 4);
 
 	item->word.payload = load_le64(at + 2) & form->mask;
-	memcpy((u8 *)item + offsetof(struct item, kind), form->tail, 4);
+	memcpy((u8 *)item + offsetof(struct aux_item, kind), form->tail, 4);
 	if (!(flags & PTW_HAS_FUP)) {
 		item->word.ip = 0;
 		return next;
@@ -177,23 +178,23 @@ static ALWAYS_INLINE const u8 *take_word(struct scan *scan, struct item *item, c
 	return next;
 }
 
-/* Takes words and the timing between them, while they belong to the current stint. */
-static ALWAYS_INLINE const u8 *take_words(struct scan *scan, const u8 *at, const u8 *limit,
+/* Takes words and the timing between them, while they belong to the current span. */
+static ALWAYS_INLINE const u8 *take_words(struct packet_scan *scan, const u8 *at, const u8 *limit,
 					  bool is_timed)
 {
-	struct items *items = &scan->chunk->items;
+	struct aux_items *items = &scan->chunk->items;
 	size_t room = scan->options->words ? items->capacity - items->count : 0;
 
-	/* The plain loop makes room, and starts a stint when the current one is over. */
-	if (!room || at >= scan->stint_end || scan->time < scan->stint_since)
+	/* The plain loop makes room, and starts a span when the current one is over. */
+	if (!room || at >= scan->span_end || scan->time < scan->span_since)
 		return at;
 
 	const struct trace_config *config = &scan->trace->config;
-	const u64 stint_until = scan->stint_since + scan->stint_length;
-	const u32 stint = (u32)scan->chunk->stints.count - 1;
-	struct item *item = items->items + items->count;
+	const u64 span_until = scan->span_since + scan->span_length;
+	const u32 span = (u32)scan->chunk->spans.count - 1;
+	struct aux_item *item = items->items + items->count;
 
-	limit = at + MIN((size_t)(MIN(limit, scan->stint_end) - at), room * PTW_SIZE_MIN);
+	limit = at + MIN((size_t)(MIN(limit, scan->span_end) - at), room * PTW_SIZE_MIN);
 	while (at < limit) {
 		const u32 cyc = load_le16(at);
 
@@ -218,12 +219,12 @@ static ALWAYS_INLINE const u8 *take_words(struct scan *scan, const u8 *at, const
 
 		now = MAX(now, scan->time);
 
-		const u8 *next = now < stint_until && at < limit ? take_word(scan, item, at) : NULL;
+		const u8 *next = now < span_until && at < limit ? take_word(scan, item, at) : NULL;
 
 		if (unlikely(!next))
 			break;
 		item->time = is_timed ? now : scan->stamp;
-		item->stint = stint;
+		item->span = span;
 		item++;
 		scan->time = now;
 		at = next;
@@ -232,14 +233,14 @@ static ALWAYS_INLINE const u8 *take_words(struct scan *scan, const u8 *at, const
 	return at;
 }
 
-static NOINLINE const u8 *take_any_words(struct scan *scan, const u8 *at, const u8 *limit)
+static NOINLINE const u8 *take_any_words(struct packet_scan *scan, const u8 *at, const u8 *limit)
 {
 	if (!scan->trace->config.timed)
 		return take_words(scan, at, limit, false);
 	return scan->clock.tsc ? take_words(scan, at, limit, true) : at;
 }
 
-const u8 *scan_fast(struct scan *scan, const u8 *at, const u8 *limit)
+const u8 *scan_fast(struct packet_scan *scan, const u8 *at, const u8 *limit)
 {
 	if (limit - at <= STEP_MAX || !scan->last_ip_is_known)
 		return at;

@@ -10,6 +10,6 @@
 #include "intel-pt/scan.h"
 
 /* No block, gap or FUP is pending. Returns the first packet that it did not take. */
-const u8 *scan_fast(struct scan *scan, const u8 *at, const u8 *limit);
+const u8 *scan_fast(struct packet_scan *scan, const u8 *at, const u8 *limit);
 
 #endif

@@ -13,17 +13,18 @@
 
 /* A record, with what the functions that index it share. */
 struct entry {
-	struct trace *trace;
+	struct aux_index *trace;
 	const struct ptd_record *record;
 	struct sample_id id;
 	u64 stamp;
 	struct error *err;
 };
 
-bool trace_init(struct trace *trace, struct recording *recording, struct machine *machine)
+bool trace_init(struct aux_index *trace, struct recording *recording, struct machine *machine)
 {
-	*trace =
-		(struct trace){ .recording = recording, .machine = machine, .simd = simd_select() };
+	*trace = (struct aux_index){ .recording = recording,
+				     .machine = machine,
+				     .simd = simd_select() };
 	if (!trace_config_read(&trace->config, recording))
 		return false;
 	trace->records_timed = recording->attrs.count;
@@ -32,16 +33,16 @@ bool trace_init(struct trace *trace, struct recording *recording, struct machine
 	return true;
 }
 
-void trace_free(struct trace *trace)
+void trace_free(struct aux_index *trace)
 {
 	vec_for_each(each, &trace->queues) {
-		struct trace_queue *queue = *each;
+		struct aux_queue *queue = *each;
 
-		ledger_free(&queue->pieces);
-		ledger_free(&queue->losses);
-		ledger_free(&queue->marks);
-		ledger_free(&queue->stays);
-		ledger_free(&queue->counters);
+		spill_table_free(&queue->pieces);
+		spill_table_free(&queue->losses);
+		spill_table_free(&queue->marks);
+		spill_table_free(&queue->sched_rows);
+		spill_table_free(&queue->counters);
 		free(queue->slots);
 		free(queue);
 	}
@@ -53,7 +54,7 @@ void trace_free(struct trace *trace)
 	spool_close(&trace->spool);
 }
 
-static int new_queue(struct trace *trace, s32 cpu, s32 tid, struct trace_queue **made,
+static int new_queue(struct aux_index *trace, s32 cpu, s32 tid, struct aux_queue **made,
 		     struct error *err)
 {
 	if (trace->queues.count >= LIMIT_TRACE_QUEUES)
@@ -62,19 +63,19 @@ static int new_queue(struct trace *trace, s32 cpu, s32 tid, struct trace_queue *
 				  trace->recording->name, LIMIT_TRACE_QUEUES);
 
 	struct thread *thread = machine_thread(trace->machine, -1, cpu < 0 ? tid : -1);
-	struct trace_queue *queue =
+	struct aux_queue *queue =
 		thread && vec_reserve(&trace->queues, 1) ? malloc(sizeof(*queue)) : NULL;
 
 	if (!queue)
 		return error_nomem(err);
-	*queue = (struct trace_queue){
+	*queue = (struct aux_queue){
 		.cpu = cpu,
 		.thread = thread,
-		.pieces = LEDGER(&trace->store, struct piece_row),
-		.losses = LEDGER(&trace->store, struct loss_row),
-		.marks = LEDGER(&trace->store, struct mark_row),
-		.stays = LEDGER(&trace->store, struct stay_row),
-		.counters = LEDGER(&trace->store, struct counter_row),
+		.pieces = SPILL_TABLE(&trace->store, struct piece_row),
+		.losses = SPILL_TABLE(&trace->store, struct loss_row),
+		.marks = SPILL_TABLE(&trace->store, struct mark_row),
+		.sched_rows = SPILL_TABLE(&trace->store, struct sched_row),
+		.counters = SPILL_TABLE(&trace->store, struct counter_row),
 	};
 	*made = trace->queues.items[trace->queues.count++] = queue;
 	return 0;
@@ -92,13 +93,13 @@ static u64 place_key(s32 cpu, s32 tid)
 	return cpu >= 0 ? (u32)cpu : BIT(32) | (u32)tid;
 }
 
-static inline struct trace_queue *queue_by_idx(const struct trace *trace, s32 idx)
+static inline struct aux_queue *queue_by_idx(const struct aux_index *trace, s32 idx)
 {
 	return idx == NO_IDX ? NULL : idmap_get(&trace->by_idx, (u32)idx);
 }
 
-static NOINLINE int learn_queue(struct trace *trace, s32 idx, s32 cpu, s32 tid,
-				struct trace_queue **queue, struct error *err)
+static NOINLINE int learn_queue(struct aux_index *trace, s32 idx, s32 cpu, s32 tid,
+				struct aux_queue **queue, struct error *err)
 {
 	u64 place = place_key(cpu, tid);
 
@@ -116,15 +117,15 @@ static NOINLINE int learn_queue(struct trace *trace, s32 idx, s32 cpu, s32 tid,
 	return 0;
 }
 
-static ALWAYS_INLINE int find_queue(struct trace *trace, struct queue_name name,
-				    struct trace_queue **queue, struct error *err)
+static ALWAYS_INLINE int find_queue(struct aux_index *trace, struct queue_name name,
+				    struct aux_queue **queue, struct error *err)
 {
 	*queue = name.idx == NO_IDX ? idmap_get(&trace->by_place, place_key(name.cpu, name.tid))
 				    : queue_by_idx(trace, name.idx);
 	return likely(*queue) ? 0 : learn_queue(trace, name.idx, name.cpu, name.tid, queue, err);
 }
 
-static ALWAYS_INLINE struct queue_name name_of_queue(const struct trace *trace,
+static ALWAYS_INLINE struct queue_name name_of_queue(const struct aux_index *trace,
 						     const struct ptd_record *record,
 						     const struct sample_id *id)
 {
@@ -147,42 +148,42 @@ static ALWAYS_INLINE struct queue_name name_of_queue(const struct trace *trace,
 		return (struct queue_name){ NO_IDX, id->cpu, id->tid };
 
 	/* PEBS events often record no CPU, but every event lists its ids in the same order. */
-	const struct trace_queue *sibling = idmap_get(&trace->by_id_position, event->position);
+	const struct aux_queue *sibling = idmap_get(&trace->by_id_position, event->position);
 
 	return (struct queue_name){ NO_IDX, sibling ? sibling->cpu : (s32)event->position,
 				    id->tid };
 }
 
-static ALWAYS_INLINE int queue_of_entry(const struct entry *entry, struct trace_queue **queue)
+static ALWAYS_INLINE int queue_of_entry(const struct entry *entry, struct aux_queue **queue)
 {
 	return find_queue(entry->trace, name_of_queue(entry->trace, entry->record, &entry->id),
 			  queue, entry->err);
 }
 
-const struct trace_queue *trace_queue_at(const struct trace *trace, s32 cpu, s32 tid)
+const struct aux_queue *aux_queue_at(const struct aux_index *trace, s32 cpu, s32 tid)
 {
 	return idmap_get(&trace->by_place, place_key(cpu, tid));
 }
 
-const struct trace_queue *trace_queue_of(const struct trace *trace, const struct ptd_record *record)
+const struct aux_queue *aux_queue_of(const struct aux_index *trace, const struct ptd_record *record)
 {
 	struct sample_id id = record_sample_id(record);
 	struct queue_name name = name_of_queue(trace, record, &id);
-	const struct trace_queue *queue = queue_by_idx(trace, name.idx);
+	const struct aux_queue *queue = queue_by_idx(trace, name.idx);
 
-	return queue ? queue : trace_queue_at(trace, name.cpu, name.tid);
+	return queue ? queue : aux_queue_at(trace, name.cpu, name.tid);
 }
 
-static int append_piece(struct trace_queue *queue, struct piece_row piece, struct error *err)
+static int append_piece(struct aux_queue *queue, struct piece_row piece, struct error *err)
 {
 	piece.position = queue_size(queue);
-	return piece.size ? ledger_append(&queue->pieces, &piece, err) : 0;
+	return piece.size ? spill_table_append(&queue->pieces, &piece, err) : 0;
 }
 
 /* A buffer's size includes padding, and only the next buffer's offset tells how much. */
-static int add_stream_piece(struct trace_queue *queue, struct piece_row piece, struct error *err)
+static int add_stream_piece(struct aux_queue *queue, struct piece_row piece, struct error *err)
 {
-	struct piece_row *last = ledger_last(&queue->pieces);
+	struct piece_row *last = spill_table_last(&queue->pieces);
 	u64 expected = last ? last->aux_offset + last->size : 0;
 
 	if (piece.aux_offset > expected)
@@ -194,10 +195,10 @@ static int add_stream_piece(struct trace_queue *queue, struct piece_row piece, s
 	return append_piece(queue, piece, err);
 }
 
-static int add_snapshot(struct trace *trace, struct trace_queue *queue, struct piece_row piece,
+static int add_snapshot(struct aux_index *trace, struct aux_queue *queue, struct piece_row piece,
 			struct error *err)
 {
-	struct piece_row whole = piece, *last = ledger_last(&queue->pieces);
+	struct piece_row whole = piece, *last = spill_table_last(&queue->pieces);
 	struct overlap overlap = { 0 };
 	int result = last ? overlap_find(trace, &queue->snapshot, &whole, &overlap, err) : 0;
 
@@ -215,7 +216,7 @@ static int add_snapshot(struct trace *trace, struct trace_queue *queue, struct p
 static NOINLINE int add_auxtrace(const struct entry *entry)
 {
 	const struct ptd_record *record = entry->record;
-	struct trace *trace = entry->trace;
+	struct aux_index *trace = entry->trace;
 	const struct piece_row piece = {
 		.size = record->trailer_size,
 		.aux_offset = record_get(record, auxtrace, offset),
@@ -224,7 +225,7 @@ static NOINLINE int add_auxtrace(const struct entry *entry)
 		.reference = record_get(record, auxtrace, reference),
 		.file = record->file,
 	};
-	struct trace_queue *queue;
+	struct aux_queue *queue;
 	int result = queue_of_entry(entry, &queue);
 
 	if (result)
@@ -237,12 +238,12 @@ static NOINLINE int add_auxtrace(const struct entry *entry)
  * Tracing starts before the kernel writes the switch-in record, and a coarse clock lags further.
  * So the trace is the newcomer's from the moment that the last thread left.
  */
-static ALWAYS_INLINE int arrive(struct trace *trace, struct trace_queue *queue, s32 pid, s32 tid,
+static ALWAYS_INLINE int arrive(struct aux_index *trace, struct aux_queue *queue, s32 pid, s32 tid,
 				u64 time, struct error *err)
 {
 	struct thread *thread = machine_thread(trace->machine, pid, tid);
-	const struct stay_row *last = ledger_last(&queue->stays);
-	struct stay_row stay = { queue->left_at ? queue->left_at : time, time, thread };
+	const struct sched_row *last = spill_table_last(&queue->sched_rows);
+	struct sched_row sched = { queue->left_at ? queue->left_at : time, time, thread };
 
 	if (!thread)
 		return error_nomem(err);
@@ -250,14 +251,14 @@ static ALWAYS_INLINE int arrive(struct trace *trace, struct trace_queue *queue, 
 	if (last && last->thread == thread && !queue->left_at)
 		return 0;
 	queue->left_at = 0;
-	return ledger_append(&queue->stays, &stay, err);
+	return spill_table_append(&queue->sched_rows, &sched, err);
 }
 
 static NOINLINE int add_aux_sample(const struct entry *entry)
 {
 	const struct ptd_record *record = entry->record;
-	struct trace *trace = entry->trace;
-	struct trace_queue *queue;
+	struct aux_index *trace = entry->trace;
+	struct aux_queue *queue;
 	struct sample sample;
 
 	if (!sample_parse(record, &sample) || !sample.aux.size)
@@ -284,9 +285,9 @@ static NOINLINE int add_aux_sample(const struct entry *entry)
 static ALWAYS_INLINE int add_aux(const struct entry *entry)
 {
 	const struct ptd_record *record = entry->record;
-	struct trace *trace = entry->trace;
+	struct aux_index *trace = entry->trace;
 	u64 end = record_get(record, aux, aux_offset) + record_get(record, aux, aux_size);
-	struct trace_queue *queue;
+	struct aux_queue *queue;
 
 	if (trace->config.snapshot || trace->config.in_samples)
 		return 0;
@@ -297,14 +298,14 @@ static ALWAYS_INLINE int add_aux(const struct entry *entry)
 		return result;
 	queue->aux_end = MAX(queue->aux_end, end);
 	if (record_get(record, aux, flags) & PERF_AUX_FLAG_TRUNCATED)
-		result = ledger_append(&queue->losses, &(struct loss_row){ end }, entry->err);
-	if (result || (trace_stamps_are_times(trace) && (trace->has_switches || queue->cpu < 0)))
+		result = spill_table_append(&queue->losses, &(struct loss_row){ end }, entry->err);
+	if (result || (aux_stamps_are_times(trace) && (trace->has_switches || queue->cpu < 0)))
 		return result;
 
 	struct mark_row mark = { end, entry->stamp,
 				 machine_thread(trace->machine, entry->id.pid, entry->id.tid) };
 
-	return mark.thread ? ledger_append(&queue->marks, &mark, entry->err)
+	return mark.thread ? spill_table_append(&queue->marks, &mark, entry->err)
 			   : error_nomem(entry->err);
 }
 
@@ -312,7 +313,7 @@ static ALWAYS_INLINE int add_itrace_start(const struct entry *entry)
 {
 	s32 pid = (s32)record_get(entry->record, thread, pid),
 	    tid = (s32)record_get(entry->record, thread, tid);
-	struct trace_queue *queue;
+	struct aux_queue *queue;
 	int result = queue_of_entry(entry, &queue);
 
 	if (result)
@@ -325,7 +326,7 @@ static ALWAYS_INLINE int add_itrace_start(const struct entry *entry)
 	return arrive(entry->trace, queue, pid, tid, entry->stamp, entry->err);
 }
 
-static ALWAYS_INLINE int leave(const struct entry *entry, struct trace_queue *queue)
+static ALWAYS_INLINE int leave(const struct entry *entry, struct aux_queue *queue)
 {
 	struct thread *thread = machine_thread(entry->trace->machine, entry->id.pid, entry->id.tid);
 
@@ -334,10 +335,11 @@ static ALWAYS_INLINE int leave(const struct entry *entry, struct trace_queue *qu
 	thread->left = MAX(thread->left, entry->id.time);
 
 	/* A thread that was running when recording began has no other record. */
-	int result = queue->stays.count
-			     ? 0
-			     : ledger_append(&queue->stays, &(struct stay_row){ .thread = thread },
-					     entry->err);
+	int result =
+		queue->sched_rows.count
+			? 0
+			: spill_table_append(&queue->sched_rows,
+					     &(struct sched_row){ .thread = thread }, entry->err);
 
 	queue->left_at = entry->id.time;
 	return result;
@@ -346,8 +348,8 @@ static ALWAYS_INLINE int leave(const struct entry *entry, struct trace_queue *qu
 static ALWAYS_INLINE int add_switch(const struct entry *entry)
 {
 	const struct ptd_record *record = entry->record;
-	struct trace *trace = entry->trace;
-	struct trace_queue *queue;
+	struct aux_index *trace = entry->trace;
+	struct aux_queue *queue;
 
 	if (!trace->config.per_cpu)
 		return 0;
@@ -362,7 +364,8 @@ static ALWAYS_INLINE int add_switch(const struct entry *entry)
 				entry->err);
 		/* Whatever announced the thread, none of its code ran before this record. */
 		if (!result)
-			((struct stay_row *)ledger_last(&queue->stays))->arrived = entry->id.time;
+			((struct sched_row *)spill_table_last(&queue->sched_rows))->arrived =
+				entry->id.time;
 		return result;
 	}
 	result = leave(entry, queue);
@@ -373,9 +376,9 @@ static ALWAYS_INLINE int add_switch(const struct entry *entry)
 		      entry->err);
 }
 
-int trace_add_switch(struct trace *trace, s32 cpu, u64 time, s32 next_tid, struct error *err)
+int trace_add_switch(struct aux_index *trace, s32 cpu, u64 time, s32 next_tid, struct error *err)
 {
-	struct trace_queue *queue;
+	struct aux_queue *queue;
 
 	if (!trace->config.per_cpu || cpu < 0)
 		return 0;
@@ -386,7 +389,7 @@ int trace_add_switch(struct trace *trace, s32 cpu, u64 time, s32 next_tid, struc
 	return result ? result : arrive(trace, queue, -1, next_tid, time, err);
 }
 
-static int refresh_counters(struct trace_queue *queue, u64 stamp, struct error *err)
+static int refresh_counters(struct aux_queue *queue, u64 stamp, struct error *err)
 {
 	int result = 0;
 
@@ -395,7 +398,7 @@ static int refresh_counters(struct trace_queue *queue, u64 stamp, struct error *
 	     row++) {
 		row->stamp = stamp;
 		if (row->id)
-			result = ledger_append(&queue->counters, row, err);
+			result = spill_table_append(&queue->counters, row, err);
 	}
 	return result;
 }
@@ -404,7 +407,7 @@ static ALWAYS_INLINE int add_hw_id(const struct entry *entry)
 {
 	const struct ptd_record *record = entry->record;
 	u64 slot = record_get(record, hw_id, hw_id);
-	struct trace_queue *queue;
+	struct aux_queue *queue;
 
 	if (slot >= COUNTER_SLOTS || !record->attr) {
 		entry->trace->bad_hw_ids++;
@@ -430,7 +433,7 @@ static ALWAYS_INLINE int add_hw_id(const struct entry *entry)
 	if (queue->slots[slot].id == row.id)
 		return 0;
 	queue->slots[slot] = row;
-	result = ledger_append(&queue->counters, &row, entry->err);
+	result = spill_table_append(&queue->counters, &row, entry->err);
 	if (!result && ++queue->rows_since_refresh == COUNTER_REFRESH_ROWS)
 		result = refresh_counters(queue, entry->stamp, entry->err);
 	return result;
@@ -455,7 +458,7 @@ static ALWAYS_INLINE int add_side_band(const struct entry *entry)
 	}
 }
 
-int trace_add_record(struct trace *trace, const struct ptd_record *record, u64 stamp,
+int trace_add_record(struct aux_index *trace, const struct ptd_record *record, u64 stamp,
 		     struct error *err)
 {
 	const struct entry entry = { trace, record, record_sample_id(record), stamp, err };
@@ -469,7 +472,7 @@ int trace_add_record(struct trace *trace, const struct ptd_record *record, u64 s
 	return result;
 }
 
-int trace_add_run(struct trace *trace, struct reader *reader)
+int trace_add_run(struct aux_index *trace, struct reader *reader)
 {
 	const struct recording *recording = trace->recording;
 	struct record_run run = record_run_start(reader);
@@ -493,8 +496,8 @@ int trace_add_run(struct trace *trace, struct reader *reader)
 
 static int compare_queues(const void *a, const void *b)
 {
-	const struct trace_queue *one = *(struct trace_queue *const *)a,
-				 *other = *(struct trace_queue *const *)b;
+	const struct aux_queue *one = *(struct aux_queue *const *)a,
+			       *other = *(struct aux_queue *const *)b;
 
 	return one->cpu != other->cpu
 		       ? COMPARE(one->cpu, other->cpu)
@@ -502,9 +505,9 @@ static int compare_queues(const void *a, const void *b)
 }
 
 /* An empty last piece carries the gap, where the kernel wrote more than the file holds. */
-static int mark_missing_end(struct trace_queue *queue, struct error *err)
+static int mark_missing_end(struct aux_queue *queue, struct error *err)
 {
-	const struct piece_row *last = ledger_last(&queue->pieces);
+	const struct piece_row *last = spill_table_last(&queue->pieces);
 
 	if (!last || queue->aux_end <= last->aux_offset + last->size)
 		return 0;
@@ -514,10 +517,10 @@ static int mark_missing_end(struct trace_queue *queue, struct error *err)
 				       .reference = last->reference,
 				       .gap_before = GAP_MISSING };
 
-	return ledger_append(&queue->pieces, &end, err);
+	return spill_table_append(&queue->pieces, &end, err);
 }
 
-int trace_finish(struct trace *trace, struct error *err)
+int trace_finish(struct aux_index *trace, struct error *err)
 {
 	int result = 0;
 
@@ -530,7 +533,7 @@ int trace_finish(struct trace *trace, struct error *err)
 	return result;
 }
 
-int piece_read(const struct trace *trace, const struct piece_row *piece, u64 skip, void *data,
+int piece_read(const struct aux_index *trace, const struct piece_row *piece, u64 skip, void *data,
 	       size_t size, struct error *err)
 {
 	u64 offset = piece->file_offset + skip;

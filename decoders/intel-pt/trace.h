@@ -7,8 +7,8 @@
 #ifndef PTD_INTEL_PT_TRACE_H
 #define PTD_INTEL_PT_TRACE_H
 
-#include "base/ledger.h"
 #include "base/simd.h"
+#include "base/spill_table.h"
 #include "data/reader.h"
 #include "intel-pt/config.h"
 #include "session/machine.h"
@@ -23,14 +23,14 @@ enum gap_reason {
 	GAP_OVERFLOW,  /* the CPU's internal buffer overflowed */
 	GAP_TRUNCATED, /* the AUX buffer filled */
 	GAP_SNAPSHOT,  /* between snapshots, or AUX samples */
-	GAP_MISSING,   /* the file lacks a stretch of the stream */
+	GAP_MISSING,   /* the file lacks a part of the stream */
 	GAP_UNDECODABLE,
 	GAP_REASONS,
 };
 
 #define PIECE_IN_SPOOL UINT16_MAX
 
-/* Where a stretch of a queue's stream is stored. */
+/* Where a part of a queue's stream is stored. */
 struct piece_row {
 	u64 position; /* in the stream that the pieces make up */
 	u64 size;
@@ -54,7 +54,7 @@ struct mark_row {
 };
 
 /* A thread has the CPU. Trace from `since` on is its own, though it came only at `arrived`. */
-struct stay_row {
+struct sched_row {
 	u64 since;
 	u64 arrived;
 	const struct thread *thread;
@@ -68,11 +68,11 @@ struct counter_row {
 	u32 slot;
 };
 
-struct trace_queue {
+struct aux_queue {
 	u32 number;
 	s32 cpu;		     /* -1 in a per-thread recording */
 	const struct thread *thread; /* where no table says better */
-	struct ledger pieces, losses, marks, stays, counters;
+	struct spill_table pieces, losses, marks, sched_rows, counters;
 
 	/* For building the tables. */
 	u64 left_at; /* when the CPU was given up to a thread not yet known */
@@ -82,13 +82,13 @@ struct trace_queue {
 	struct piece_row snapshot; /* the last one, whole */
 };
 
-struct trace {
+struct aux_index {
 	struct trace_config config;
 	struct recording *recording;
 	struct machine *machine;
 	const struct simd *simd;
 
-	VEC(struct trace_queue *) queues; /* by CPU or thread, once finished */
+	VEC(struct aux_queue *) queues; /* by CPU or thread, once finished */
 	struct idmap by_idx, by_place, by_id_position;
 	bool records_timed; /* stamps are times */
 	bool has_switches;
@@ -96,53 +96,53 @@ struct trace {
 	u64 size;
 	u64 bad_hw_ids;
 
-	struct ledger_store store;
+	struct spill_store store;
 	struct spool spool; /* trace that came inside compressed records */
 };
 
 /* False, with nothing to free, if the recording has no Intel PT. Its prelude has been read. */
-bool trace_init(struct trace *trace, struct recording *recording, struct machine *machine);
-void trace_free(struct trace *trace);
+bool trace_init(struct aux_index *trace, struct recording *recording, struct machine *machine);
+void trace_free(struct aux_index *trace);
 
 /* The stamp of the `number`th record of the file. */
-static inline u64 trace_stamp(const struct trace *trace, const struct ptd_record *record,
-			      u64 number)
+static inline u64 aux_stamp(const struct aux_index *trace, const struct ptd_record *record,
+			    u64 number)
 {
 	return trace->records_timed ? record_time(record) : number;
 }
 
 /* Takes every record, in file order, from a seekable recording. */
-int trace_add_record(struct trace *trace, const struct ptd_record *record, u64 stamp,
+int trace_add_record(struct aux_index *trace, const struct ptd_record *record, u64 stamp,
 		     struct error *err);
 
 /* The same, but quicker, for any context switches and the like that the reader has next. */
-int trace_add_run(struct trace *trace, struct reader *reader);
+int trace_add_run(struct aux_index *trace, struct reader *reader);
 
 /* From a sched:sched_switch sample, which is all that kernels before 4.3 offer. */
-int trace_add_switch(struct trace *trace, s32 cpu, u64 time, s32 next_tid, struct error *err);
+int trace_add_switch(struct aux_index *trace, s32 cpu, u64 time, s32 next_tid, struct error *err);
 
-int trace_finish(struct trace *trace, struct error *err);
+int trace_finish(struct aux_index *trace, struct error *err);
 
 /* Whether the trace's own times can be looked up in the tables. If not, marks give the stamp. */
-static inline bool trace_stamps_are_times(const struct trace *trace)
+static inline bool aux_stamps_are_times(const struct aux_index *trace)
 {
 	return trace->config.timed && trace->records_timed;
 }
 
-static inline u64 queue_size(const struct trace_queue *queue)
+static inline u64 queue_size(const struct aux_queue *queue)
 {
-	const struct piece_row *last = ledger_last(&queue->pieces);
+	const struct piece_row *last = spill_table_last(&queue->pieces);
 
 	return last ? last->position + last->size : 0;
 }
 
 /* The queue of a CPU, or with -1 of a thread; and the one that a record is about. Or NULL. */
-const struct trace_queue *trace_queue_at(const struct trace *trace, s32 cpu, s32 tid);
-const struct trace_queue *trace_queue_of(const struct trace *trace,
-					 const struct ptd_record *record);
+const struct aux_queue *aux_queue_at(const struct aux_index *trace, s32 cpu, s32 tid);
+const struct aux_queue *aux_queue_of(const struct aux_index *trace,
+				     const struct ptd_record *record);
 
 /* Reads `size` bytes from `skip` bytes into a piece. For any thread. */
-int piece_read(const struct trace *trace, const struct piece_row *piece, u64 skip, void *data,
+int piece_read(const struct aux_index *trace, const struct piece_row *piece, u64 skip, void *data,
 	       size_t size, struct error *err);
 
 #endif

@@ -52,10 +52,10 @@ enum expr_kind {
 	EXPR_CPU_LIST,
 };
 
-struct label {
+struct expr_label {
 	u64 value;
 	struct span text;
-	struct label *next;
+	struct expr_label *next;
 };
 
 /* All text in it is safe for a terminal. */
@@ -68,7 +68,7 @@ struct expr {
 	struct tracepoint_field *field;
 	const struct expr *a, *b, *c;
 	struct span text;
-	const struct label *labels;
+	const struct expr_label *labels;
 };
 
 struct expr_parser {

@@ -156,7 +156,7 @@ static const struct expr *parse_name(struct expr_parser *p, struct span name)
 }
 
 /* `{ VALUE, "text" }` after its brace. Leaves `label` without text if it can never match. */
-static bool parse_label(struct expr_parser *p, struct label *label)
+static bool parse_label(struct expr_parser *p, struct expr_label *label)
 {
 	if (take(p, "}"))
 		return true;
@@ -165,16 +165,16 @@ static bool parse_label(struct expr_parser *p, struct label *label)
 	const struct expr *text = value ? parse_until(p, "}") : NULL;
 
 	if (text && text->kind == EXPR_TEXT && !value->is_unresolved)
-		*label = (struct label){ .value = value->value, .text = text->text };
+		*label = (struct expr_label){ .value = value->value, .text = text->text };
 	return text;
 }
 
 static const struct expr *parse_labels(struct expr_parser *p, struct expr node)
 {
-	struct label first = { 0 }, *last = &first;
+	struct expr_label first = { 0 }, *last = &first;
 
 	while (!take(p, ")")) {
-		struct label label = { 0 };
+		struct expr_label label = { 0 };
 
 		if (take(p, ","))
 			continue;

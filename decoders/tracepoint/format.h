@@ -48,8 +48,8 @@ struct tracepoint {
 	size_t common_count;
 	size_t fixed_size; /* a payload this long holds every field */
 	bool is_probe;
-	bool has_overlap;	  /* its fields share bytes */
-	const struct step *steps; /* NULL if `print fmt` cannot be followed */
+	bool has_overlap;		/* its fields share bytes */
+	const struct print_step *steps; /* NULL if `print fmt` cannot be followed */
 };
 
 /* The lines that open a format. */

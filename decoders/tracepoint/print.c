@@ -4,7 +4,7 @@
 #include "tracepoint/pointer.h"
 #include "tracepoint/print_fmt.h"
 
-struct printer {
+struct format_printer {
 	const struct tracepoint *tp;
 	struct span payload;
 	const struct symbol_resolver *symbols;
@@ -48,17 +48,17 @@ static void print_string(struct buf *out, struct span bytes)
 				span_of_string(bytes.data + done, bytes.size - done).size);
 }
 
-static u64 unsigned_value(const struct printer *p, const struct expr *e)
+static u64 unsigned_value(const struct format_printer *p, const struct expr *e)
 {
 	return zero_extend(expr_value(e, p->payload), 8U * e->type.size);
 }
 
-static void print_flags(const struct printer *p, const struct expr *e)
+static void print_flags(const struct format_printer *p, const struct expr *e)
 {
 	u64 bits = unsigned_value(p, e->a);
 	struct span separator = { 0 };
 
-	for (const struct label *label = e->labels; label && bits; label = label->next) {
+	for (const struct expr_label *label = e->labels; label && bits; label = label->next) {
 		/* An int with its top bit set is still a 32-bit mask. */
 		u64 mask =
 			label->value >> 31 == UINT64_MAX >> 31 ? (u32)label->value : label->value;
@@ -76,12 +76,12 @@ static void print_flags(const struct printer *p, const struct expr *e)
 	}
 }
 
-static void print_symbolic(const struct printer *p, const struct expr *e)
+static void print_symbolic(const struct format_printer *p, const struct expr *e)
 {
 	u64 value = expr_value(e->a, p->payload);
 	u64 bits = zero_extend(value, 8U * e->a->type.size);
 
-	for (const struct label *label = e->labels; label; label = label->next) {
+	for (const struct expr_label *label = e->labels; label; label = label->next) {
 		if (label->value == value || label->value == bits) {
 			print_span(p->out, label->text);
 			return;
@@ -91,7 +91,8 @@ static void print_symbolic(const struct printer *p, const struct expr *e)
 }
 
 /* The first `e->b` elements of `e->a`, or as many as it has. */
-static struct span leading_elements(const struct printer *p, const struct expr *e, size_t size)
+static struct span leading_elements(const struct format_printer *p, const struct expr *e,
+				    size_t size)
 {
 	struct span bytes = expr_bytes(e->a, p->payload);
 	s64 count = (s64)expr_value(e->b, p->payload);
@@ -100,7 +101,7 @@ static struct span leading_elements(const struct printer *p, const struct expr *
 	return bytes;
 }
 
-static void print_array(const struct printer *p, const struct expr *e)
+static void print_array(const struct format_printer *p, const struct expr *e)
 {
 	bool is_hex = e->kind == EXPR_HEX_ARRAY;
 	u64 size = expr_value(e->c, p->payload);
@@ -124,7 +125,7 @@ static void print_array(const struct printer *p, const struct expr *e)
 }
 
 /* %s of a pointer, which can only be followed to one of the kernel's constant strings. */
-static void print_string_at(const struct printer *p, const struct expr *e)
+static void print_string_at(const struct format_printer *p, const struct expr *e)
 {
 	u64 address = unsigned_value(p, e);
 	const char *text = idmap_get(p->tp->origin.strings, address);
@@ -135,7 +136,7 @@ static void print_string_at(const struct printer *p, const struct expr *e)
 		buf_hex(p->out, address);
 }
 
-static void print_mask(const struct printer *p, const struct expr *e)
+static void print_mask(const struct format_printer *p, const struct expr *e)
 {
 	struct span bitmap = expr_bytes(e, p->payload);
 
@@ -146,7 +147,7 @@ static void print_mask(const struct printer *p, const struct expr *e)
 }
 
 /* The argument of a %s. Of a string, prints at most `limit` bytes. */
-static void print_text(const struct printer *p, const struct expr *e, size_t limit)
+static void print_text(const struct format_printer *p, const struct expr *e, size_t limit)
 {
 	struct span bytes;
 
@@ -186,7 +187,7 @@ static void print_text(const struct printer *p, const struct expr *e, size_t lim
 	}
 }
 
-static void print_pointer(const struct printer *p, char extension, u64 address)
+static void print_pointer(const struct format_printer *p, char extension, u64 address)
 {
 	bool is_code = extension && strchr("sSfFB", extension);
 	u64 offset = 0;
@@ -221,7 +222,7 @@ static char *put_digits(char *out, u64 value, char letter)
 	return out;
 }
 
-static const char *integer_prefix(const struct conversion *c, u64 value)
+static const char *integer_prefix(const struct print_conversion *c, u64 value)
 {
 	if (c->letter == 'd')
 		return (s64)value < 0 ? "-" : c->plus ? "+" : c->space ? " " : "";
@@ -230,7 +231,7 @@ static const char *integer_prefix(const struct conversion *c, u64 value)
 	return c->letter == 'x' ? "0x" : c->letter == 'X' ? "0X" : "0";
 }
 
-static void print_integer(struct buf *out, const struct conversion *c, u64 value)
+static void print_integer(struct buf *out, const struct print_conversion *c, u64 value)
 {
 	const char *prefix = integer_prefix(c, value);
 	int prefix_length = (int)strlen(prefix);
@@ -248,14 +249,14 @@ static void print_integer(struct buf *out, const struct conversion *c, u64 value
 	buf_append(out, digits, length);
 }
 
-static int amount(const struct printer *p, const struct expr *e)
+static int amount(const struct format_printer *p, const struct expr *e)
 {
 	s32 value = (s32)expr_value(e, p->payload);
 
 	return MAX(value, -INT32_MAX);
 }
 
-static void pad(struct buf *out, size_t start, const struct conversion *c)
+static void pad(struct buf *out, size_t start, const struct print_conversion *c)
 {
 	size_t width = MIN(c->width, WIDTH_MAX);
 
@@ -267,9 +268,9 @@ static void pad(struct buf *out, size_t start, const struct conversion *c)
 		buf_align_right(out, start, width);
 }
 
-static NOINLINE void print_general(const struct printer *p, const struct step *step)
+static NOINLINE void print_general(const struct format_printer *p, const struct print_step *step)
 {
-	struct conversion c = step->conversion;
+	struct print_conversion c = step->conversion;
 	size_t start = p->out->size;
 
 	if (step->width) {
@@ -301,7 +302,7 @@ static NOINLINE void print_general(const struct printer *p, const struct step *s
 	pad(p->out, start, &c);
 }
 
-static void print_probe_string(const struct printer *p, const struct expr *e)
+static void print_probe_string(const struct format_printer *p, const struct expr *e)
 {
 	struct span bytes = expr_bytes(e, p->payload);
 
@@ -315,7 +316,7 @@ static void print_probe_string(const struct printer *p, const struct expr *e)
 }
 
 /* The bits of the argument that count, at the top of a word. */
-static ALWAYS_INLINE u64 top_aligned(const struct step *step, struct span payload)
+static ALWAYS_INLINE u64 top_aligned(const struct print_step *step, struct span payload)
 {
 	if (likely(step->word.is_set))
 		return load_u64(payload.data + step->word.offset, step->word.swap)
@@ -323,7 +324,7 @@ static ALWAYS_INLINE u64 top_aligned(const struct step *step, struct span payloa
 	return expr_value(step->argument, payload) << (64 - step->bits);
 }
 
-static ALWAYS_INLINE char *put_number(char *out, const struct step *step, struct span payload)
+static ALWAYS_INLINE char *put_number(char *out, const struct print_step *step, struct span payload)
 {
 	u64 top = top_aligned(step, payload);
 	unsigned int unused = 64 - step->bits;
@@ -339,8 +340,8 @@ static ALWAYS_INLINE char *put_number(char *out, const struct step *step, struct
  * Writes numbers for as long as they come and there is room, and then the literal of the step
  * that it returns. This keeps the position in a register for most of a line.
  */
-static ALWAYS_INLINE const struct step *print_run(struct buf *out, const struct step *step,
-						  struct span payload)
+static ALWAYS_INLINE const struct print_step *
+print_run(struct buf *out, const struct print_step *step, struct span payload)
 {
 	char *next = buf_reserve(out, BUF_RESERVE_MAX);
 	const char *limit = next + BUF_RESERVE_MAX - (TEXT_SLACK + 1 + DIGITS_MAX);
@@ -359,9 +360,9 @@ static ALWAYS_INLINE const struct step *print_run(struct buf *out, const struct 
 	return step;
 }
 
-static void print_steps(const struct printer *p)
+static void print_steps(const struct format_printer *p)
 {
-	for (const struct step *step = p->tp->steps;; step++) {
+	for (const struct print_step *step = p->tp->steps;; step++) {
 		step = print_run(p->out, step, p->payload);
 		if (step->kind == STEP_END)
 			return;
@@ -398,7 +399,7 @@ static void print_value(struct buf *out, const struct ptd_field *field)
 	}
 }
 
-static NOINLINE void print_fields(const struct printer *p)
+static NOINLINE void print_fields(const struct format_printer *p)
 {
 	struct field_list list = { 0 };
 
@@ -418,7 +419,7 @@ static NOINLINE void print_fields(const struct printer *p)
 void tracepoint_print(const struct tracepoint *tp, struct span payload,
 		      const struct symbol_resolver *symbols, struct buf *out)
 {
-	const struct printer printer = { tp, payload, symbols, out };
+	const struct format_printer printer = { tp, payload, symbols, out };
 
 	if (likely(tp->steps && payload.size >= tp->fixed_size))
 		print_steps(&printer);

@@ -10,7 +10,7 @@
 struct compiler {
 	struct expr_parser parser; /* stands before the next argument */
 	const char *format;	   /* the rest of the format string */
-	VEC(struct step) steps;
+	VEC(struct print_step) steps;
 };
 
 /*
@@ -68,7 +68,7 @@ static bool take_char(struct compiler *c, char expected)
 	return matches;
 }
 
-static void read_flags(struct compiler *c, struct conversion *conversion)
+static void read_flags(struct compiler *c, struct print_conversion *conversion)
 {
 	for (; *c->format && strchr("-0+ #", *c->format); c->format++) {
 		conversion->left |= *c->format == '-';
@@ -105,9 +105,9 @@ static unsigned int read_length_bits(struct compiler *c)
 	return take_char(c, 'L') || take_char(c, 'j') ? 64 : 32;
 }
 
-static bool read_conversion(struct compiler *c, struct step *step)
+static bool read_conversion(struct compiler *c, struct print_step *step)
 {
-	struct conversion *conversion = &step->conversion;
+	struct print_conversion *conversion = &step->conversion;
 
 	read_flags(c, conversion);
 	conversion->precision = -1;
@@ -128,7 +128,7 @@ static bool read_conversion(struct compiler *c, struct step *step)
 	return step->argument;
 }
 
-static bool argument_fits(const struct step *step)
+static bool argument_fits(const struct print_step *step)
 {
 	if (step->conversion.letter == 's')
 		return step->argument->kind != EXPR_RECORD;
@@ -137,9 +137,9 @@ static bool argument_fits(const struct step *step)
 	return expr_is_number(step->argument);
 }
 
-static enum step_kind fastest_kind(const struct step *step)
+static enum print_step_kind fastest_kind(const struct print_step *step)
 {
-	const struct conversion *conversion = &step->conversion;
+	const struct print_conversion *conversion = &step->conversion;
 
 	if (step->width || conversion->precision >= 0 || conversion->left || conversion->plus ||
 	    conversion->space || conversion->alternate)
@@ -193,7 +193,7 @@ static void refine_field(const struct expr *e, char letter)
 	field->is_printed = true;
 }
 
-static void find_word(struct step *step)
+static void find_word(struct print_step *step)
 {
 	const struct expr *e = step->argument;
 	unsigned int field_bits = 8U * e->type.size;
@@ -210,7 +210,7 @@ static void find_word(struct step *step)
 	step->word.offset = (u32)(e->value + e->type.size - sizeof(u64));
 }
 
-static bool compile_conversion(struct compiler *c, struct step *step)
+static bool compile_conversion(struct compiler *c, struct print_step *step)
 {
 	const struct tracepoint *tp = c->parser.tp;
 
@@ -237,7 +237,7 @@ static bool compile_conversion(struct compiler *c, struct step *step)
 static int compile_steps(struct compiler *c)
 {
 	for (bool done = false; !done;) {
-		struct step step = { .kind = STEP_END, .literal = read_literal(c) };
+		struct print_step step = { .kind = STEP_END, .literal = read_literal(c) };
 
 		done = !take_char(c, '%');
 		if (!done && !compile_conversion(c, &step))
@@ -249,8 +249,8 @@ static int compile_steps(struct compiler *c)
 	if (!take_text(&c->parser.next, ",") && *c->parser.next)
 		return PTD_E_FORMAT;
 
-	size_t size = c->steps.count * sizeof(struct step);
-	struct step *steps = arena_alloc(c->parser.arena, size);
+	size_t size = c->steps.count * sizeof(struct print_step);
+	struct print_step *steps = arena_alloc(c->parser.arena, size);
 
 	if (!steps || c->parser.out_of_memory)
 		return PTD_E_NOMEM;

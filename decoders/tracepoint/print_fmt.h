@@ -7,7 +7,7 @@
 
 #define WIDTH_MAX 256 /* a larger width, or precision of a number, is cut to this */
 
-enum step_kind {
+enum print_step_kind {
 	/* The commonest conversions, numbers first. Only hexadecimal is padded, with zeros. */
 	STEP_SIGNED,
 	STEP_UNSIGNED,
@@ -20,7 +20,7 @@ enum step_kind {
 };
 
 /* What stands between a `%` and the end of its conversion. */
-struct conversion {
+struct print_conversion {
 	char letter;
 	char extension[8]; /* what follows %p */
 	bool left, zero, plus, space, alternate;
@@ -28,8 +28,8 @@ struct conversion {
 	int precision; /* negative if there is none */
 };
 
-struct step {
-	enum step_kind kind;
+struct print_step {
+	enum print_step_kind kind;
 	unsigned int bits; /* how many of the argument's count */
 	struct span literal;
 	/* For a plain field, the 64-bit word that ends with it: one load serves every size. */
@@ -41,7 +41,7 @@ struct step {
 	} word;
 	const struct expr *argument;
 	const struct expr *width, *precision; /* for a `*` */
-	struct conversion conversion;
+	struct print_conversion conversion;
 };
 
 /* Sets the steps, and refines how fields are shown. Fails with PTD_E_FORMAT or PTD_E_NOMEM. */

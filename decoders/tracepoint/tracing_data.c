@@ -90,7 +90,7 @@ static int add_format(struct tracing_data *data, const char *system, struct span
 	return 0;
 }
 
-struct reader {
+struct tracing_reader {
 	struct cursor cursor;
 	struct tracing_data *data;
 	u64 file_offset;
@@ -98,7 +98,7 @@ struct reader {
 	int status; /* the first damage, unless memory ran out later */
 };
 
-static void damaged(struct reader *r, size_t offset, const char *what, const char *how)
+static void damaged(struct tracing_reader *r, size_t offset, const char *what, const char *how)
 {
 	if (!r->status)
 		r->status = error_fail(r->err, PTD_E_DAMAGED,
@@ -106,7 +106,7 @@ static void damaged(struct reader *r, size_t offset, const char *what, const cha
 				       r->file_offset + offset, what, how);
 }
 
-static bool is_whole(struct reader *r, const char *what)
+static bool is_whole(struct tracing_reader *r, const char *what)
 {
 	if (r->cursor.overran)
 		damaged(r, cursor_offset(&r->cursor), what, "is cut short");
@@ -114,7 +114,8 @@ static bool is_whole(struct reader *r, const char *what)
 }
 
 /* Text after a size of `size_size` bytes. */
-static bool read_section(struct reader *r, const char *what, size_t size_size, struct span *text)
+static bool read_section(struct tracing_reader *r, const char *what, size_t size_size,
+			 struct span *text)
 {
 	*text = cursor_span(&r->cursor, cursor_uint(&r->cursor, size_size));
 	if (!keep(r->data, text))
@@ -122,7 +123,7 @@ static bool read_section(struct reader *r, const char *what, size_t size_size, s
 	return is_whole(r, what);
 }
 
-static bool read_header_file(struct reader *r, const char *name, struct span *text)
+static bool read_header_file(struct tracing_reader *r, const char *name, struct span *text)
 {
 	size_t offset = cursor_offset(&r->cursor);
 	const u8 *label = cursor_take(&r->cursor, strlen(name) + 1);
@@ -144,7 +145,7 @@ static void find_kernel_long_size(struct tracing_data *data)
 		data->origin.long_size = size;
 }
 
-static bool read_system(struct reader *r, const char *system)
+static bool read_system(struct tracing_reader *r, const char *system)
 {
 	for (u32 left = cursor_u32(&r->cursor); left && is_whole(r, "a list of formats"); left--) {
 		size_t offset = cursor_offset(&r->cursor);
@@ -163,7 +164,7 @@ static bool read_system(struct reader *r, const char *system)
 	return is_whole(r, "a list of formats");
 }
 
-static void read_sections(struct reader *r, bool has_commands)
+static void read_sections(struct tracing_reader *r, bool has_commands)
 {
 	struct tracing_data *data = r->data;
 
@@ -184,7 +185,8 @@ static void read_sections(struct reader *r, bool has_commands)
 int tracing_data_parse(struct span blob, u64 file_offset, struct tracing_data **out,
 		       struct error *err)
 {
-	struct reader r = { cursor_over(blob.data, blob.size, false), NULL, file_offset, err, 0 };
+	struct tracing_reader r = { cursor_over(blob.data, blob.size, false), NULL, file_offset,
+				    err, 0 };
 	bool has_magic = span_equals(cursor_span(&r.cursor, strlen(MAGIC)), MAGIC);
 	const char *version = cursor_string(&r.cursor);
 	u8 big_endian = cursor_u8(&r.cursor);
@@ -336,12 +338,12 @@ int tracing_data_set_printk(struct tracing_data *data, struct span text, struct 
 	return 0;
 }
 
-struct writer {
+struct tracing_writer {
 	struct buf *out;
 	bool swap;
 };
 
-static void write_uint(const struct writer *w, u64 value, size_t size)
+static void write_uint(const struct tracing_writer *w, u64 value, size_t size)
 {
 	u8 bytes[sizeof(u64)];
 
@@ -352,25 +354,25 @@ static void write_uint(const struct writer *w, u64 value, size_t size)
 	buf_append(w->out, bytes, size);
 }
 
-static void write_string(const struct writer *w, const char *text)
+static void write_string(const struct tracing_writer *w, const char *text)
 {
 	buf_append(w->out, text, strlen(text) + 1);
 }
 
-static void write_section(const struct writer *w, size_t size_size, struct span text)
+static void write_section(const struct tracing_writer *w, size_t size_size, struct span text)
 {
 	write_uint(w, text.size, size_size);
 	buf_append(w->out, text.data, text.size);
 }
 
 /* Starts a count at zero, and returns its place for count_one(). */
-static size_t write_count(const struct writer *w)
+static size_t write_count(const struct tracing_writer *w)
 {
 	write_uint(w, 0, sizeof(u32));
 	return w->out->size - sizeof(u32);
 }
 
-static void count_one(const struct writer *w, size_t place)
+static void count_one(const struct tracing_writer *w, size_t place)
 {
 	if (!w->out->failed)
 		store_u32(w->out->data + place, load_u32(w->out->data + place, w->swap) + 1,
@@ -378,7 +380,8 @@ static void count_one(const struct writer *w, size_t place)
 }
 
 /* The list of ftrace's formats, or the list of the other systems. A system may come twice. */
-static void write_formats(const struct writer *w, const struct tracing_data *data, bool ftrace)
+static void write_formats(const struct tracing_writer *w, const struct tracing_data *data,
+			  bool ftrace)
 {
 	size_t outer_count = write_count(w), format_count = outer_count;
 	const char *system = FTRACE;
@@ -401,7 +404,7 @@ static void write_formats(const struct writer *w, const struct tracing_data *dat
 }
 
 /* perf refuses an empty one. */
-static void write_header_page(const struct writer *w, const struct tracing_data *data)
+static void write_header_page(const struct tracing_writer *w, const struct tracing_data *data)
 {
 	unsigned int data_offset = 8 + data->origin.long_size;
 	struct span text = data->header_page;
@@ -421,7 +424,7 @@ static void write_header_page(const struct writer *w, const struct tracing_data 
 
 void tracing_data_write(const struct tracing_data *data, bool big_endian, struct buf *out)
 {
-	const struct writer w = { out, big_endian != HOST_IS_BIG_ENDIAN };
+	const struct tracing_writer w = { out, big_endian != HOST_IS_BIG_ENDIAN };
 
 	buf_puts(out, MAGIC);
 	write_string(&w, VERSION);

@@ -14,16 +14,17 @@ int backlog_reserve(struct backlog *backlog, u64 *ticket, struct error *err)
 	const struct place place = { .offset = UNFILLED };
 
 	*ticket = backlog->places.size;
-	return scroll_append(&backlog->places, &place, sizeof(place), err);
+	return spill_buf_append(&backlog->places, &place, sizeof(place), err);
 }
 
 int backlog_fill(struct backlog *backlog, u64 ticket, const struct buf *row, struct error *err)
 {
 	const struct place place = { backlog->text.size, row->size };
 	int result = row->failed ? error_nomem(err)
-				 : scroll_append(&backlog->text, row->data, row->size, err);
+				 : spill_buf_append(&backlog->text, row->data, row->size, err);
 
-	return result ? result : scroll_write(&backlog->places, &place, sizeof(place), ticket, err);
+	return result ? result
+		      : spill_buf_write(&backlog->places, &place, sizeof(place), ticket, err);
 }
 
 int backlog_add(struct backlog *backlog, const struct buf *row, struct error *err)
@@ -37,14 +38,14 @@ int backlog_take(struct backlog *backlog, struct buf *out, struct error *err)
 
 	for (; backlog->next < backlog->places.size; backlog->next += sizeof(place)) {
 		int result =
-			scroll_read(&backlog->places, &place, sizeof(place), backlog->next, err);
+			spill_buf_read(&backlog->places, &place, sizeof(place), backlog->next, err);
 
 		if (result || place.offset == UNFILLED || out->size >= TAKE_SIZE)
 			return result;
 		if (!buf_has_room(out, place.size))
 			return error_nomem(err);
-		result = scroll_read(&backlog->text, out->data + out->size, place.size,
-				     place.offset, err);
+		result = spill_buf_read(&backlog->text, out->data + out->size, place.size,
+					place.offset, err);
 		if (result)
 			return result;
 		out->size += place.size;
@@ -55,6 +56,6 @@ int backlog_take(struct backlog *backlog, struct buf *out, struct error *err)
 
 void backlog_free(struct backlog *backlog)
 {
-	scroll_free(&backlog->places);
-	scroll_free(&backlog->text);
+	spill_buf_free(&backlog->places);
+	spill_buf_free(&backlog->text);
 }

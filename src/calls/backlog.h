@@ -7,11 +7,11 @@
 #define PTD_CALLS_BACKLOG_H
 
 #include "base/buf.h"
-#include "base/scroll.h"
+#include "base/spill_buf.h"
 
 struct backlog {
-	struct scroll places;
-	struct scroll text;
+	struct spill_buf places;
+	struct spill_buf text;
 	u64 next; /* the first place that has not been taken */
 };
 

@@ -3,7 +3,7 @@
 
 #include "calls/probed.h"
 #include "calls/traced.h"
-#include "events/span.h"
+#include "events/time_span.h"
 
 /* Ends the run early, and is no error. */
 #define NOTHING_LEFT 1
@@ -35,7 +35,7 @@ static int plan(struct pairing *pairing, struct recording *recording, bool calls
 	result = filter_parse(&pairing->filter, &request->filter, err);
 	request->filter = (struct filter_spec){ 0 };
 	request->records = BIT(PTD_RECORD_EXIT) | BIT(PTD_RECORD_COMM);
-	return result ? result : span_resolve(&pairing->filter, recording, err);
+	return result ? result : time_span_resolve(&pairing->filter, recording, err);
 }
 
 int pairing_open(struct pairing *pairing, struct recording *recording,

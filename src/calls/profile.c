@@ -9,7 +9,7 @@ struct __attribute__((packed)) timing {
 };
 
 /* The quantile is the duration of this rank, from 1, among the 2^bits values from `low` up. */
-struct search {
+struct quantile_search {
 	u64 low;
 	u64 rank;
 	unsigned int bits;
@@ -52,7 +52,7 @@ int profile_add(struct profile *profile, const struct call *call, struct error *
 
 	const struct timing timing = { call->span, (u32)(entry - profile->functions.items) };
 
-	return scroll_append(&profile->durations, &timing, sizeof(timing), err);
+	return spill_buf_append(&profile->durations, &timing, sizeof(timing), err);
 }
 
 /* The bucket that holds `*rank`, which becomes a rank within that bucket. */
@@ -65,7 +65,7 @@ static unsigned int bucket_of_rank(const u64 *counts, u64 *rank)
 	return bucket;
 }
 
-static void start_search(struct search *search, const struct function_profile *entry,
+static void start_search(struct quantile_search *search, const struct function_profile *entry,
 			 enum quantile quantile)
 {
 	static const u64 percents[QUANTILES] = { [MEDIAN] = 50, [P99] = 99 };
@@ -78,24 +78,25 @@ static void start_search(struct search *search, const struct function_profile *e
 	search->bits = magnitude ? magnitude - 1 : 0;
 }
 
-static unsigned int bucket_bits(const struct search *search)
+static unsigned int bucket_bits(const struct quantile_search *search)
 {
 	return search->bits - MIN(search->bits, BITS_PER_PASS);
 }
 
-static void tally(struct search *search, u64 duration)
+static void tally(struct quantile_search *search, u64 duration)
 {
 	if (search->bits && !((duration - search->low) >> search->bits))
 		search->counts[(duration - search->low) >> bucket_bits(search)]++;
 }
 
-static int tally_all(struct scroll *durations, struct search *searches, struct error *err)
+static int tally_all(struct spill_buf *durations, struct quantile_search *searches,
+		     struct error *err)
 {
 	struct timing timings[1024];
 
 	for (u64 offset = 0; offset < durations->size; offset += sizeof(timings)) {
 		size_t size = MIN(sizeof(timings), durations->size - offset);
-		int result = scroll_read(durations, timings, size, offset, err);
+		int result = spill_buf_read(durations, timings, size, offset, err);
 
 		if (result)
 			return result;
@@ -108,7 +109,7 @@ static int tally_all(struct scroll *durations, struct search *searches, struct e
 }
 
 /* Returns whether it needs another pass. */
-static bool narrow(struct search *search)
+static bool narrow(struct quantile_search *search)
 {
 	if (!search->bits)
 		return false;
@@ -129,7 +130,7 @@ static int by_total(const void *left, const void *right)
 int profile_finish(struct profile *profile, struct error *err)
 {
 	size_t count = profile->functions.count * QUANTILES;
-	struct search *searches = calloc(count + 1, sizeof(*searches));
+	struct quantile_search *searches = calloc(count + 1, sizeof(*searches));
 	int result = 0;
 
 	if (!searches)
@@ -153,5 +154,5 @@ void profile_free(struct profile *profile)
 {
 	vec_free(&profile->functions);
 	vec_free(&profile->places);
-	scroll_free(&profile->durations);
+	spill_buf_free(&profile->durations);
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Statistics of the calls of each function. Durations go to a scroll, and the quantiles are found
- * exactly in a few passes over it, so memory depends on the number of functions alone.
+ * Statistics of the calls of each function. Durations go to a spill_buf, and the quantiles are
+ * found exactly in a few passes over it, so memory depends on the number of functions alone.
  */
 #ifndef PTD_CALLS_PROFILE_H
 #define PTD_CALLS_PROFILE_H
 
-#include "base/scroll.h"
+#include "base/spill_buf.h"
 #include "calls/call.h"
 
 #define MAGNITUDES 65
@@ -30,7 +30,7 @@ struct function_profile {
 struct profile {
 	VEC(struct function_profile) functions;
 	VEC(u32) places; /* in `functions`, plus one, by a function's number */
-	struct scroll durations;
+	struct spill_buf durations;
 };
 
 int profile_add(struct profile *profile, const struct call *call, struct error *err);

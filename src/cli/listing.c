@@ -11,7 +11,7 @@
 /* One absurd name must not pad every line. */
 #define NAME_WIDTH_MAX 128
 
-struct listing {
+struct event_listing {
 	struct io io;
 	struct print_options *print;
 	print_event_fn *print_event;
@@ -79,7 +79,7 @@ static void survey_events(const struct event_run *run, struct print_options *pri
 
 static int start(void *ctx, const struct event_run *run)
 {
-	struct listing *listing = ctx;
+	struct event_listing *listing = ctx;
 	struct buf header = { 0 };
 
 	listing->print_event = event_printer(listing->print->format);
@@ -95,7 +95,7 @@ static int start(void *ctx, const struct event_run *run)
 }
 
 /* NULL, with `out` failed, if memory ran out. */
-static NOINLINE struct printer *printer_for(struct listing *listing, unsigned int worker,
+static NOINLINE struct printer *printer_for(struct event_listing *listing, unsigned int worker,
 					    struct buf *out)
 {
 	struct printer **printer = &listing->printers[worker];
@@ -112,7 +112,7 @@ static NOINLINE struct printer *printer_for(struct listing *listing, unsigned in
 
 static int print(void *ctx, const struct ptd_event *event, unsigned int worker, struct buf *out)
 {
-	struct listing *listing = ctx;
+	struct event_listing *listing = ctx;
 
 	if (likely(listing->printers[worker]) || printer_for(listing, worker, out))
 		listing->print_event(listing->printers[worker], event, out);
@@ -129,10 +129,10 @@ static int print_branches(void *ctx, const struct branch_row *row, unsigned int 
 	return 0;
 }
 
-static const struct item *print_row(void *ctx, const struct item_row *row, unsigned int worker,
-				    struct buf *out)
+static const struct aux_item *print_row(void *ctx, const struct item_row *row, unsigned int worker,
+					struct buf *out)
 {
-	struct printer *printer = ((struct listing *)ctx)->printers[worker];
+	struct printer *printer = ((struct event_listing *)ctx)->printers[worker];
 
 	if (unlikely(!printer))
 		return row->first;
@@ -142,10 +142,10 @@ static const struct item *print_row(void *ctx, const struct item_row *row, unsig
 
 static int write_out(void *ctx, struct buf *out)
 {
-	return io_write(&((struct listing *)ctx)->io, out);
+	return io_write(&((struct event_listing *)ctx)->io, out);
 }
 
-static int run_listing(struct listing *listing, const struct event_request *request)
+static int run_listing(struct event_listing *listing, const struct event_request *request)
 {
 	const enum output_format format = listing->print->format;
 	const bool is_tuned = simd_select() != &simd_scalar;
@@ -175,7 +175,7 @@ static int run_listing(struct listing *listing, const struct event_request *requ
 int list_events(const struct options *options, const struct event_request *request,
 		struct print_options *print_options)
 {
-	struct listing listing = { .print = print_options };
+	struct event_listing listing = { .print = print_options };
 	int result = io_open(&listing.io, options);
 
 	if (!result)

@@ -9,7 +9,7 @@
 /* Enough to judge a place after damage by: the largest record and what follows it. */
 #define SEARCH_VIEW (RECORD_SIZE_MAX + 8 * KIB)
 
-/* A crash can leave long stretches of zeros. The type of a header may start with up to three. */
+/* A crash can leave long runs of zeros. The type of a header may start with up to three. */
 static void skip_zeros(struct window *window, size_t keep, const struct simd *simd)
 {
 	const u8 *start = window_bytes(window);

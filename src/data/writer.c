@@ -3,7 +3,7 @@
 
 int writer_bytes(struct writer *writer, struct span bytes)
 {
-	return outflow_put(&writer->out, bytes);
+	return out_stream_put(&writer->out, bytes);
 }
 
 static int put_and_free(struct writer *writer, struct buf *bytes)
@@ -71,7 +71,7 @@ int writer_open(struct writer *writer, struct destination *destination,
 				   .err = err,
 				   .is_pipe = format->is_pipe };
 
-	int result = outflow_open(&writer->out, destination, !format->is_pipe, err);
+	int result = out_stream_open(&writer->out, destination, !format->is_pipe, err);
 
 	if (!result && format->compression_level)
 		result = packer_new(&writer->packer, format->compression_level, format->swap, err);
@@ -84,7 +84,7 @@ void writer_close(struct writer *writer)
 {
 	header_free(&writer->header);
 	packer_free(writer->packer);
-	outflow_close(&writer->out);
+	out_stream_close(&writer->out);
 	vec_free(&writer->trace_index);
 }
 
@@ -157,7 +157,7 @@ int writer_flush(struct writer *writer)
 
 	int result = put_packed(writer);
 
-	return result ? result : outflow_flush(&writer->out);
+	return result ? result : out_stream_flush(&writer->out);
 }
 
 static int describe_trace(struct writer *writer)
@@ -239,7 +239,7 @@ static int finish_file(struct writer *writer)
 	if (!result)
 		result = place_events(writer, &file, &start);
 	if (!result)
-		result = outflow_finish(&writer->out, buf_span(&start));
+		result = out_stream_finish(&writer->out, buf_span(&start));
 	buf_free(&start);
 	return result;
 }
@@ -249,7 +249,7 @@ int writer_finish(struct writer *writer)
 	int result = put_packed(writer);
 
 	if (result || writer->is_pipe)
-		return result ? result : outflow_finish(&writer->out, (struct span){ 0 });
+		return result ? result : out_stream_finish(&writer->out, (struct span){ 0 });
 	/* A data size of zero would say that the writer was killed. */
 	if (writer->out.position == writer->data_offset)
 		result = writer_end_round(writer);

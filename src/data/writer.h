@@ -7,7 +7,7 @@
 #define PTD_DATA_WRITER_H
 
 #include "data/header.h"
-#include "data/outflow.h"
+#include "data/out_stream.h"
 #include "data/pack.h"
 
 struct writer_format {
@@ -18,7 +18,7 @@ struct writer_format {
 
 struct writer {
 	struct header header; /* for the caller to fill in */
-	struct outflow out;
+	struct out_stream out;
 	struct error *err;
 	bool is_pipe;
 	struct packer *packer; /* NULL without compression */

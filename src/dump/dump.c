@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "dump/dump.h"
 
-#include "base/conveyor.h"
 #include "base/escape.h"
+#include "base/ordered_jobs.h"
 #include "data/reader.h"
 #include "dump/listing.h"
-#include "events/span.h"
+#include "events/time_span.h"
 
 /* A batch is full at any of these, which keeps its text within a core's cache, or nearly. */
 #define BATCH_ITEMS 1024
@@ -17,7 +17,7 @@
 
 #define BATCH_COPIES_SIZE (BATCH_TRACE_BYTES + PACKET_RUN_MAX + PACKET_SIZE_MAX)
 
-struct item {
+struct dump_item {
 	bool is_trace;
 	union {
 		struct ptd_record record;
@@ -25,12 +25,12 @@ struct item {
 	};
 };
 
-struct batch {
+struct dump_batch {
 	struct job job;
 	struct listing listing;
 	size_t item_count, block_count, record_bytes, copied;
 	struct block *blocks[BATCH_BLOCKS];
-	struct item items[BATCH_ITEMS];
+	struct dump_item items[BATCH_ITEMS];
 	u8 copies[BATCH_COPIES_SIZE]; /* of trace data, and of records that are in no block */
 };
 
@@ -38,8 +38,8 @@ struct dump {
 	const struct dump_options *options;
 	struct recording *recording;
 	struct reader reader;
-	struct conveyor conveyor;
-	struct batch *batch; /* being filled */
+	struct ordered_jobs jobs;
+	struct dump_batch *batch; /* being filled */
 	struct listing_style style;
 	size_t file;	    /* that the style is for */
 	struct arena paths; /* that styles point to */
@@ -48,9 +48,9 @@ struct dump {
 
 static void format_batch(struct job *job, unsigned int worker UNUSED)
 {
-	struct batch *batch = container_of(job, struct batch, job);
+	struct dump_batch *batch = container_of(job, struct dump_batch, job);
 
-	for (const struct item *item = batch->items; item < batch->items + batch->item_count;
+	for (const struct dump_item *item = batch->items; item < batch->items + batch->item_count;
 	     item++) {
 		if (item->is_trace)
 			list_packets(&batch->listing, &item->run);
@@ -59,7 +59,7 @@ static void format_batch(struct job *job, unsigned int worker UNUSED)
 	}
 }
 
-static void empty_batch(struct batch *batch)
+static void empty_batch(struct dump_batch *batch)
 {
 	while (batch->block_count)
 		block_drop(batch->blocks[--batch->block_count]);
@@ -69,7 +69,7 @@ static void empty_batch(struct batch *batch)
 static int retire_batch(void *owner, struct job *job)
 {
 	const struct dump_options *options = ((struct dump *)owner)->options;
-	struct batch *batch = container_of(job, struct batch, job);
+	struct dump_batch *batch = container_of(job, struct dump_batch, job);
 
 	empty_batch(batch);
 	return options->write(options->write_ctx, &batch->listing.text);
@@ -77,7 +77,7 @@ static int retire_batch(void *owner, struct job *job)
 
 static void release_batch(void *owner UNUSED, struct job *job)
 {
-	struct batch *batch = container_of(job, struct batch, job);
+	struct dump_batch *batch = container_of(job, struct dump_batch, job);
 
 	empty_batch(batch);
 	listing_free(&batch->listing);
@@ -89,9 +89,9 @@ static int submit(struct dump *dump)
 		return 0;
 	dump->batch->listing.style = dump->style;
 
-	int result = conveyor_submit(&dump->conveyor);
+	int result = ordered_jobs_submit(&dump->jobs);
 
-	dump->batch = conveyor_current(&dump->conveyor);
+	dump->batch = ordered_jobs_current(&dump->jobs);
 	return result;
 }
 
@@ -100,12 +100,12 @@ static int flush(void *ctx)
 	struct dump *dump = ctx;
 	int result = submit(dump);
 
-	return result ? result : conveyor_drain(&dump->conveyor);
+	return result ? result : ordered_jobs_drain(&dump->jobs);
 }
 
 static int submit_if_full(struct dump *dump)
 {
-	const struct batch *batch = dump->batch;
+	const struct dump_batch *batch = dump->batch;
 
 	if (likely(batch->item_count < BATCH_ITEMS && batch->record_bytes < BATCH_RECORD_BYTES &&
 		   batch->copied < BATCH_TRACE_BYTES && batch->block_count < BATCH_BLOCKS))
@@ -113,7 +113,7 @@ static int submit_if_full(struct dump *dump)
 	return submit(dump);
 }
 
-static const u8 *copy_into(struct batch *batch, const u8 *bytes, size_t size)
+static const u8 *copy_into(struct dump_batch *batch, const u8 *bytes, size_t size)
 {
 	batch->copied += size;
 	return memcpy(batch->copies + batch->copied - size, bytes, size);
@@ -121,8 +121,8 @@ static const u8 *copy_into(struct batch *batch, const u8 *bytes, size_t size)
 
 static int add_record(struct dump *dump, const struct ptd_record *record)
 {
-	struct batch *batch = dump->batch;
-	struct item *item = &batch->items[batch->item_count++];
+	struct dump_batch *batch = dump->batch;
+	struct dump_item *item = &batch->items[batch->item_count++];
 
 	item->is_trace = false;
 	item->record = *record;
@@ -139,10 +139,10 @@ static int add_record(struct dump *dump, const struct ptd_record *record)
 static int add_run(void *ctx, const struct packet_run *run)
 {
 	struct dump *dump = ctx;
-	struct batch *batch = dump->batch;
-	struct item *item = &batch->items[batch->item_count++];
+	struct dump_batch *batch = dump->batch;
+	struct dump_item *item = &batch->items[batch->item_count++];
 
-	*item = (struct item){ .is_trace = true, .run = *run };
+	*item = (struct dump_item){ .is_trace = true, .run = *run };
 	item->run.bytes.data = copy_into(batch, run->bytes.data, run->bytes.size);
 	return submit_if_full(dump);
 }
@@ -255,29 +255,28 @@ int dump_recording(struct recording *recording, const struct dump_options *optio
 	struct dump dump = {
 		.options = options,
 		.recording = recording,
-		.conveyor = { .retire = retire_batch,
-			      .owner = &dump,
-			      .batch_size = sizeof(struct batch) },
+		.jobs = { .retire = retire_batch,
+			  .owner = &dump,
+			  .batch_size = sizeof(struct dump_batch) },
 		.style = { .format = options->format, .hex = options->hex, .simd = simd_select() },
 		.file = SIZE_MAX,
 	};
-	int result = span_resolve(&options->selection->filter, recording, err);
+	int result = time_span_resolve(&options->selection->filter, recording, err);
 
 	if (result)
 		return result;
 	result = reader_open(&dump.reader, recording, err);
 	dump.reader.idle = flush;
 	dump.reader.idle_ctx = &dump;
-	dump.conveyor.pool = pool_new(workers);
-	if (!result &&
-	    (!dump.conveyor.pool || !conveyor_init(&dump.conveyor, workers, format_batch)))
+	dump.jobs.pool = pool_new(workers);
+	if (!result && (!dump.jobs.pool || !ordered_jobs_init(&dump.jobs, workers, format_batch)))
 		result = error_nomem(err);
 	if (!result) {
-		dump.batch = conveyor_current(&dump.conveyor);
+		dump.batch = ordered_jobs_current(&dump.jobs);
 		result = list_all(&dump);
 	}
-	pool_free(dump.conveyor.pool);
-	conveyor_free(&dump.conveyor, release_batch);
+	pool_free(dump.jobs.pool);
+	ordered_jobs_free(&dump.jobs, release_batch);
 	reader_close(&dump.reader);
 	arena_free(&dump.paths);
 	buf_free(&dump.trace);

@@ -7,7 +7,7 @@
 #define PACKET_LINE_MAX 384
 #define VALUES_MAX 4
 
-enum source {
+enum packet_value {
 	PAYLOAD,
 	DETAIL,
 	FUP_FOLLOWS

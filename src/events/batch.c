@@ -16,7 +16,7 @@ struct batch {
 
 static u64 next_time(const struct lane_span *span)
 {
-	struct lane_view view = parcel_lane(span->parcel, span->lane);
+	struct lane_view view = source_buffer_lane(span->buffer, span->lane);
 
 	return lane_time(&view, span->next);
 }
@@ -29,7 +29,7 @@ static int merge(struct batch *batch, const struct emitter *emitter)
 
 	vec_for_each(span, &batch->spans)
 		heap[count++] = (struct heap_entry){ next_time(span),
-						     span->parcel->rank + span->lane, span };
+						     span->buffer->rank + span->lane, span };
 	heap_build(heap, count);
 	while (count && !result) {
 		const struct heap_entry *rival = heap_second(heap, count);
@@ -76,7 +76,7 @@ static void process_if_parallel(struct job *job, unsigned int worker)
 static void empty(struct batch *batch)
 {
 	vec_for_each(span, &batch->spans)
-		parcel_drop(span->parcel);
+		source_buffer_drop(span->buffer);
 	batch->spans.count = batch->out.size = 0;
 }
 
@@ -111,31 +111,31 @@ static void release(void *owner UNUSED, struct job *job)
 int batches_start(struct event_run *run)
 {
 	run->pool = pool_new(run->worker_count);
-	run->conveyor =
-		(struct conveyor){ run->pool, retire, run, .batch_size = sizeof(struct batch) };
-	if (!run->pool || !conveyor_init(&run->conveyor, run->worker_count, process_if_parallel))
+	run->jobs =
+		(struct ordered_jobs){ run->pool, retire, run, .batch_size = sizeof(struct batch) };
+	if (!run->pool || !ordered_jobs_init(&run->jobs, run->worker_count, process_if_parallel))
 		return error_nomem(run->err);
 	return 0;
 }
 
-int batch_take(struct event_run *run, struct parcel *parcel, enum lane lane, size_t count)
+int batch_take(struct event_run *run, struct source_buffer *buffer, enum lane lane, size_t count)
 {
-	struct batch *batch = conveyor_current(&run->conveyor);
-	const struct lane_span span = { parcel, lane, parcel->taken[lane],
-					parcel->taken[lane] + count };
+	struct batch *batch = ordered_jobs_current(&run->jobs);
+	const struct lane_span span = { buffer, lane, buffer->taken[lane],
+					buffer->taken[lane] + count };
 
 	if (!vec_reserve(&batch->heap, batch->spans.count + 1) || !vec_push(&batch->spans, span))
 		return error_nomem(run->err);
 	batch->run = run;
-	parcel->references++;
-	parcel->taken[lane] = span.end;
+	buffer->references++;
+	buffer->taken[lane] = span.end;
 	return 0;
 }
 
 void batches_stop(struct event_run *run)
 {
 	pool_free(run->pool);
-	conveyor_free(&run->conveyor, release);
+	ordered_jobs_free(&run->jobs, release);
 	run->pool = NULL;
-	run->conveyor = (struct conveyor){ 0 };
+	run->jobs = (struct ordered_jobs){ 0 };
 }

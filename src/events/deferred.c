@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "events/deferred.h"
 
-/* A sample is in a parcel, or has been withdrawn into `copy`. */
+/* A sample is in a buffer, or has been withdrawn into `copy`. */
 struct waiter {
-	struct parcel *parcel;
+	struct source_buffer *buffer;
 	size_t index;
 	struct entry copy;
 	struct entry_extra extra;
@@ -21,10 +21,10 @@ static s32 entry_tid(const struct entry *entry)
 	return entry->context.task->tid;
 }
 
-bool deferred_wait(struct feed *feed)
+bool deferred_wait(struct record_source *records)
 {
-	struct parcel *parcel = feed->filling;
-	const struct entry *entry = vec_last(&parcel->entries);
+	struct source_buffer *buffer = records->filling;
+	const struct entry *entry = vec_last(&buffer->entries);
 	struct sample sample;
 
 	sample_parse(&entry->record, &sample);
@@ -35,25 +35,25 @@ bool deferred_wait(struct feed *feed)
 	    word_at(chain, chain.count - 2, sample.swap) != CONTEXT_USER_DEFERRED)
 		return true;
 
-	struct waiters *waiters = idmap_get(&feed->waiting, (u32)entry_tid(entry));
+	struct waiters *waiters = idmap_get(&records->waiting, (u32)entry_tid(entry));
 
 	if (!waiters) {
 		waiters = calloc(1, sizeof(*waiters));
-		if (!waiters || !idmap_put(&feed->waiting, (u32)entry_tid(entry), waiters)) {
+		if (!waiters || !idmap_put(&records->waiting, (u32)entry_tid(entry), waiters)) {
 			free(waiters);
 			return false;
 		}
 	}
-	parcel->unresolved++;
+	buffer->unresolved++;
 	return vec_push(&waiters->samples,
-			(struct waiter){ parcel, parcel->entries.count - 1,
+			(struct waiter){ buffer, buffer->entries.count - 1,
 					 .cookie = word_at(chain, chain.count - 1, sample.swap) });
 }
 
-static struct entry *reinstate(struct feed *feed, const struct waiter *waiter)
+static struct entry *reinstate(struct record_source *records, const struct waiter *waiter)
 {
-	struct entry *entry = feed_append(feed, &waiter->copy.record);
-	struct entry_extra *extra = entry ? entry_extra(feed->filling, entry) : NULL;
+	struct entry *entry = record_source_append(records, &waiter->copy.record);
+	struct entry_extra *extra = entry ? entry_extra(records->filling, entry) : NULL;
 
 	if (!extra)
 		return NULL;
@@ -63,20 +63,20 @@ static struct entry *reinstate(struct feed *feed, const struct waiter *waiter)
 	return entry;
 }
 
-static bool release_waiter(struct feed *feed, const struct waiter *waiter, u64 cookie,
+static bool release_waiter(struct record_source *records, const struct waiter *waiter, u64 cookie,
 			   struct words chain)
 {
-	struct entry *entry = waiter->parcel ? &waiter->parcel->entries.items[waiter->index]
-					     : reinstate(feed, waiter);
-	struct parcel *parcel = waiter->parcel ? waiter->parcel : feed->filling;
+	struct entry *entry = waiter->buffer ? &waiter->buffer->entries.items[waiter->index]
+					     : reinstate(records, waiter);
+	struct source_buffer *buffer = waiter->buffer ? waiter->buffer : records->filling;
 
-	if (waiter->parcel)
-		parcel->unresolved--;
+	if (waiter->buffer)
+		buffer->unresolved--;
 	if (!entry || waiter->cookie != cookie || !chain.count)
 		return entry;
 
-	struct entry_extra *extra = entry_extra(parcel, entry);
-	const char *copy = arena_copy(&parcel->extras, chain.bytes, chain.count * sizeof(u64));
+	struct entry_extra *extra = entry_extra(buffer, entry);
+	const char *copy = arena_copy(&buffer->extras, chain.bytes, chain.count * sizeof(u64));
 
 	if (!extra || !copy)
 		return false;
@@ -92,25 +92,27 @@ static void free_waiters(struct waiters *waiters)
 	free(waiters);
 }
 
-static bool release_all(struct feed *feed, const struct waiters *waiters, u64 cookie,
+static bool release_all(struct record_source *records, const struct waiters *waiters, u64 cookie,
 			struct words chain)
 {
 	vec_for_each(waiter, &waiters->samples)
-		if (!release_waiter(feed, waiter, cookie, chain))
+		if (!release_waiter(records, waiter, cookie, chain))
 			return false;
 	return true;
 }
 
-bool deferred_resolve(struct feed *feed, const struct ptd_record *record)
+bool deferred_resolve(struct record_source *records, const struct ptd_record *record)
 {
-	struct waiters *waiters = idmap_remove(&feed->waiting, (u32)record_sample_id(record).tid);
+	struct waiters *waiters =
+		idmap_remove(&records->waiting, (u32)record_sample_id(record).tid);
 	const struct words chain = { record_rest(record, deferred).next,
 				     record_get(record, deferred, nr) };
 
 	if (!waiters)
 		return true;
 
-	bool has_memory = release_all(feed, waiters, record_get(record, deferred, cookie), chain);
+	bool has_memory =
+		release_all(records, waiters, record_get(record, deferred, cookie), chain);
 
 	free_waiters(waiters);
 	return has_memory;
@@ -118,8 +120,8 @@ bool deferred_resolve(struct feed *feed, const struct ptd_record *record)
 
 static bool withdraw(struct waiter *waiter)
 {
-	struct entry *entry = &waiter->parcel->entries.items[waiter->index];
-	struct entry_extra *extra = entry_extra(waiter->parcel, entry);
+	struct entry *entry = &waiter->buffer->entries.items[waiter->index];
+	struct entry_extra *extra = entry_extra(waiter->buffer, entry);
 
 	waiter->bytes = malloc(entry->record.size);
 	if (!extra || !waiter->bytes)
@@ -129,23 +131,23 @@ static bool withdraw(struct waiter *waiter)
 	waiter->copy.record.block = NULL;
 	waiter->extra = *extra;
 	extra->is_withdrawn = true;
-	waiter->parcel->unresolved--;
-	waiter->parcel = NULL;
+	waiter->buffer->unresolved--;
+	waiter->buffer = NULL;
 	return true;
 }
 
-bool deferred_withdraw(struct feed *feed, struct parcel *parcel)
+bool deferred_withdraw(struct record_source *records, struct source_buffer *buffer)
 {
-	for (size_t i = 0; i < parcel->entries.count && parcel->unresolved; i++) {
-		const struct entry *entry = &parcel->entries.items[i];
-		struct waiters *waiters = idmap_get(&feed->waiting, (u32)entry_tid(entry));
+	for (size_t i = 0; i < buffer->entries.count && buffer->unresolved; i++) {
+		const struct entry *entry = &buffer->entries.items[i];
+		struct waiters *waiters = idmap_get(&records->waiting, (u32)entry_tid(entry));
 
 		/* Withdrawal goes oldest first, so the thread's next is the first left. */
 		struct waiter *waiter = waiters && waiters->withdrawn < waiters->samples.count
 						? &waiters->samples.items[waiters->withdrawn]
 						: NULL;
 
-		if (!waiter || waiter->parcel != parcel || waiter->index != i)
+		if (!waiter || waiter->buffer != buffer || waiter->index != i)
 			continue;
 		if (!withdraw(waiter))
 			return false;
@@ -154,19 +156,20 @@ bool deferred_withdraw(struct feed *feed, struct parcel *parcel)
 	return true;
 }
 
-bool deferred_finish(struct feed *feed)
+bool deferred_finish(struct record_source *records)
 {
 	bool has_memory = true;
 
-	idmap_for_each(slot, &feed->waiting)
-		has_memory = has_memory && release_all(feed, slot->value, 0, (struct words){ 0 });
-	deferred_free(feed);
+	idmap_for_each(slot, &records->waiting)
+		has_memory =
+			has_memory && release_all(records, slot->value, 0, (struct words){ 0 });
+	deferred_free(records);
 	return has_memory;
 }
 
-void deferred_free(struct feed *feed)
+void deferred_free(struct record_source *records)
 {
-	idmap_for_each(slot, &feed->waiting)
+	idmap_for_each(slot, &records->waiting)
 		free_waiters(slot->value);
-	idmap_free(&feed->waiting);
+	idmap_free(&records->waiting);
 }

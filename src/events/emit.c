@@ -57,7 +57,7 @@ static struct probe_event examine_hit(const struct probe_set *probes, const stru
 }
 
 static struct probe_event examine_plain_hit(const struct emitter *emitter,
-					    const struct item *header)
+					    const struct aux_item *header)
 {
 	struct event_scratch *scratch = &emitter->worker->scratch;
 	const struct probe_event *known = known_verdict(scratch, header);
@@ -107,7 +107,7 @@ static ALWAYS_INLINE int emit_ptwrite(const struct emitter *emitter, struct ptd_
 }
 
 static int emit_word(const struct emitter *emitter, struct ptd_event *event,
-		     const struct item *item)
+		     const struct aux_item *item)
 {
 	switch (item->role) {
 	case WORD_HIT:
@@ -133,7 +133,7 @@ static int emit_word(const struct emitter *emitter, struct ptd_event *event,
 }
 
 static ALWAYS_INLINE int emit_pebs(const struct emitter *emitter, struct ptd_event *event,
-				   const struct chunk *chunk, const struct item *item)
+				   const struct aux_chunk *chunk, const struct aux_item *item)
 {
 	const struct event_run *run = emitter->run;
 	const struct event_type *type = item->pebs.attr_index == PEBS_UNATTRIBUTED
@@ -175,7 +175,7 @@ static ALWAYS_INLINE int emit_pebs(const struct emitter *emitter, struct ptd_eve
 }
 
 static ALWAYS_INLINE void make_branch(const struct event_run *run, struct ptd_event *event,
-				      const struct item *item)
+				      const struct aux_item *item)
 {
 	event->kind = PTD_EVENT_BRANCH;
 	event->branch = (struct branch_event){
@@ -189,7 +189,7 @@ static ALWAYS_INLINE void make_branch(const struct event_run *run, struct ptd_ev
 
 /* The history needs all of the flow, whatever the filters accept. */
 static int emit_with_history(const struct emitter *emitter, struct ptd_event *event,
-			     const struct chunk *chunk, const struct item *item)
+			     const struct aux_chunk *chunk, const struct aux_item *item)
 {
 	const struct event_run *run = emitter->run;
 	bool passes = event_passes(&run->filter, event);
@@ -210,7 +210,7 @@ static int emit_with_history(const struct emitter *emitter, struct ptd_event *ev
 }
 
 static int emit_power(const struct emitter *emitter, struct ptd_event *event,
-		      const struct item *item)
+		      const struct aux_item *item)
 {
 	if (item->packet == PACKET_PAD)
 		return 0;
@@ -222,7 +222,7 @@ static int emit_power(const struct emitter *emitter, struct ptd_event *event,
 }
 
 static int emit_item(const struct emitter *emitter, struct ptd_event *event,
-		     const struct chunk *chunk, const struct item *item)
+		     const struct aux_chunk *chunk, const struct aux_item *item)
 {
 	struct event_counts *counts = &emitter->worker->counts;
 
@@ -257,14 +257,14 @@ static int emit_item(const struct emitter *emitter, struct ptd_event *event,
 
 /* Branches come in long rows from one thread. Moves `*next` past those up to `through`. */
 static int emit_branches(const struct emitter *emitter, struct ptd_event *event,
-			 const struct item **next, const struct item *end, u64 through)
+			 const struct aux_item **next, const struct aux_item *end, u64 through)
 {
 	const struct event_sink *sink = emitter->run->sink;
-	const struct item *first = *next, *item = first;
+	const struct aux_item *first = *next, *item = first;
 	int result = 0;
 
 	/* Another core may have decoded them. */
-	while (++item < end && item->kind == ITEM_BRANCH && item->stint == first->stint &&
+	while (++item < end && item->kind == ITEM_BRANCH && item->span == first->span &&
 	       item->time <= through)
 		prefetch_ahead(item, 48 * sizeof(*item));
 	*next = item;
@@ -280,9 +280,9 @@ static int emit_branches(const struct emitter *emitter, struct ptd_event *event,
 }
 
 static ALWAYS_INLINE void place_event(const struct emitter *emitter, struct ptd_event *event,
-				      const struct chunk *chunk, const struct item *item)
+				      const struct aux_chunk *chunk, const struct aux_item *item)
 {
-	const struct context *context = &chunk->stints.items[item->stint].context;
+	const struct context *context = &chunk->spans.items[item->span].context;
 	const struct task *task = context->task;
 	bool timed = emitter->run->trace.config.timed;
 
@@ -299,8 +299,8 @@ static ALWAYS_INLINE void place_event(const struct emitter *emitter, struct ptd_
 static NOINLINE int emit_pebs_items(const struct emitter *emitter, struct lane_span *span,
 				    u64 through)
 {
-	const struct chunk *chunk = &span->parcel->chunk;
-	const struct item *item = chunk->pebs.items + span->next;
+	const struct aux_chunk *chunk = &span->buffer->chunk;
+	const struct aux_item *item = chunk->pebs.items + span->next;
 	struct ptd_event event;
 	int result = 0;
 
@@ -315,10 +315,10 @@ static NOINLINE int emit_pebs_items(const struct emitter *emitter, struct lane_s
 static NOINLINE int emit_items(const struct emitter *emitter, struct lane_span *span, u64 through)
 {
 	const struct event_run *run = emitter->run;
-	const struct chunk *chunk = &span->parcel->chunk;
-	const struct item *items = chunk->items.items;
+	const struct aux_chunk *chunk = &span->buffer->chunk;
+	const struct aux_item *items = chunk->items.items;
 	const bool takes_rows = emitter->takes_rows;
-	const struct item *item = items + span->next, *end = items + span->end;
+	const struct aux_item *item = items + span->next, *end = items + span->end;
 	struct ptd_event event;
 	int result = 0;
 
@@ -407,7 +407,7 @@ static int emit_record(const struct emitter *emitter, struct ptd_event *event,
 
 static NOINLINE int emit_entries(const struct emitter *emitter, struct lane_span *span, u64 through)
 {
-	const struct entry *entries = span->parcel->entries.items;
+	const struct entry *entries = span->buffer->entries.items;
 	struct ptd_event event;
 	int result = 0;
 
@@ -435,8 +435,9 @@ static NOINLINE int emit_entries(const struct emitter *emitter, struct lane_span
 static bool offer_row(const struct emitter *emitter, struct lane_span *span, u64 through)
 {
 	const struct event_run *run = emitter->run;
-	const struct chunk *chunk = &span->parcel->chunk;
-	const struct item *items = span->lane == LANE_PEBS ? chunk->pebs.items : chunk->items.items;
+	const struct aux_chunk *chunk = &span->buffer->chunk;
+	const struct aux_item *items =
+		span->lane == LANE_PEBS ? chunk->pebs.items : chunk->items.items;
 	const struct item_row row = {
 		chunk,		 items + span->next,	    items + span->end,	     through,
 		run->pebs_types, &emitter->worker->scratch, &emitter->worker->counts
@@ -445,7 +446,7 @@ static bool offer_row(const struct emitter *emitter, struct lane_span *span, u64
 	if (span->lane == LANE_ITEMS && !starts_plain_hit(row.first))
 		return false;
 
-	const struct item *left =
+	const struct aux_item *left =
 		run->sink->row(run->sink->ctx, &row, emitter->worker_number, emitter->out);
 
 	span->next = (size_t)(left - items);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Makes events of the elements of parcels, and passes those that the filters accept to the sink. */
+/* Makes events of the elements of buffers, and passes those that the filters accept to the sink. */
 #ifndef PTD_EVENTS_EMIT_H
 #define PTD_EVENTS_EMIT_H
 
-#include "events/parcel.h"
+#include "events/source_buffer.h"
 
 struct emitter {
 	const struct event_run *run;
@@ -13,9 +13,9 @@ struct emitter {
 	bool takes_rows; /* the sink does, and every item is fit for one */
 };
 
-/* A stretch of one lane of a parcel. */
+/* A part of one lane of a buffer. */
 struct lane_span {
-	struct parcel *parcel;
+	struct source_buffer *buffer;
 	enum lane lane;
 	size_t next;
 	size_t end;

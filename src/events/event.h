@@ -66,7 +66,7 @@ static inline struct examined *examined_slot(struct event_scratch *scratch, u64 
 
 /* Of a plain hit, but without its words. NULL unless one like it has been examined. */
 static ALWAYS_INLINE const struct probe_event *known_verdict(struct event_scratch *scratch,
-							     const struct item *header)
+							     const struct aux_item *header)
 {
 	u64 shape = hit_shape(header);
 	const struct examined *known = examined_slot(scratch, header->word.payload, shape);
@@ -123,7 +123,7 @@ struct ptd_event {
 	s32 pid;
 	s32 tid;
 	u64 time;
-	u64 stamp; /* from a trace, as trace_stamp() counts; of a record, the latest time so far */
+	u64 stamp; /* from a trace, as aux_stamp() counts; of a record, the latest time so far */
 	const struct context *context;
 	struct event_scratch *scratch;
 	union {

@@ -8,7 +8,7 @@
 
 /* For all workers, and all chunks in flight. A block takes about 100 bytes. */
 #define BLOCKS_MAX 400000
-#define ITEMS_MAX (32 * MIB / sizeof(struct item))
+#define ITEMS_MAX (32 * MIB / sizeof(struct aux_item))
 #define CHUNK_ITEMS_MAX ((size_t)64000)
 #define CHUNK_ITEMS_MIN ((size_t)200)
 

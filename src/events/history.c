@@ -139,7 +139,7 @@ bool history_add_branch(struct flow_history *history, struct ptd_event *event)
 }
 
 bool history_add_run(struct flow_history *history, const struct ptd_event *event,
-		     const struct trace_queue *queue, const struct item *run)
+		     const struct aux_queue *queue, const struct aux_item *run)
 {
 	history->sampler = &history->samplers[queue->number];
 	history->past = past_of(history, event);

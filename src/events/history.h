@@ -17,7 +17,7 @@ bool history_add_branch(struct flow_history *history, struct ptd_event *event);
 
 /* Takes an ITEM_RUN of a queue, whose samples history_next_sample() then gives. False as above. */
 bool history_add_run(struct flow_history *history, const struct ptd_event *event,
-		     const struct trace_queue *queue, const struct item *run);
+		     const struct aux_queue *queue, const struct aux_item *run);
 
 /* Makes `event`, which has the run's time and thread, its next sample. False if none is left. */
 bool history_next_sample(struct flow_history *history, struct ptd_event *event);

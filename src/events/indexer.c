@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "events/indexer.h"
 
-#include "events/feed.h"
+#include "events/record_source.h"
 
 /* Records come by ring buffer, so those that change the machine are collected and then sorted. */
 struct change {
@@ -69,9 +69,9 @@ static int add_sched_switch(struct indexer *indexer, const struct ptd_record *re
 static int index_record(struct indexer *indexer, const struct ptd_record *record, u64 number)
 {
 	struct event_run *run = indexer->run;
-	u64 stamp = trace_stamp(&run->trace, record, number);
+	u64 stamp = aux_stamp(&run->trace, record, number);
 
-	run->has_records |= feed_wants(run, record);
+	run->has_records |= record_source_wants(run, record);
 	if (machine_follows(record->type))
 		return collect(indexer, record, stamp);
 	if (record->type == PTD_RECORD_SAMPLE && record->attr &&
@@ -102,7 +102,7 @@ int run_index_trace(struct event_run *run)
 	struct indexer indexer = { .run = run };
 
 	run->machine.keeps_history = true;
-	run->machine.order_is_unsure = !trace_stamps_are_times(&run->trace);
+	run->machine.order_is_unsure = !aux_stamps_are_times(&run->trace);
 	find_sched_switch(&indexer);
 
 	int result = read_records(&indexer);

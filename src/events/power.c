@@ -16,7 +16,7 @@ static void describe_ratio(u64 values[POWER_VALUES_MAX], u8 ratio,
 	values[2] = (1000U * ratio / config->nonturbo_ratio + 5) / 10;
 }
 
-struct power_event power_event_of(const struct item *item, const struct trace_config *config)
+struct power_event power_event_of(const struct aux_item *item, const struct trace_config *config)
 {
 	u64 bits = item->power.payload;
 	struct power_event event = { item->packet, item->power.ip, bits, { bits } };

@@ -20,7 +20,7 @@ struct power_kind {
 	const char *values[POWER_VALUES_MAX]; /* NULL past the last */
 };
 
-struct power_event power_event_of(const struct item *item, const struct trace_config *config);
+struct power_event power_event_of(const struct aux_item *item, const struct trace_config *config);
 const struct power_kind *power_kind_of(const struct power_event *event);
 
 #endif

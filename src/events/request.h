@@ -52,13 +52,13 @@ struct event_counts {
 /* Branches of one thread that follow each other, and have passed the filters. */
 struct branch_row {
 	struct ptd_event *event; /* has all that they share */
-	const struct item *items;
+	const struct aux_item *items;
 	size_t count;
 };
 
 /* Makes the row's event that of one of its items. */
 static inline const struct ptd_event *branch_row_event(const struct branch_row *row,
-						       const struct item *item)
+						       const struct aux_item *item)
 {
 	struct ptd_event *event = row->event;
 
@@ -73,9 +73,9 @@ static inline const struct ptd_event *branch_row_event(const struct branch_row *
 
 /* Timed items of one chunk, of any threads, that no filter by time or place applies to. */
 struct item_row {
-	const struct chunk *chunk;
-	const struct item *first; /* a PEBS record, or the header of a plain hit */
-	const struct item *end;
+	const struct aux_chunk *chunk;
+	const struct aux_item *first; /* a PEBS record, or the header of a plain hit */
+	const struct aux_item *end;
 	u64 through;				    /* the latest time that belongs to the row */
 	const struct event_type *const *pebs_types; /* by attr_index */
 	struct event_scratch *scratch;
@@ -104,8 +104,8 @@ struct event_sink {
 			struct buf *out);
 
 	/* If set, it is offered such items before `event`. It returns the first that it leaves. */
-	const struct item *(*row)(void *ctx, const struct item_row *row, unsigned int worker,
-				  struct buf *out);
+	const struct aux_item *(*row)(void *ctx, const struct item_row *row, unsigned int worker,
+				      struct buf *out);
 };
 
 /* By its time and place. Slices go by the order of events, in which a record can be late. */

@@ -7,11 +7,11 @@
 
 #include "data/identify.h"
 #include "events/batch.h"
-#include "events/feed.h"
 #include "events/flow_setup.h"
 #include "events/indexer.h"
-#include "events/span.h"
-#include "events/timeline.h"
+#include "events/merge.h"
+#include "events/record_source.h"
+#include "events/time_span.h"
 
 #define tell(run, ...) notify(&(run)->recording->damage.notifier, PTD_NOTICE_INFO, __VA_ARGS__)
 
@@ -140,7 +140,7 @@ int event_run_open(struct event_run *run, struct recording *recording,
 	if (!result)
 		result = engine_parse(&run->flow_options.engine, request->engine, err);
 	if (!result)
-		result = span_resolve(&run->filter, recording, err);
+		result = time_span_resolve(&run->filter, recording, err);
 	if (!result)
 		result = recording_read_prelude(recording, err);
 	if (result)
@@ -184,41 +184,41 @@ struct event_worker *event_run_worker(struct event_run *run, unsigned int number
 	return worker;
 }
 
-static int send_records(void *ctx, struct parcel *parcel)
+static int send_records(void *ctx, struct source_buffer *buffer)
 {
 	struct event_run *run = ctx;
-	int result = parcel->entries.count
-			     ? batch_take(run, parcel, LANE_ENTRIES, parcel->entries.count)
+	int result = buffer->entries.count
+			     ? batch_take(run, buffer, LANE_ENTRIES, buffer->entries.count)
 			     : 0;
 
-	parcel_drop(parcel);
-	return result ? result : conveyor_submit(&run->conveyor);
+	source_buffer_drop(buffer);
+	return result ? result : ordered_jobs_submit(&run->jobs);
 }
 
 static int show_what_has_come(void *ctx)
 {
-	struct feed *feed = ctx;
-	int result = feed_flush(feed);
+	struct record_source *records = ctx;
+	int result = record_source_flush(records);
 
-	return result ? result : conveyor_drain(&feed->run->conveyor);
+	return result ? result : ordered_jobs_drain(&records->run->jobs);
 }
 
 /* Without a trace there is one source, and it may be a live stream. */
 static int deliver_records(struct event_run *run)
 {
-	struct feed feed = { .run = run, .deliver = send_records, .ctx = run };
+	struct record_source records = { .run = run, .deliver = send_records, .ctx = run };
 	int result = batches_start(run);
 
 	if (!result)
-		result = feed_open(&feed);
-	feed.order.reader.idle = show_what_has_come;
-	feed.order.reader.idle_ctx = &feed;
-	while (!result && !feed.is_done)
-		result = feed_advance(&feed);
+		result = record_source_open(&records);
+	records.order.reader.idle = show_what_has_come;
+	records.order.reader.idle_ctx = &records;
+	while (!result && !records.is_done)
+		result = record_source_advance(&records);
 	if (!result)
-		result = conveyor_drain(&run->conveyor);
+		result = ordered_jobs_drain(&run->jobs);
 	batches_stop(run);
-	feed_close(&feed);
+	record_source_close(&records);
 	return result;
 }
 
@@ -237,7 +237,7 @@ int event_run_deliver(struct event_run *run, const struct event_sink *sink)
 
 	run->sink = sink;
 	if (!result)
-		result = run->has_trace ? timeline_run(run) : deliver_records(run);
+		result = run->has_trace ? merge_run(run) : deliver_records(run);
 	for (unsigned int i = 0; i < run->worker_count; i++)
 		if (run->workers[i])
 			add_counts(&run->counts, &run->workers[i]->counts);
@@ -255,7 +255,7 @@ void event_run_close(struct event_run *run)
 		free(run->workers[i]);
 	}
 	free(run->workers);
-	parcels_free_spare(run);
+	source_buffers_free_spare(run);
 	run_free_flow(run);
 	trace_free(&run->trace);
 	machine_free(&run->machine);

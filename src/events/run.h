@@ -2,15 +2,15 @@
 /*
  * One run over the events of a recording.
  *
- * Sources make parcels: feed.c from records, and the workers from chunks of a trace. timeline.c
- * cuts the parcels of all sources into batches by time, and batch.c, in the workers again, merges
+ * Sources make buffers: feed.c from records, and the workers from chunks of a trace. timeline.c
+ * cuts the buffers of all sources into batches by time, and batch.c, in the workers again, merges
  * each batch and hands its events to the sink. Where the cuts fall depends on the recording
  * alone, so the result does not depend on the number of workers.
  */
 #ifndef PTD_EVENTS_RUN_H
 #define PTD_EVENTS_RUN_H
 
-#include "base/conveyor.h"
+#include "base/ordered_jobs.h"
 #include "events/catalog.h"
 #include "events/itrace.h"
 #include "events/request.h"
@@ -21,7 +21,7 @@
 struct event_worker {
 	struct event_scratch scratch;
 	struct event_counts counts;
-	struct scan scan;
+	struct packet_scan scan;
 	struct blocks blocks;
 };
 
@@ -49,7 +49,7 @@ struct event_run {
 	bool has_trace;
 	bool has_pebs;
 	bool has_records; /* that would be events; with a trace, the index found out */
-	struct trace trace;
+	struct aux_index trace;
 	struct trace_options trace_options;
 	const struct event_type **pebs_types; /* a copy of the catalog's, which may yet grow */
 
@@ -61,8 +61,8 @@ struct event_run {
 	unsigned int worker_count;
 	struct event_worker **workers; /* each made by its own thread, on first use */
 	struct pool *pool;
-	struct conveyor conveyor;
-	struct parcel *spare_parcels;
+	struct ordered_jobs jobs;
+	struct source_buffer *spare_buffers;
 	struct event_counts counts; /* complete once the run is over */
 };
 

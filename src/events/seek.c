@@ -20,24 +20,24 @@ static void note_departure(struct departures *departures, u64 time)
 	}
 }
 
-static bool note_stays(const struct trace_queue *queue, struct time_range window,
-		       struct idmap *threads, struct arena *arena)
+static bool note_sched_rows(const struct aux_queue *queue, struct time_range window,
+			    struct idmap *threads, struct arena *arena)
 {
-	struct ledger_cursor cursor = { 0 };
+	struct spill_cursor cursor = { 0 };
 
-	ledger_open(&cursor, &queue->stays);
-	for (size_t i = 0; i < queue->stays.count; i++) {
-		struct stay_row stay = *(const struct stay_row *)ledger_row(&cursor, i);
-		u64 left = i + 1 < queue->stays.count
-				   ? ((const struct stay_row *)ledger_row(&cursor, i + 1))->since
+	spill_cursor_open(&cursor, &queue->sched_rows);
+	for (size_t i = 0; i < queue->sched_rows.count; i++) {
+		struct sched_row sched = *(const struct sched_row *)spill_row(&cursor, i);
+		u64 left = i + 1 < queue->sched_rows.count
+				   ? ((const struct sched_row *)spill_row(&cursor, i + 1))->since
 				   : UINT64_MAX;
-		struct departures *departures = idmap_get(threads, (uintptr_t)stay.thread);
+		struct departures *departures = idmap_get(threads, (uintptr_t)sched.thread);
 
-		if (stay.since > window.last)
+		if (sched.since > window.last)
 			break;
 		if (!departures) {
 			departures = arena_alloc(arena, sizeof(*departures));
-			if (!departures || !idmap_put(threads, (uintptr_t)stay.thread, departures))
+			if (!departures || !idmap_put(threads, (uintptr_t)sched.thread, departures))
 				return false;
 		}
 		if (left < window.first)
@@ -51,7 +51,7 @@ static bool note_stays(const struct trace_queue *queue, struct time_range window
 /* A thread's first words in the window may end a hit that it began before it last left a CPU. */
 u64 seek_time(const struct event_run *run)
 {
-	const struct trace *trace = &run->trace;
+	const struct aux_index *trace = &run->trace;
 	u64 time = run->filter.by_time && trace->config.timed ? run->filter.window.first : 0;
 	struct idmap threads = { 0 };
 	struct arena arena = { 0 };
@@ -61,7 +61,7 @@ u64 seek_time(const struct event_run *run)
 	if (!time || !run->trace_options.words || !trace->config.ptwrite)
 		return time;
 	vec_for_each(queue, &trace->queues)
-		if (!note_stays(*queue, run->filter.window, &threads, &arena))
+		if (!note_sched_rows(*queue, run->filter.window, &threads, &arena))
 			time = 0;
 	idmap_for_each(slot, &threads) {
 		const struct departures *departures = slot->value;
@@ -75,7 +75,7 @@ u64 seek_time(const struct event_run *run)
 	return time;
 }
 
-int seek_queue(struct event_run *run, const struct trace_queue *queue, u64 time, u64 chunk_size,
+int seek_queue(struct event_run *run, const struct aux_queue *queue, u64 time, u64 chunk_size,
 	       u64 *position)
 {
 	struct event_worker *worker = event_run_worker(run, 0);
@@ -85,7 +85,7 @@ int seek_queue(struct event_run *run, const struct trace_queue *queue, u64 time,
 		return error_nomem(run->err);
 	while (low + 1 < high) {
 		u64 middle = low + (high - low) / 2, psb;
-		int result = queue_time_at(&worker->scan.stretch, &run->trace, queue,
+		int result = queue_time_at(&worker->scan.input, &run->trace, queue,
 					   middle * chunk_size, &psb, run->err);
 
 		if (result)
@@ -98,7 +98,7 @@ int seek_queue(struct event_run *run, const struct trace_queue *queue, u64 time,
 	for (u64 step = 1, psb = found; low && psb >= found; step *= 2) {
 		low -= MIN(step, low);
 
-		int result = queue_time_at(&worker->scan.stretch, &run->trace, queue,
+		int result = queue_time_at(&worker->scan.input, &run->trace, queue,
 					   low * chunk_size, &psb, run->err);
 
 		if (result)

@@ -9,7 +9,7 @@
 u64 seek_time(const struct event_run *run);
 
 /* The start of a chunk of `queue` that lies before `time`, with a chunk to spare. */
-int seek_queue(struct event_run *run, const struct trace_queue *queue, u64 time, u64 chunk_size,
+int seek_queue(struct event_run *run, const struct aux_queue *queue, u64 time, u64 chunk_size,
 	       u64 *position);
 
 #endif

@@ -1,83 +1,83 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "events/source.h"
 
-struct source source_new(const struct trace_queue *queue, u64 number)
+struct source source_new(const struct aux_queue *queue, u64 number)
 {
 	return (struct source){ .queue = queue, .next_rank = number << 46 };
 }
 
-void source_append(struct source *source, struct parcel *parcel)
+void source_append(struct source *source, struct source_buffer *buffer)
 {
-	parcel->first_time = UINT64_MAX;
+	buffer->first_time = UINT64_MAX;
 	for (enum lane lane = 0; lane < LANES; lane++) {
-		struct lane_view view = parcel_lane(parcel, lane);
+		struct lane_view view = source_buffer_lane(buffer, lane);
 
 		if (view.count)
-			parcel->first_time = MIN(parcel->first_time, lane_time(&view, 0));
+			buffer->first_time = MIN(buffer->first_time, lane_time(&view, 0));
 	}
-	parcel->rank = source->next_rank;
+	buffer->rank = source->next_rank;
 	source->next_rank += LANES;
-	*(source->first ? &source->last->next : &source->first) = parcel;
-	source->last = parcel;
+	*(source->first ? &source->last->next : &source->first) = buffer;
+	source->last = buffer;
 	if (!source->assembling)
-		source->assembling = parcel;
+		source->assembling = buffer;
 }
 
 static void decode(struct job *job, unsigned int number)
 {
-	struct parcel *parcel = container_of(job, struct parcel, job);
-	struct event_worker *worker = event_run_worker(parcel->run, number);
+	struct source_buffer *buffer = container_of(job, struct source_buffer, job);
+	struct event_worker *worker = event_run_worker(buffer->run, number);
 
-	parcel->result = worker ? scan_chunk(&worker->scan, &parcel->chunk, &parcel->error)
-				: error_nomem(&parcel->error);
+	buffer->result = worker ? scan_chunk(&worker->scan, &buffer->chunk, &buffer->error)
+				: error_nomem(&buffer->error);
 }
 
 int source_order_ahead(struct source *source, struct event_run *run)
 {
 	while (source->ordered_count < source->ordered_max &&
 	       source->position < queue_size(source->queue)) {
-		struct parcel *parcel = parcel_new(run);
+		struct source_buffer *buffer = source_buffer_new(run);
 
-		if (!parcel)
+		if (!buffer)
 			return error_nomem(run->err);
-		chunk_reset(&parcel->chunk, source->queue, source->position,
-			    source->position + source->chunk_size);
+		aux_chunk_reset(&buffer->chunk, source->queue, source->position,
+				source->position + source->chunk_size);
 		source->position += source->chunk_size;
-		*(source->ordered ? &source->last_ordered->next : &source->ordered) = parcel;
-		source->last_ordered = parcel;
+		*(source->ordered ? &source->last_ordered->next : &source->ordered) = buffer;
+		source->last_ordered = buffer;
 		source->ordered_count++;
-		parcel->job.run = decode;
-		pool_submit(run->pool, &parcel->job);
+		buffer->job.run = decode;
+		pool_submit(run->pool, &buffer->job);
 	}
 	return 0;
 }
 
 /* The rest of a chunk comes before those that were ordered after it. */
-static int order_rest(struct source *source, struct event_run *run, struct chunk *chunk)
+static int order_rest(struct source *source, struct event_run *run, struct aux_chunk *chunk)
 {
-	struct parcel *parcel = parcel_new(run);
+	struct source_buffer *buffer = source_buffer_new(run);
 
-	if (!parcel)
+	if (!buffer)
 		return error_nomem(run->err);
-	chunk_reset(&parcel->chunk, chunk->queue, chunk->start, chunk->end);
-	parcel->chunk.start_time = chunk->start_time;
-	parcel->chunk.rest = chunk->rest;
+	aux_chunk_reset(&buffer->chunk, chunk->queue, chunk->start, chunk->end);
+	buffer->chunk.start_time = chunk->start_time;
+	buffer->chunk.rest = chunk->rest;
 	chunk->rest = NULL;
-	parcel->next = source->ordered;
+	buffer->next = source->ordered;
 	if (!source->ordered)
-		source->last_ordered = parcel;
-	source->ordered = parcel;
+		source->last_ordered = buffer;
+	source->ordered = buffer;
 	source->ordered_count++;
-	parcel->job.run = decode;
-	pool_submit(run->pool, &parcel->job);
+	buffer->job.run = decode;
+	pool_submit(run->pool, &buffer->job);
 	return 0;
 }
 
 /* Every PSB repeats the core's clock ratio, and a chunk cannot know whether its first is news. */
-static void hide_repeated_ratio(struct source *source, struct chunk *chunk)
+static void hide_repeated_ratio(struct source *source, struct aux_chunk *chunk)
 {
 	for (size_t i = 0; i < chunk->items.count; i++) {
-		struct item *item = &chunk->items.items[i];
+		struct aux_item *item = &chunk->items.items[i];
 
 		if (item->kind != ITEM_POWER || item->packet != PACKET_CBR)
 			continue;
@@ -90,17 +90,17 @@ static void hide_repeated_ratio(struct source *source, struct chunk *chunk)
 
 int source_receive(struct source *source, struct event_run *run)
 {
-	struct parcel *parcel = source->ordered;
-	struct chunk *chunk = &parcel->chunk;
+	struct source_buffer *buffer = source->ordered;
+	struct aux_chunk *chunk = &buffer->chunk;
 
-	pool_wait(run->pool, &parcel->job);
-	if (parcel->result) {
-		*run->err = parcel->error;
-		return parcel->result;
+	pool_wait(run->pool, &buffer->job);
+	if (buffer->result) {
+		*run->err = buffer->error;
+		return buffer->result;
 	}
-	source->ordered = parcel->next;
+	source->ordered = buffer->next;
 	source->ordered_count--;
-	parcel->next = NULL;
+	buffer->next = NULL;
 	run->counts.skipped_bytes += chunk->skipped_bytes;
 	run->counts.broken_pebs += chunk->broken_pebs_records;
 	if (chunk->last_ratio)
@@ -112,18 +112,18 @@ int source_receive(struct source *source, struct event_run *run)
 	if (!chunk->is_empty)
 		source->horizon = run->has_pebs ? chunk->start_time : chunk->end_time;
 	if (chunk->items.count || chunk->pebs.count)
-		source_append(source, parcel);
+		source_append(source, buffer);
 	else
-		parcel_drop(parcel);
+		source_buffer_drop(buffer);
 	return result ? result : source_order_ahead(source, run);
 }
 
-static void drop_first(struct parcel **list)
+static void drop_first(struct source_buffer **list)
 {
-	struct parcel *parcel = *list;
+	struct source_buffer *buffer = *list;
 
-	*list = parcel->next;
-	parcel_drop(parcel);
+	*list = buffer->next;
+	source_buffer_drop(buffer);
 }
 
 void source_shift(struct source *source)

@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One sorted supply of parcels for the timeline: a queue of the trace, or the feed of records. */
+/* One sorted supply of buffers for the merge: a queue of the trace, or the records. */
 #ifndef PTD_EVENTS_SOURCE_H
 #define PTD_EVENTS_SOURCE_H
 
-#include "events/feed.h"
+#include "events/record_source.h"
 
 struct source {
-	const struct trace_queue *queue; /* NULL for the feed */
+	const struct aux_queue *queue; /* NULL for the records */
 	u64 next_rank;
 	u64 horizon; /* nothing that is still to come from it is earlier */
 
-	struct parcel *first, *last; /* ready, and not yet all in batches */
-	struct parcel *assembling;   /* the first of those with stints left to assemble */
+	struct source_buffer *first, *last; /* ready, and not yet all in batches */
+	struct source_buffer *assembling;   /* the first of those with spans left to assemble */
 
-	u64 position;			       /* of the next chunk to ask for */
-	struct parcel *ordered, *last_ordered; /* chunks that the workers have been asked for */
+	u64 position; /* of the next chunk to ask for */
+	struct source_buffer *ordered,
+		*last_ordered; /* chunks that the workers have been asked for */
 	size_t ordered_count;
 	size_t ordered_max;
 	u64 chunk_size;
@@ -22,10 +23,10 @@ struct source {
 };
 
 /* Ties in time go to the source with the lower `number`. */
-struct source source_new(const struct trace_queue *queue, u64 number);
+struct source source_new(const struct aux_queue *queue, u64 number);
 
-/* Takes over a parcel that is ready. */
-void source_append(struct source *source, struct parcel *parcel);
+/* Takes over a buffer that is ready. */
+void source_append(struct source *source, struct source_buffer *buffer);
 
 /* Asks the workers for chunks ahead of need. */
 int source_order_ahead(struct source *source, struct event_run *run);
@@ -33,7 +34,7 @@ int source_order_ahead(struct source *source, struct event_run *run);
 /* Waits for the next chunk, and appends it unless it is empty. There is one on order. */
 int source_receive(struct source *source, struct event_run *run);
 
-/* Drops the first parcel. */
+/* Drops the first buffer. */
 void source_shift(struct source *source);
 
 /* After the workers have stopped. */

@@ -30,8 +30,8 @@ int cut_open(struct cut *cut, struct event_run *run, struct copier *copier, bool
 void cut_close(struct cut *cut)
 {
 	trace_cut_free(&cut->trace);
-	reserve_free(&cut->counts);
-	reserve_free(&cut->hw_ids);
+	held_records_free(&cut->counts);
+	held_records_free(&cut->hw_ids);
 	idmap_free(&cut->unresolved);
 }
 
@@ -117,9 +117,9 @@ static int cut_counter_sample(struct cut *cut, const struct ptd_record *record,
 	if (!is_wanted || id->time > cut->horizon)
 		return 0;
 	if (!accepts(cut, id))
-		return reserve_hold(&cut->counts, key, 0, record, cut->run->err);
+		return held_records_put(&cut->counts, key, 0, record, cut->run->err);
 
-	int result = reserve_release(&cut->counts, key, cut->copier);
+	int result = held_records_release(&cut->counts, key, cut->copier);
 
 	return result ? result : keep_sample(cut, record, id);
 }
@@ -163,12 +163,12 @@ static int cut_queue_record(struct cut *cut, const struct ptd_record *record)
 	if (!queue)
 		return 0;
 	if (is_hw_id && time < queue->since)
-		return reserve_hold(&cut->hw_ids, (uintptr_t)queue,
-				    record_get(record, hw_id, hw_id), record, cut->run->err);
+		return held_records_put(&cut->hw_ids, (uintptr_t)queue,
+					record_get(record, hw_id, hw_id), record, cut->run->err);
 
 	int result = time < queue->since
 			     ? 0
-			     : reserve_release(&cut->hw_ids, (uintptr_t)queue, cut->copier);
+			     : held_records_release(&cut->hw_ids, (uintptr_t)queue, cut->copier);
 
 	if (result)
 		return result;
@@ -206,9 +206,9 @@ int cut_end_round(struct cut *cut)
 {
 	struct writer *writer = &cut->copier->writer;
 
-	/* A round promises that nothing much older will follow, but what is in reserve may. */
-	if (cut->last_round == writer->record_count || !reserve_is_empty(&cut->counts) ||
-	    !reserve_is_empty(&cut->hw_ids))
+	/* A round promises that nothing much older will follow, but the held records may. */
+	if (cut->last_round == writer->record_count || !held_records_is_empty(&cut->counts) ||
+	    !held_records_is_empty(&cut->hw_ids))
 		return 0;
 
 	int result = writer_end_round(writer);
@@ -256,7 +256,7 @@ int cut_finish(struct cut *cut)
 	int result = 0;
 
 	for (size_t i = 0; cut->cuts_trace && i < cut->run->trace.queues.count && !result; i++)
-		result = reserve_release(&cut->hw_ids, (uintptr_t)&cut->trace.queues[i],
-					 cut->copier);
+		result = held_records_release(&cut->hw_ids, (uintptr_t)&cut->trace.queues[i],
+					      cut->copier);
 	return result;
 }

@@ -3,7 +3,7 @@
 #ifndef PTD_INJECT_CUT_H
 #define PTD_INJECT_CUT_H
 
-#include "inject/reserve.h"
+#include "inject/held_records.h"
 #include "inject/trace_cut.h"
 
 struct cut {
@@ -15,10 +15,12 @@ struct cut {
 	bool keeps_trace; /* whole, as it is not Intel PT */
 	struct trace_cut trace;
 
-	u64 horizon;		 /* no later name or mapping matters */
-	u64 last_round;		 /* the writer's count of records after it */
-	struct reserve counts;	 /* by counter: the sample that the next one's period starts from */
-	struct reserve hw_ids;	 /* by queue: the assignments in force before its stretch */
+	u64 horizon;	/* no later name or mapping matters */
+	u64 last_round; /* the writer's count of records after it */
+	struct held_records
+		counts; /* by counter: the sample that the next one's period starts from */
+	struct held_records
+		hw_ids; /* by queue: the assignments in force before the part that is kept */
 	struct idmap unresolved; /* the threads whose kept samples await their call chains */
 };
 

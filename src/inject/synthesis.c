@@ -4,7 +4,7 @@
 #include "data/ptwrite_sample.h"
 #include "data/sample_encode.h"
 #include "inject/cut.h"
-#include "inject/made_events.h"
+#include "inject/synth_events.h"
 #include "session/order.h"
 
 /* perf holds two rounds in memory. */
@@ -18,7 +18,7 @@ struct synthesis {
 	struct copier *copier;
 	bool strips;
 	struct cut cut;
-	struct made_events events;
+	struct synth_events events;
 	struct buf record; /* the one being made */
 
 	struct order order;
@@ -100,7 +100,7 @@ static int copy_through(struct synthesis *s, u64 stamp)
 			continue;
 		}
 
-		u64 next = trace_stamp(&s->run->trace, &s->next, s->order.reader.count);
+		u64 next = aux_stamp(&s->run->trace, &s->next, s->order.reader.count);
 
 		if (next > stamp && next != UINT64_MAX)
 			break;
@@ -153,7 +153,7 @@ static int write_sample(struct synthesis *s, const struct event_attr *attr,
 }
 
 /* `sample` has what is particular to the kind of event. */
-static int write_made_sample(struct synthesis *s, const struct made_event *made,
+static int write_made_sample(struct synthesis *s, const struct synth_event *made,
 			     const struct ptd_event *event, struct sample *sample)
 {
 	sample->id = sample->stream_id = made->id;
@@ -179,8 +179,8 @@ static int write_pebs(struct synthesis *s, const struct ptd_event *event)
 		return write_sample(s, attr, &sample, event->sample.misc);
 	}
 
-	const struct made_event *made;
-	int result = made_event_of_kind(&s->events, MADE_UNATTRIBUTED_PEBS, &made);
+	const struct synth_event *made;
+	int result = synth_event_of_kind(&s->events, SYNTH_KIND_UNATTRIBUTED_PEBS, &made);
 
 	return result ? result : write_made_sample(s, made, event, &sample);
 }
@@ -188,8 +188,8 @@ static int write_pebs(struct synthesis *s, const struct ptd_event *event)
 static int write_branch(struct synthesis *s, const struct ptd_event *event)
 {
 	struct sample sample = { .ip = event->branch.from, .addr = event->branch.to };
-	const struct made_event *made;
-	int result = made_event_of_kind(&s->events, MADE_BRANCHES, &made);
+	const struct synth_event *made;
+	int result = synth_event_of_kind(&s->events, SYNTH_KIND_BRANCHES, &made);
 
 	return result ? result : write_made_sample(s, made, event, &sample);
 }
@@ -197,8 +197,8 @@ static int write_branch(struct synthesis *s, const struct ptd_event *event)
 static int write_instruction(struct synthesis *s, const struct ptd_event *event)
 {
 	struct sample sample = *event->sample.values;
-	const struct made_event *made;
-	int result = made_event_of_flow(&s->events, &event->sample, &made);
+	const struct synth_event *made;
+	int result = synth_event_of_flow(&s->events, &event->sample, &made);
 
 	return result ? result : write_made_sample(s, made, event, &sample);
 }
@@ -206,8 +206,8 @@ static int write_instruction(struct synthesis *s, const struct ptd_event *event)
 static int write_hit(struct synthesis *s, const struct ptd_event *event)
 {
 	const struct hit_word *header = &event->probe.hit->words[0];
-	const struct made_event *made;
-	int result = made_event_of_hit(&s->events, &event->probe, &made);
+	const struct synth_event *made;
+	int result = synth_event_of_hit(&s->events, &event->probe, &made);
 
 	if (result)
 		return result;
@@ -215,9 +215,9 @@ static int write_hit(struct synthesis *s, const struct ptd_event *event)
 	u8 payload[PROBE_PAYLOAD_MAX];
 	bool swap =
 		description_payloads_are_big_endian(&s->copier->description) != HOST_IS_BIG_ENDIAN;
-	struct sample sample = {
-		.ip = header->ip, .raw = { payload, made_event_payload(made, event, swap, payload) }
-	};
+	struct sample sample = { .ip = header->ip,
+				 .raw = { payload,
+					  synth_event_payload(made, event, swap, payload) } };
 
 	return write_made_sample(s, made, event, &sample);
 }
@@ -225,10 +225,10 @@ static int write_hit(struct synthesis *s, const struct ptd_event *event)
 static int write_ptwrite(struct synthesis *s, const struct ptd_event *event)
 {
 	const struct hit_word *word = &event->ptwrite.word;
-	const struct made_event *made;
+	const struct synth_event *made;
 	u8 raw[PTWRITE_RAW_SIZE];
 	struct sample sample = { .ip = word->ip, .raw = { raw, sizeof(raw) } };
-	int result = made_event_of_kind(&s->events, MADE_PTWRITE, &made);
+	int result = synth_event_of_kind(&s->events, SYNTH_KIND_PTWRITE, &made);
 
 	ptwrite_raw_encode(raw, (struct ptwrite_raw){ word->has_ip, word->payload },
 			   s->copier->writer.header.swap);
@@ -314,9 +314,10 @@ static int take_event(void *ctx, const struct ptd_event *event, unsigned int wor
 static int declare_hit(void *events, const struct ptd_event *event, unsigned int worker UNUSED,
 		       struct buf *out UNUSED)
 {
-	const struct made_event *made;
+	const struct synth_event *made;
 
-	return event->kind == PTD_EVENT_PROBE ? made_event_of_hit(events, &event->probe, &made) : 0;
+	return event->kind == PTD_EVENT_PROBE ? synth_event_of_hit(events, &event->probe, &made)
+					      : 0;
 }
 
 /* perf takes a pipe's formats only once, so hits with no definition must be found beforehand. */
@@ -341,18 +342,19 @@ static int declare_events(struct synthesis *s)
 {
 	const struct event_run *run = s->run;
 	const struct catalog *catalog = &run->catalog;
-	const struct made_event *made;
-	int result =
-		run->itrace.branches ? made_event_of_kind(&s->events, MADE_BRANCHES, &made) : 0;
+	const struct synth_event *made;
+	int result = run->itrace.branches
+			     ? synth_event_of_kind(&s->events, SYNTH_KIND_BRANCHES, &made)
+			     : 0;
 
 	if (result || !run->itrace.ptwrite || !run->trace.config.ptwrite)
 		return result;
 	if (catalog->ptwrite_wanted)
-		result = made_event_of_kind(&s->events, MADE_PTWRITE, &made);
+		result = synth_event_of_kind(&s->events, SYNTH_KIND_PTWRITE, &made);
 	vec_for_each(probe, &catalog->probes.probes)
 		if (!result && run->trace_options.assemble && (*probe)->arg_count &&
 		    (*probe)->id <= UINT16_MAX && catalog_wants_probe(catalog, *probe))
-			result = made_event_of_probe(&s->events, *probe, &made);
+			result = synth_event_of_probe(&s->events, *probe, &made);
 	if (!result && run->trace_options.assemble && s->copier->writer.is_pipe)
 		result = declare_every_hit(s);
 	return result;
@@ -381,7 +383,7 @@ int synthesis_run(struct event_run *run, struct copier *copier, bool strips)
 		result = copy_through(&s, UINT64_MAX);
 	order_close(&s.order);
 	cut_close(&s.cut);
-	made_events_free(&s.events);
+	synth_events_free(&s.events);
 	buf_free(&s.record);
 	return result;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "inject/trace_cut.h"
 
-#include "inject/reach.h"
-#include "intel-pt/stretch.h"
+#include "inject/keep_range.h"
+#include "intel-pt/chunk_bytes.h"
 
 #define NO_PSB UINT64_MAX
 
@@ -10,17 +10,17 @@
 #define EDITED_SIZE_MAX 128
 
 /* Finds places in one queue. Failure is sticky. */
-struct finder {
-	const struct trace *trace;
-	const struct trace_queue *queue;
-	struct stretch scratch;
-	struct ledger_cursor rows;
+struct psb_finder {
+	const struct aux_index *trace;
+	const struct aux_queue *queue;
+	struct chunk_bytes scratch;
+	struct spill_cursor rows;
 	struct error *err;
 	int result;
 };
 
 /* The time of the first PSB from `position` on, or UINT64_MAX. */
-static u64 time_from(struct finder *f, u64 position)
+static u64 time_from(struct psb_finder *f, u64 position)
 {
 	u64 time = UINT64_MAX;
 
@@ -30,7 +30,7 @@ static u64 time_from(struct finder *f, u64 position)
 }
 
 /* The position of the last PSB that is earlier than `time`, or NO_PSB. */
-static u64 psb_before(struct finder *f, u64 time)
+static u64 psb_before(struct psb_finder *f, u64 time)
 {
 	u64 low = 0, high = queue_size(f->queue);
 
@@ -49,7 +49,7 @@ static u64 psb_before(struct finder *f, u64 time)
  * Each end has a segment to spare. A PEBS record can be written a segment after its time, and the
  * first words after a gap cannot be told from the rest of a hit.
  */
-static u64 find_begin(struct finder *f, u64 first)
+static u64 find_begin(struct psb_finder *f, u64 first)
 {
 	u64 psb = psb_before(f, first);
 
@@ -58,18 +58,18 @@ static u64 find_begin(struct finder *f, u64 first)
 	return psb == NO_PSB ? 0 : psb;
 }
 
-static u64 find_end(struct finder *f, u64 last)
+static u64 find_end(struct psb_finder *f, u64 last)
 {
 	for (int segments = 0; segments < 2 && last != UINT64_MAX; segments++)
 		last = time_from(f, psb_before(f, last + 1) + 1);
 	return last == UINT64_MAX ? NO_PSB : psb_before(f, last + 1);
 }
 
-static struct piece_row piece_at(struct finder *f, u64 position)
+static struct piece_row piece_at(struct psb_finder *f, u64 position)
 {
-	ledger_open(&f->rows, &f->queue->pieces);
-	return *(const struct piece_row *)ledger_row(
-		&f->rows, ledger_count_through(&f->rows, position, 0) - 1);
+	spill_cursor_open(&f->rows, &f->queue->pieces);
+	return *(const struct piece_row *)spill_row(&f->rows,
+						    spill_count_through(&f->rows, position, 0) - 1);
 }
 
 static struct trace_place place_in(const struct piece_row *piece, u64 position)
@@ -79,49 +79,50 @@ static struct trace_place place_in(const struct piece_row *piece, u64 position)
 	return (struct trace_place){ piece->file_offset + skip, piece->aux_offset + skip };
 }
 
-/* The time of the record that began the stay `later` stays after the one in force at `time`. */
-static u64 stay_boundary(struct finder *f, u64 time, size_t later)
+/* The time of the record that made the row `later` rows after the one in force at `time`.
+ */
+static u64 sched_boundary(struct psb_finder *f, u64 time, size_t later)
 {
-	ledger_open(&f->rows, &f->queue->stays);
+	spill_cursor_open(&f->rows, &f->queue->sched_rows);
 
-	size_t count = ledger_count_through(&f->rows, time, 0) + later;
+	size_t count = spill_count_through(&f->rows, time, 0) + later;
 
-	if (!count || count > f->queue->stays.count)
+	if (!count || count > f->queue->sched_rows.count)
 		return later ? time : 0;
 
-	const struct stay_row *stay = ledger_row(&f->rows, count - 1);
+	const struct sched_row *sched = spill_row(&f->rows, count - 1);
 
-	return later ? MAX(stay->arrived, time) : stay->since;
+	return later ? MAX(sched->arrived, time) : sched->since;
 }
 
-static void plan_begin(struct finder *f, u64 begin, struct queue_cut *cut)
+static void plan_begin(struct psb_finder *f, u64 begin, struct queue_cut *cut)
 {
 	struct piece_row piece = piece_at(f, begin);
 
 	cut->begin = place_in(&piece, begin);
 	cut->first_buffer_end = piece.file_offset + piece.size;
 	cut->begin_time = time_from(f, begin);
-	cut->since = stay_boundary(f, cut->begin_time, 0);
+	cut->since = sched_boundary(f, cut->begin_time, 0);
 }
 
-static void plan_end(struct finder *f, u64 end, struct queue_cut *cut)
+static void plan_end(struct psb_finder *f, u64 end, struct queue_cut *cut)
 {
 	const struct trace_config *config = &f->trace->config;
 	struct piece_row piece = piece_at(f, end - 1);
 
 	cut->end = place_in(&piece, end);
-	cut->until = stay_boundary(f, time_from(f, end), 1);
+	cut->until = sched_boundary(f, time_from(f, end), 1);
 	/* The sample that carries the end was taken at its reference, rounded down. */
 	if (config->in_samples)
 		cut->until = MAX(cut->until, time_from_tsc(config, piece.reference + 1) + 1);
 }
 
-static int plan_queue(struct finder *f, struct reach reach, struct queue_cut *cut)
+static int plan_queue(struct psb_finder *f, struct keep_range range, struct queue_cut *cut)
 {
-	if (reach_is_empty(reach))
+	if (keep_range_is_empty(range))
 		return 0;
 
-	u64 begin = reach.first ? find_begin(f, reach.first) : 0, end = find_end(f, reach.last);
+	u64 begin = range.first ? find_begin(f, range.first) : 0, end = find_end(f, range.last);
 
 	*cut = (struct queue_cut){ .is_kept = true,
 				   .end = { UINT64_MAX, UINT64_MAX },
@@ -131,27 +132,27 @@ static int plan_queue(struct finder *f, struct reach reach, struct queue_cut *cu
 	if (end != NO_PSB && end > begin)
 		plan_end(f, end, cut);
 	if (!f->result && f->rows.failed)
-		return ledger_error(f->err);
+		return spill_error(f->err);
 	return f->result;
 }
 
 int trace_cut_plan(struct trace_cut *cut, const struct event_run *run)
 {
 	size_t count = run->trace.queues.count;
-	struct finder finder = { .trace = &run->trace, .err = run->err };
-	struct reach *reaches = calloc(count + 1, sizeof(*reaches));
+	struct psb_finder finder = { .trace = &run->trace, .err = run->err };
+	struct keep_range *ranges = calloc(count + 1, sizeof(*ranges));
 
 	*cut = (struct trace_cut){ &run->trace, calloc(count + 1, sizeof(*cut->queues)), 0 };
 
-	int result = reaches && cut->queues ? reach_find(run, reaches) : error_nomem(run->err);
+	int result = ranges && cut->queues ? keep_ranges_find(run, ranges) : error_nomem(run->err);
 
 	for (size_t i = 0; i < count && !result; i++) {
 		finder.queue = run->trace.queues.items[i];
-		result = plan_queue(&finder, reaches[i], &cut->queues[i]);
+		result = plan_queue(&finder, ranges[i], &cut->queues[i]);
 		cut->until = MAX(cut->until, cut->queues[i].until);
 	}
-	stretch_free(&finder.scratch);
-	free(reaches);
+	chunk_bytes_free(&finder.scratch);
+	free(ranges);
 	return result;
 }
 
@@ -162,7 +163,7 @@ void trace_cut_free(struct trace_cut *cut)
 
 const struct queue_cut *trace_cut_of(const struct trace_cut *cut, const struct ptd_record *record)
 {
-	const struct trace_queue *queue = trace_queue_of(cut->trace, record);
+	const struct aux_queue *queue = aux_queue_of(cut->trace, record);
 
 	return queue && cut->queues[queue->number].is_kept ? &cut->queues[queue->number] : NULL;
 }
@@ -174,7 +175,7 @@ static u8 *edit(struct ptd_record *record, u8 bytes[EDITED_SIZE_MAX])
 	return bytes + RECORD_HEADER_SIZE;
 }
 
-static int copy_data(const struct trace *trace, const struct ptd_record *record,
+static int copy_data(const struct aux_index *trace, const struct ptd_record *record,
 		     const struct piece_row *piece, struct copier *copier)
 {
 	u8 data[64 * KIB];

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Cuts an Intel PT trace. Of each queue, one stretch is kept, from PSB to PSB, along with the
+ * Cuts an Intel PT trace. Of each queue, one part is kept, from PSB to PSB, along with the
  * records that decoding it takes.
  */
 #ifndef PTD_INJECT_TRACE_CUT_H
@@ -26,7 +26,7 @@ struct queue_cut {
 };
 
 struct trace_cut {
-	const struct trace *trace;
+	const struct aux_index *trace;
 	struct queue_cut *queues; /* by their numbers */
 	u64 until;		  /* the latest of theirs */
 };

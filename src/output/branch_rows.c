@@ -50,7 +50,7 @@ static u64 owner_for(struct printer *printer, const struct context *context)
 	return named->number << 24 | SNIPPET_BRANCH;
 }
 
-static ALWAYS_INLINE struct snippet_key rest_key(u64 owner, const struct item *item)
+static ALWAYS_INLINE struct snippet_key rest_key(u64 owner, const struct aux_item *item)
 {
 	return (struct snippet_key){ owner | (u64)item->flags << 8, item->branch.from,
 				     item->branch.to };
@@ -64,16 +64,18 @@ static ALWAYS_INLINE char *put_text(char *out, const char *text, size_t size, si
 	return out + size;
 }
 
-static ALWAYS_INLINE void prefetch_for(struct printer *printer, u64 owner, const struct item *item)
+static ALWAYS_INLINE void prefetch_for(struct printer *printer, u64 owner,
+				       const struct aux_item *item)
 {
 	__builtin_prefetch(snippet_slot(&printer->snippets, rest_key(owner, item)));
 	__builtin_prefetch(symbol_text_slot(&printer->symbol_texts, item->branch.to));
 }
 
 /* Copies whole lines from `item` on, while they are before `until` and their rest is known. */
-static const struct item *copy_lines(struct printer *printer, u64 owner,
-				     const struct line_start *start, const struct item *item,
-				     const struct item *end, u64 until, struct buf *out)
+static const struct aux_item *copy_lines(struct printer *printer, u64 owner,
+					 const struct line_start *start,
+					 const struct aux_item *item, const struct aux_item *end,
+					 u64 until, struct buf *out)
 {
 	if (!buf_has_room(out, LINE_SIZE_MAX))
 		return end;
@@ -120,7 +122,7 @@ void print_branch_row(struct printer *printer, const struct branch_row *row, str
 {
 	const struct line_form form = form_of(printer->options);
 	const u64 owner = owner_for(printer, row->event->context);
-	const struct item *item = row->items, *end = item + row->count;
+	const struct aux_item *item = row->items, *end = item + row->count;
 	struct line_start start;
 	u64 until = 0; /* when `start` ceases to hold */
 

@@ -4,16 +4,16 @@
 #include "output/sample_text.h"
 #include "output/text_parts.h"
 
-const struct item *print_pebs_row(struct printer *printer, const struct item_row *row,
-				  struct buf *out)
+const struct aux_item *print_pebs_row(struct printer *printer, const struct item_row *row,
+				      struct buf *out)
 {
 	const bool nanoseconds = printer->options->nanoseconds;
-	const struct chunk *chunk = row->chunk;
-	const struct item *item = row->first;
+	const struct aux_chunk *chunk = row->chunk;
+	const struct aux_item *item = row->first;
 
 	do {
 		const struct pebs_value *address = &chunk->pebs_values.items[item->pebs.record];
-		const struct context *context = &chunk->stints.items[item->stint].context;
+		const struct context *context = &chunk->spans.items[item->span].context;
 
 		if (unlikely(address->block != PEBS_END ||
 			     item->pebs.attr_index == PEBS_UNATTRIBUTED))

@@ -10,7 +10,7 @@
 #include "output/printer.h"
 
 /* Returns the first item that it could not print. */
-const struct item *print_pebs_row(struct printer *printer, const struct item_row *row,
-				  struct buf *out);
+const struct aux_item *print_pebs_row(struct printer *printer, const struct item_row *row,
+				      struct buf *out);
 
 #endif

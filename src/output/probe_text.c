@@ -97,11 +97,11 @@ void probe_text(struct printer *printer, const struct ptd_event *event, struct b
 	buf_commit(out, put_literal(at, "\n"));
 }
 
-const struct item *print_hit_row(struct printer *printer, const struct item_row *row,
-				 struct buf *out)
+const struct aux_item *print_hit_row(struct printer *printer, const struct item_row *row,
+				     struct buf *out)
 {
-	const struct chunk *chunk = row->chunk;
-	const struct item *item = row->first;
+	const struct aux_chunk *chunk = row->chunk;
+	const struct aux_item *item = row->first;
 
 	do {
 		const struct probe_event *verdict = known_verdict(row->scratch, item);
@@ -110,9 +110,9 @@ const struct item *print_hit_row(struct printer *printer, const struct item_row 
 			break;
 
 		/* Only a probe that is wanted ever gets a head. */
-		const struct line_head *head = line_head_find(
-			&printer->heads, chunk->stints.items[item->stint].context.task,
-			chunk->queue->cpu, item->time, (uintptr_t)verdict->probe);
+		const struct line_head *head =
+			line_head_find(&printer->heads, chunk->spans.items[item->span].context.task,
+				       chunk->queue->cpu, item->time, (uintptr_t)verdict->probe);
 
 		if (unlikely(!head || (head->columns & (COLUMN_TRACE | COLUMN_IP)) != COLUMN_TRACE))
 			break;
@@ -124,7 +124,7 @@ const struct item *print_hit_row(struct printer *printer, const struct item_row 
 			break;
 
 		const struct argument_label *label = labels->arguments;
-		const struct item *end = item + 1 + header_arguments(item->word.payload);
+		const struct aux_item *end = item + 1 + header_arguments(item->word.payload);
 		char *at = put_line_head(buf_reserve(out, BUF_RESERVE_MAX), head, item->time,
 					 printer->options->nanoseconds);
 

@@ -12,7 +12,7 @@ print_event_fn probe_text;
  * Its tuned twin, which makes no event and copies what probe_text() has left in the caches.
  * Returns the first item that it could not print.
  */
-const struct item *print_hit_row(struct printer *printer, const struct item_row *row,
-				 struct buf *out);
+const struct aux_item *print_hit_row(struct printer *printer, const struct item_row *row,
+				     struct buf *out);
 
 #endif

@@ -5,17 +5,17 @@
 #include "output/event_json.h"
 #include "output/json.h"
 
-struct track {
+struct json_track {
 	s32 pid, tid;
 	const char *name;
 	bool is_process;
 };
 
 /* NULL if memory ran out. */
-static struct track *find_track(struct trace_json *timeline, s32 pid, s32 tid, bool is_process)
+static struct json_track *find_track(struct trace_json *timeline, s32 pid, s32 tid, bool is_process)
 {
 	u64 id = (u64)(u32)pid << 32 | (is_process ? BIT(31) : (u32)tid);
-	struct track *track = idmap_get(&timeline->track_by_id, id);
+	struct json_track *track = idmap_get(&timeline->track_by_id, id);
 
 	if (likely(track))
 		return track;
@@ -23,15 +23,15 @@ static struct track *find_track(struct trace_json *timeline, s32 pid, s32 tid, b
 	if (!track || !idmap_put(&timeline->track_by_id, id, track) ||
 	    !vec_push(&timeline->tracks, track))
 		return NULL;
-	*track = (struct track){ pid, tid, NULL, is_process };
+	*track = (struct json_track){ pid, tid, NULL, is_process };
 	return track;
 }
 
 /* A track has its thread's last name. A process has its main thread's, or else its first one's. */
 static bool name_tracks(struct trace_json *timeline, s32 pid, s32 tid, const char *name)
 {
-	struct track *process = find_track(timeline, pid, pid, true);
-	struct track *thread = find_track(timeline, pid, tid, false);
+	struct json_track *process = find_track(timeline, pid, pid, true);
+	struct json_track *thread = find_track(timeline, pid, tid, false);
 
 	if (!process || !thread)
 		return false;
@@ -165,7 +165,7 @@ void trace_json_instant(struct trace_json *timeline, const struct ptd_event *eve
 void trace_json_end(const struct trace_json *timeline, struct buf *out)
 {
 	vec_for_each(each, &timeline->tracks) {
-		const struct track *track = *each;
+		const struct json_track *track = *each;
 
 		buf_puts(out, "{\"ph\":\"M\"");
 		json_signed(out, "pid", track->pid);

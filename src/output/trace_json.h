@@ -10,7 +10,7 @@
 struct trace_json {
 	struct printer *printer;
 	struct idmap track_by_id;
-	VEC(struct track *) tracks;
+	VEC(struct json_track *) tracks;
 	struct arena arena;
 	u64 events;
 };

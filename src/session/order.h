@@ -2,8 +2,8 @@
 /*
  * Puts the kernel's records in time order, as perf does, in bounded memory.
  *
- * Records come in sorted stretches, one for each ring buffer that perf emptied. Each stretch is
- * kept as a run, in the block it was read into, and runs are merged through a heap. When too
+ * Records come in sorted runs, one for each ring buffer that perf emptied. Each run is
+ * kept in the block it was read into, and runs are merged through a heap. When too
  * many blocks wait, a run keeps only its place in the file, or in a spool, until its turn.
  */
 #ifndef PTD_SESSION_ORDER_H

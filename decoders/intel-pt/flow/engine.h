@@ -76,13 +76,13 @@ enum fup_role {
 };
 
 struct flow {
-	struct scan *scan;
+	struct packet_scan *scan;
 	const struct flow_options *options;
 	const struct flow_engine *engine; /* NULL if the chunk's flow is not wanted */
 	struct blocks *blocks;
 
 	/* What the packets so far have said. */
-	struct item model; /* has the time and stint for the next item */
+	struct aux_item model; /* has the time and span for the next item */
 	unsigned int mode, next_mode;
 	u32 in_tx, next_in_tx; /* BRANCH_IN_TX or zero */
 	enum fup_role fup_role;
@@ -102,7 +102,7 @@ struct flow {
 		u64 ip;
 		u64 site;
 	} stub_memos[16];
-	struct transcript *transcript; /* of the libipt engine, and kept from chunk to chunk */
+	struct libipt_input *input; /* of the libipt engine, and kept from chunk to chunk */
 };
 
 /* Finds a cycle of direct branches, by Brent's method. Zero it to start. */
@@ -120,16 +120,16 @@ static ALWAYS_INLINE bool is_looping(struct loop_guard *guard, u64 ip)
 	return false;
 }
 
-static ALWAYS_INLINE struct item *flow_add(struct flow *flow, enum item_kind kind)
+static ALWAYS_INLINE struct aux_item *flow_add(struct flow *flow, enum item_kind kind)
 {
-	struct items *items = &flow->scan->chunk->items;
+	struct aux_items *items = &flow->scan->chunk->items;
 
 	if (unlikely(!vec_reserve(items, 1))) {
 		flow->scan->out_of_memory = true;
 		return NULL;
 	}
 
-	struct item *item = &items->items[items->count++];
+	struct aux_item *item = &items->items[items->count++];
 
 	*item = flow->model;
 	item->kind = (u8)kind;
@@ -158,7 +158,8 @@ void flow_set_track(struct flow *flow, enum track track);
 /* Tracing starts at `ip`, or the way has been found again. */
 void flow_report_begin(struct flow *flow, u64 ip);
 
-/* If there is no code at `ip`, the way is lost with no further error: one tells of a whole stay. */
+/* If there is no code at `ip`, the way is lost, and one error stands for all until it is found.
+ */
 bool flow_can_read(struct flow *flow, u64 ip);
 
 void libipt_engine_free(struct flow *flow);

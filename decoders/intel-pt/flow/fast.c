@@ -56,11 +56,11 @@ static ALWAYS_INLINE void report(struct flow *flow, const struct code_block *blo
 
 /* The free end of the chunk's items, held in registers while they are written. */
 struct room {
-	struct item *next;
-	struct item *end;
+	struct aux_item *next;
+	struct aux_item *end;
 };
 
-static ALWAYS_INLINE struct room room_in(const struct items *items)
+static ALWAYS_INLINE struct room room_in(const struct aux_items *items)
 {
 	return (struct room){ items->items + items->count, items->items + items->capacity };
 }
@@ -70,7 +70,7 @@ static ALWAYS_INLINE bool report_in(struct flow *flow, struct room *room,
 				    const struct code_block *block, u64 ip, u64 to, bool taken)
 {
 	if (unlikely(room->next == room->end)) {
-		struct items *items = &flow->scan->chunk->items;
+		struct aux_items *items = &flow->scan->chunk->items;
 
 		items->count = items->capacity;
 		if (!vec_reserve(items, 1)) {
@@ -80,10 +80,10 @@ static ALWAYS_INLINE bool report_in(struct flow *flow, struct room *room,
 		*room = room_in(items);
 	}
 	/* Whether it was taken is hard to predict, so the item is written either way. */
-	*room->next = (struct item){
+	*room->next = (struct aux_item){
 		.time = flow->model.time,
 		.branch = { ip + block->last, to },
-		.stint = flow->model.stint,
+		.span = flow->model.span,
 		.kind = ITEM_BRANCH,
 		.length = last_size(block),
 		.flags = (u16)(block->flags | flow->in_tx),
@@ -134,7 +134,7 @@ static ALWAYS_INLINE void follow_bits(struct flow *flow, u64 bits, unsigned int 
 	struct blocks *blocks = flow->blocks;
 	struct code_block *block = walk->block;
 	struct loop_guard guard = { 0 };
-	struct items *items = &flow->scan->chunk->items;
+	struct aux_items *items = &flow->scan->chunk->items;
 	struct room room = room_in(items);
 	u64 ip = walk->ip;
 

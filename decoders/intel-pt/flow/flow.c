@@ -8,16 +8,16 @@
 /* Brings the time, the thread and its maps up to the current packet. */
 static ALWAYS_INLINE void catch_up(struct flow *flow)
 {
-	struct scan *scan = flow->scan;
-	const struct chunk *chunk = scan->chunk;
+	struct packet_scan *scan = flow->scan;
+	const struct aux_chunk *chunk = scan->chunk;
 
 	scan->time = scan_now(scan);
-	scan_keep_stint(scan, scan->time);
+	scan_keep_span(scan, scan->time);
 	flow->model.time = scan->trace->config.timed ? scan->time : scan->stamp;
-	if (likely(flow->model.stint == chunk->stints.count - 1) || !chunk->stints.count)
+	if (likely(flow->model.span == chunk->spans.count - 1) || !chunk->spans.count)
 		return;
-	flow->model.stint = (u32)chunk->stints.count - 1;
-	if (blocks_enter(flow->blocks, &vec_last(&chunk->stints)->context, flow->mode) &&
+	flow->model.span = (u32)chunk->spans.count - 1;
+	if (blocks_enter(flow->blocks, &vec_last(&chunk->spans)->context, flow->mode) &&
 	    flow->engine && flow->engine->relocate)
 		flow->engine->relocate(flow, false);
 }
@@ -29,7 +29,7 @@ static void step(struct flow *flow, struct step step)
 }
 
 /* Zero if it is withheld, or is relative to one that was lost. The scan has taken the packet. */
-static ALWAYS_INLINE u64 address_in(const struct scan *scan, const struct packet *packet)
+static ALWAYS_INLINE u64 address_in(const struct packet_scan *scan, const struct packet *packet)
 {
 	return packet->detail != IP_SUPPRESSED && scan->last_ip_is_known ? scan->last_ip : 0;
 }
@@ -63,8 +63,8 @@ static u64 take_psb_group(struct flow *flow, const u8 *limit)
 
 static void take_psb(struct flow *flow, const u8 *limit)
 {
-	const struct scan *scan = flow->scan;
-	const struct packet psb = { stretch_aux_offset(&scan->stretch, scan->at),
+	const struct packet_scan *scan = flow->scan;
+	const struct packet psb = { chunk_bytes_aux_offset(&scan->input, scan->at),
 				    .type = PACKET_PSB };
 
 	flow->power_ip = take_psb_group(flow, limit);
@@ -172,7 +172,7 @@ static NOINLINE void take_other(struct flow *flow, struct packet packet, const u
 {
 	const u64 of_power = BIT(PACKET_CBR) | BIT(PACKET_MWAIT) | BIT(PACKET_PWRE) |
 			     BIT(PACKET_EXSTOP) | BIT(PACKET_PWRX);
-	struct scan *scan = flow->scan;
+	struct packet_scan *scan = flow->scan;
 
 	if (packet.type == PACKET_PTW) {
 		catch_up(flow);
@@ -195,17 +195,17 @@ static NOINLINE void take_other(struct flow *flow, struct packet packet, const u
 /* Whether no packet is waiting for another to complete it. */
 static bool is_between_events(const struct flow *flow)
 {
-	const struct scan *scan = flow->scan;
+	const struct packet_scan *scan = flow->scan;
 
 	return !scan->item_size && scan->open_gap == NO_ITEM && scan->fup_owner == FUP_FREE &&
 	       flow->fup_role == FUP_STARTS_BRANCH && !flow->async.from && !flow->in_psb;
 }
 
-const u8 *flow_packets(struct scan *scan, const u8 *at, const u8 *limit)
+const u8 *flow_packets(struct packet_scan *scan, const u8 *at, const u8 *limit)
 {
 	struct flow *flow = scan->flow;
 	const struct flow_engine *engine = flow->engine;
-	const struct items *items = &scan->chunk->items;
+	const struct aux_items *items = &scan->chunk->items;
 	const size_t items_max = engine && engine->finish ? SIZE_MAX : flow->options->items_max;
 	bool is_plain = false;
 
@@ -219,7 +219,7 @@ const u8 *flow_packets(struct scan *scan, const u8 *at, const u8 *limit)
 			scan->is_paused = true;
 			break;
 		}
-		if (unlikely(at >= scan->stint_end))
+		if (unlikely(at >= scan->span_end))
 			catch_up(flow);
 		if (likely(packet.type == PACKET_TNT && is_plain)) {
 			engine->tnt(flow, packet.payload, packet.detail);
@@ -238,7 +238,7 @@ const u8 *flow_packets(struct scan *scan, const u8 *at, const u8 *limit)
 	return at;
 }
 
-void flow_interrupt(struct scan *scan)
+void flow_interrupt(struct packet_scan *scan)
 {
 	struct flow *flow = scan->flow;
 
@@ -251,43 +251,43 @@ void flow_interrupt(struct scan *scan)
 }
 
 /* Whether a thread that is wanted runs between the chunk's first PSB and the next chunk's. */
-static bool is_wanted(struct scan *scan)
+static bool is_wanted(struct packet_scan *scan)
 {
 	const struct flow_options *options = scan->options->flow;
-	const struct trace *trace = scan->trace;
-	const struct stretch *stretch = &scan->stretch;
-	const u8 *bytes = stretch->bytes.items;
-	struct chunk *chunk = scan->chunk;
+	const struct aux_index *trace = scan->trace;
+	const struct chunk_bytes *input = &scan->input;
+	const u8 *bytes = input->bytes.items;
+	struct aux_chunk *chunk = scan->chunk;
 	u64 end = UINT64_MAX, tsc;
 	bool wanted = false;
 
 	if (!options->wants)
 		return true;
-	if (chunk->queue->cpu >= 0 && !(trace_stamps_are_times(trace) && trace->has_switches))
+	if (chunk->queue->cpu >= 0 && !(aux_stamps_are_times(trace) && trace->has_switches))
 		return options->wants(options->ctx, chunk->queue->cpu, NULL);
-	if (!trace_stamps_are_times(trace))
-		return options->wants(options->ctx, -1, vec_last(&chunk->stints)->context.task);
-	if (psb_tsc(bytes + stretch->end, bytes + stretch->bytes.count, &tsc))
-		end = time_from_tsc(&trace->config, tsc_extend(tsc, stretch->reference));
+	if (!aux_stamps_are_times(trace))
+		return options->wants(options->ctx, -1, vec_last(&chunk->spans)->context.task);
+	if (psb_tsc(bytes + input->end, bytes + input->bytes.count, &tsc))
+		end = time_from_tsc(&trace->config, tsc_extend(tsc, input->reference));
 
-	size_t stint_count = chunk->stints.count;
+	size_t span_count = chunk->spans.count;
 
-	for (u64 time = scan->time; !wanted; time += scan->stint_length) {
-		scan_start_stint(scan, time);
+	for (u64 time = scan->time; !wanted; time += scan->span_length) {
+		scan_start_span(scan, time);
 		if (scan->out_of_memory)
 			break;
 		wanted = options->wants(options->ctx, chunk->queue->cpu,
-					vec_last(&chunk->stints)->context.task);
-		chunk->stints.count = stint_count;
-		if (!scan->stint_length || scan->stint_length >= end - MIN(time, end))
+					vec_last(&chunk->spans)->context.task);
+		chunk->spans.count = span_count;
+		if (!scan->span_length || scan->span_length >= end - MIN(time, end))
 			break;
 	}
-	scan->stays_passed = 0;
-	scan->stint_end = scan->at;
+	scan->sched_rows_passed = 0;
+	scan->span_end = scan->at;
 	return wanted;
 }
 
-static const struct flow_engine *choose_engine(struct scan *scan)
+static const struct flow_engine *choose_engine(struct packet_scan *scan)
 {
 	const struct flow_options *options = scan->options->flow;
 
@@ -298,7 +298,7 @@ static const struct flow_engine *choose_engine(struct scan *scan)
 	return options->branches || options->instructions ? &packet_engine : NULL;
 }
 
-bool flow_start(struct scan *scan, bool resumes)
+bool flow_start(struct packet_scan *scan, bool resumes)
 {
 	struct blocks *blocks = scan->blocks;
 	const struct flow_options *options = scan->options->flow;
@@ -313,28 +313,27 @@ bool flow_start(struct scan *scan, bool resumes)
 	    !blocks_prepare(blocks, options->blocks_max))
 		return false;
 	if (!resumes) {
-		*flow = (struct flow){ .options = options,
-				       .mode = 64,
-				       .next_mode = 64,
-				       .transcript = flow->transcript };
-		scan_start_stint(scan, scan->time);
+		*flow = (struct flow){
+			.options = options, .mode = 64, .next_mode = 64, .input = flow->input
+		};
+		scan_start_span(scan, scan->time);
 		if (scan->out_of_memory)
 			return false;
 		flow->engine = choose_engine(scan);
 	}
 	flow->scan = scan;
 	flow->blocks = blocks;
-	flow->model.stint = UINT32_MAX;
+	flow->model.span = UINT32_MAX;
 	catch_up(flow);
 	if (flow->engine && flow->engine->relocate)
 		flow->engine->relocate(flow, true);
 	return true;
 }
 
-void flow_finish(struct scan *scan)
+void flow_finish(struct packet_scan *scan)
 {
 	struct flow *flow = scan->flow;
-	const u8 *end = scan->stretch.bytes.items + scan->stretch.bytes.count;
+	const u8 *end = scan->input.bytes.items + scan->input.bytes.count;
 
 	if (!scan->is_paused && scan->at < end) {
 		catch_up(flow);
@@ -346,7 +345,7 @@ void flow_finish(struct scan *scan)
 	scan->out_of_memory |= flow->blocks->out_of_memory;
 }
 
-void flow_free(struct scan *scan)
+void flow_free(struct packet_scan *scan)
 {
 	if (scan->flow)
 		libipt_engine_free(scan->flow);

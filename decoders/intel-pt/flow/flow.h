@@ -12,7 +12,7 @@
 
 #include "intel-pt/chunk.h"
 
-struct scan;
+struct packet_scan;
 struct stub_index;
 
 enum flow_engine_name {
@@ -36,17 +36,17 @@ struct flow_options {
 };
 
 /* Once the chunk's first PSB has set the time, or after a pause. False if memory ran out. */
-bool flow_start(struct scan *scan, bool resumes);
+bool flow_start(struct packet_scan *scan, bool resumes);
 
 /* Stops at `limit`, at a packet that is bad or cut short, or to pause the scan. */
-const u8 *flow_packets(struct scan *scan, const u8 *at, const u8 *limit);
+const u8 *flow_packets(struct packet_scan *scan, const u8 *at, const u8 *limit);
 
 /* Packets are missing from here on. */
-void flow_interrupt(struct scan *scan);
+void flow_interrupt(struct packet_scan *scan);
 
 /* The scan is at the next chunk's first PSB, or the end of the queue; or it has paused. */
-void flow_finish(struct scan *scan);
+void flow_finish(struct packet_scan *scan);
 
-void flow_free(struct scan *scan);
+void flow_free(struct packet_scan *scan);
 
 #endif

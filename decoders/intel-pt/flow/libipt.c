@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The reference engine: libipt's block decoder finds the way through the code. It runs when a
- * chunk's transcript is complete, and what it finds replaces the chunk's ITEM_STEPs.
+ * chunk's input is complete, and what it finds replaces the chunk's ITEM_STEPs.
  */
 #include <intel-pt.h>
 
-#include "intel-pt/flow/transcript.h"
+#include "intel-pt/flow/libipt_input.h"
 
 #define MAPPED_BYTES_MAX (1024 * MIB) /* of address space */
 #define LOOPING 1000		      /* an error beyond libipt's own */
 
 struct reference {
-	struct transcript transcript;
-	struct items steps; /* the chunk's items as the scan left them */
+	struct libipt_input input;
+	struct aux_items steps; /* the chunk's items as the scan left them */
 	struct pt_image_section_cache *sections;
 	struct pt_image *image;
 	struct context context; /* that `image` shows part of */
@@ -37,7 +37,7 @@ struct replay {
 
 static struct reference *reference_of(const struct flow *flow)
 {
-	return container_of(flow->transcript, struct reference, transcript);
+	return container_of(flow->input, struct reference, input);
 }
 
 static int read_code(u8 *buffer, size_t size, const struct pt_asid *asid UNUSED, u64 ip, void *ctx)
@@ -83,23 +83,23 @@ static void enter_context(struct replay *replay, const struct context *context)
 /* Makes the mark one with decisions left, passing on the items before it. False at the end. */
 static bool find_mark(struct replay *replay)
 {
-	const struct items *steps = &replay->reference->steps;
+	const struct aux_items *steps = &replay->reference->steps;
 	struct flow *flow = replay->flow;
-	struct chunk *chunk = flow->scan->chunk;
+	struct aux_chunk *chunk = flow->scan->chunk;
 
 	while (!replay->decisions && replay->next_item < steps->count) {
-		const struct item *item = &steps->items[replay->next_item++];
+		const struct aux_item *item = &steps->items[replay->next_item++];
 
 		if (item->kind != ITEM_STEP) {
 			flow->scan->out_of_memory |= !vec_push(&chunk->items, *item);
 			continue;
 		}
-		replay->mark = &flow->transcript->marks.items[replay->next_mark++];
+		replay->mark = &flow->input->marks.items[replay->next_mark++];
 		replay->decisions = replay->mark->decisions;
 		flow->scan->at = replay->mark->at;
 		flow->in_tx = replay->mark->in_tx;
-		if (item->stint != flow->model.stint)
-			enter_context(replay, &chunk->stints.items[item->stint].context);
+		if (item->span != flow->model.span)
+			enter_context(replay, &chunk->spans.items[item->span].context);
 		flow->model = *item;
 	}
 	return replay->decisions;
@@ -216,7 +216,7 @@ static void fail(struct replay *replay, int error)
 static void follow(struct replay *replay)
 {
 	int status = pt_blk_sync_set(replay->decoder,
-				     transcript_restart(replay->flow->transcript, replay->mark));
+				     libipt_input_restart(replay->flow->input, replay->mark));
 	int result = 1;
 
 	replay->ip = replay->mark->site;
@@ -307,8 +307,8 @@ static struct pt_block_decoder *new_decoder(struct replay *replay)
 	struct reference *reference = replay->reference;
 	struct pt_config config = {
 		.size = sizeof(config),
-		.begin = reference->transcript.bytes.items,
-		.end = reference->transcript.bytes.items + reference->transcript.bytes.count,
+		.begin = reference->input.bytes.items,
+		.end = reference->input.bytes.items + reference->input.bytes.count,
 		.flags.variant.block = { .end_on_call = 1, .end_on_jump = 1 },
 	};
 
@@ -323,51 +323,51 @@ static struct pt_block_decoder *new_decoder(struct replay *replay)
 	return decoder;
 }
 
-/* The items have moved, and each stint must start where its first now is. */
-static void renumber_stints(struct chunk *chunk)
+/* The items have moved, and each span must start where its first now is. */
+static void renumber_spans(struct aux_chunk *chunk)
 {
 	u32 next = 0;
 
-	for (u32 i = 0; i < chunk->stints.count; i++) {
-		while (next < chunk->items.count && chunk->items.items[next].stint < i)
+	for (u32 i = 0; i < chunk->spans.count; i++) {
+		while (next < chunk->items.count && chunk->items.items[next].span < i)
 			next++;
-		chunk->stints.items[i].first = next;
+		chunk->spans.items[i].first = next;
 	}
 }
 
 static void finish(struct flow *flow)
 {
-	struct scan *scan = flow->scan;
+	struct packet_scan *scan = flow->scan;
 
-	if (!flow->transcript || !flow->transcript->marks.count)
+	if (!flow->input || !flow->input->marks.count)
 		return;
 
 	struct replay replay = { .flow = flow, .reference = reference_of(flow) };
-	const struct items spare = replay.reference->steps;
+	const struct aux_items spare = replay.reference->steps;
 	const u8 *end = scan->at;
 
 	replay.reference->steps = scan->chunk->items;
-	scan->chunk->items = (struct items){ spare.items, 0, spare.capacity };
+	scan->chunk->items = (struct aux_items){ spare.items, 0, spare.capacity };
 	replay.decoder = new_decoder(&replay);
 	scan->out_of_memory |= !replay.decoder;
-	flow->model.stint = UINT32_MAX;
+	flow->model.span = UINT32_MAX;
 	while (!scan->out_of_memory && find_mark(&replay))
 		if (pass_mark(&replay))
 			follow(&replay);
 	pt_blk_free_decoder(replay.decoder);
-	renumber_stints(scan->chunk);
-	flow->transcript->marks.count = flow->transcript->bytes.count = 0;
+	renumber_spans(scan->chunk);
+	flow->input->marks.count = flow->input->bytes.count = 0;
 	scan->at = end;
 }
 
 static void prepare(struct flow *flow, bool blocks_are_new)
 {
 	struct reference *reference =
-		blocks_are_new && !flow->transcript ? calloc(1, sizeof(*reference)) : NULL;
+		blocks_are_new && !flow->input ? calloc(1, sizeof(*reference)) : NULL;
 
 	if (!reference)
 		return;
-	flow->transcript = &reference->transcript;
+	flow->input = &reference->input;
 	reference->sections = pt_iscache_alloc(NULL);
 	reference->image = pt_image_alloc(NULL);
 	flow->scan->out_of_memory |= !reference->sections || !reference->image;
@@ -376,7 +376,7 @@ static void prepare(struct flow *flow, bool blocks_are_new)
 
 void libipt_engine_free(struct flow *flow)
 {
-	if (!flow->transcript)
+	if (!flow->input)
 		return;
 
 	struct reference *reference = reference_of(flow);
@@ -384,8 +384,8 @@ void libipt_engine_free(struct flow *flow)
 	pt_image_free(reference->image);
 	pt_iscache_free(reference->sections);
 	vec_free(&reference->steps);
-	vec_free(&reference->transcript.bytes);
-	vec_free(&reference->transcript.marks);
+	vec_free(&reference->input.bytes);
+	vec_free(&reference->input.marks);
 	free(reference);
 }
 

@@ -3,7 +3,8 @@
 
 void flow_report_branch(struct flow *flow, u64 from, u64 to, u32 flags, unsigned int size)
 {
-	struct item *item = flags & flow->options->branches ? flow_add(flow, ITEM_BRANCH) : NULL;
+	struct aux_item *item =
+		flags & flow->options->branches ? flow_add(flow, ITEM_BRANCH) : NULL;
 
 	if (!item)
 		return;
@@ -15,7 +16,8 @@ void flow_report_branch(struct flow *flow, u64 from, u64 to, u32 flags, unsigned
 
 void flow_report_run(struct flow *flow, u64 ip, unsigned int count)
 {
-	struct item *item = flow->options->instructions && count ? flow_add(flow, ITEM_RUN) : NULL;
+	struct aux_item *item =
+		flow->options->instructions && count ? flow_add(flow, ITEM_RUN) : NULL;
 
 	if (!item)
 		return;
@@ -26,7 +28,7 @@ void flow_report_run(struct flow *flow, u64 ip, unsigned int count)
 
 void flow_report_error(struct flow *flow, enum trace_error code, u64 ip)
 {
-	struct item *item = flow_add(flow, ITEM_ERROR);
+	struct aux_item *item = flow_add(flow, ITEM_ERROR);
 	const struct image *image = blocks_region(flow->blocks, ip)->image;
 
 	flow_set_track(flow, TRACK_LOST);
@@ -35,7 +37,7 @@ void flow_report_error(struct flow *flow, enum trace_error code, u64 ip)
 		return;
 	item->code = (u8)code;
 	item->error.ip = ip;
-	item->error.offset = stretch_file_offset(&flow->scan->stretch, flow->scan->at);
+	item->error.offset = chunk_bytes_file_offset(&flow->scan->input, flow->scan->at);
 }
 
 void flow_set_track(struct flow *flow, enum track track)
@@ -51,13 +53,13 @@ void flow_set_track(struct flow *flow, enum track track)
 
 void flow_report_power(struct flow *flow, const struct packet *packet, u64 ip)
 {
-	struct chunk *chunk = flow->scan->chunk;
+	struct aux_chunk *chunk = flow->scan->chunk;
 	bool is_ratio = packet->type == PACKET_CBR;
 
 	if (!flow->options->power || (is_ratio && (u8)packet->payload == flow->core_ratio))
 		return;
 
-	struct item *item = flow_add(flow, ITEM_POWER);
+	struct aux_item *item = flow_add(flow, ITEM_POWER);
 
 	if (!item)
 		return;

@@ -11,16 +11,16 @@
 
 struct stub_index {
 	pthread_mutex_t lock;
-	const struct trace *trace;
+	const struct aux_index *trace;
 	struct trace_options options;
-	struct scan scan;
-	struct chunk chunk;
+	struct packet_scan scan;
+	struct aux_chunk chunk;
 	u64 position; /* how far each queue has been read */
 	bool is_complete;
 	struct idmap by_header; /* probes, by header_key() */
 };
 
-struct stub_index *stub_index_new(const struct trace *trace, const struct probe_set *probes)
+struct stub_index *stub_index_new(const struct aux_index *trace, const struct probe_set *probes)
 {
 	struct stub_index *index = calloc(1, sizeof(*index));
 
@@ -40,7 +40,7 @@ void stub_index_free(struct stub_index *index)
 		return;
 	pthread_mutex_destroy(&index->lock);
 	scan_free(&index->scan);
-	chunk_free(&index->chunk);
+	aux_chunk_free(&index->chunk);
 	idmap_free(&index->by_header);
 	free(index);
 }
@@ -53,14 +53,14 @@ static u64 header_key(const struct task *task, u64 ip)
 
 static bool note_headers(struct stub_index *index)
 {
-	const struct chunk *chunk = &index->chunk;
+	const struct aux_chunk *chunk = &index->chunk;
 
 	vec_for_each(item, &chunk->items) {
 		if (item->kind != ITEM_WORD || !item->has_ip || !looks_like_header(item))
 			continue;
 
 		const struct probe *probe = header_probe(index->options.probes, item->word.payload);
-		u64 key = header_key(chunk->stints.items[item->stint].context.task, item->word.ip);
+		u64 key = header_key(chunk->spans.items[item->span].context.task, item->word.ip);
 
 		if (probe && !idmap_get(&index->by_header, key) &&
 		    !idmap_put(&index->by_header, key, (void *)probe))
@@ -78,7 +78,8 @@ static void read_further(struct stub_index *index)
 	vec_for_each(queue, &index->trace->queues) {
 		if (index->position >= queue_size(*queue))
 			continue;
-		chunk_reset(&index->chunk, *queue, index->position, index->position + READING_STEP);
+		aux_chunk_reset(&index->chunk, *queue, index->position,
+				index->position + READING_STEP);
 		if (!scan_chunk(&index->scan, &index->chunk, &ignored) && note_headers(index))
 			index->is_complete = false;
 	}

@@ -9,7 +9,7 @@
 #include "intel-pt/flow/engine.h"
 
 /* NULL if memory ran out. Any thread may use it; it reads the trace only as far as it must. */
-struct stub_index *stub_index_new(const struct trace *trace, const struct probe_set *probes);
+struct stub_index *stub_index_new(const struct aux_index *trace, const struct probe_set *probes);
 void stub_index_free(struct stub_index *index);
 
 /* Whether `ip` has no code, and is where a stub can be. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A parcel holds what one source gave next: some records, or a decoded chunk of a trace. */
-#ifndef PTD_EVENTS_PARCEL_H
-#define PTD_EVENTS_PARCEL_H
+/* A buffer holds what one source gave next: some records, or a decoded chunk of a trace. */
+#ifndef PTD_EVENTS_SOURCE_BUFFER_H
+#define PTD_EVENTS_SOURCE_BUFFER_H
 
 #include "events/run.h"
 
@@ -15,7 +15,7 @@ struct entry {
 };
 
 struct entry_extra {
-	bool is_withdrawn; /* it has moved to a later parcel */
+	bool is_withdrawn; /* it has moved to a later buffer */
 	bool is_counter;   /* it stands for one counter of the sample's group: */
 	u64 id;
 	u64 period;
@@ -23,7 +23,7 @@ struct entry_extra {
 	const char *cgroup;
 };
 
-/* Each lane is sorted by time. Equal times go by source, then parcel, then lane. */
+/* Each lane is sorted by time. Equal times go by source, then buffer, then lane. */
 enum lane {
 	LANE_ITEMS,
 	LANE_PEBS,
@@ -31,34 +31,34 @@ enum lane {
 	LANES,
 };
 
-struct parcel {
+struct source_buffer {
 	struct job job; /* decodes `chunk` */
 	struct event_run *run;
-	struct parcel *next;
+	struct source_buffer *next;
 	size_t references;
 	int result;
 	struct error error;
 
-	struct chunk chunk;
+	struct aux_chunk chunk;
 	VEC(struct entry) entries;
 	VEC(struct block *) blocks; /* that the entries point into */
 	struct arena extras;
 	size_t record_bytes;
 	size_t unresolved; /* entries that wait for the rest of their call chain */
 
-	/* The timeline's progress through it. */
+	/* The merge's progress through it. */
 	u64 rank;
 	u64 first_time;
 	size_t taken[LANES];
-	size_t stints_assembled;
+	size_t spans_assembled;
 	bool is_spooled;
 	u64 spool_offset;
 };
 
-/* An empty parcel with one reference. NULL if memory ran out. */
-struct parcel *parcel_new(struct event_run *run);
-void parcel_drop(struct parcel *parcel);
-void parcels_free_spare(struct event_run *run);
+/* An empty buffer with one reference. NULL if memory ran out. */
+struct source_buffer *source_buffer_new(struct event_run *run);
+void source_buffer_drop(struct source_buffer *buffer);
+void source_buffers_free_spare(struct event_run *run);
 
 /* The elements of a lane all start with their time. */
 struct lane_view {
@@ -67,14 +67,17 @@ struct lane_view {
 	size_t count;
 };
 
-static inline struct lane_view parcel_lane(const struct parcel *parcel, enum lane lane)
+static inline struct lane_view source_buffer_lane(const struct source_buffer *buffer,
+						  enum lane lane)
 {
-	const struct items *items = lane == LANE_ITEMS ? &parcel->chunk.items : &parcel->chunk.pebs;
+	const struct aux_items *items =
+		lane == LANE_ITEMS ? &buffer->chunk.items : &buffer->chunk.pebs;
 
 	if (lane == LANE_ENTRIES)
-		return (struct lane_view){ (const char *)parcel->entries.items,
-					   sizeof(struct entry), parcel->entries.count };
-	return (struct lane_view){ (const char *)items->items, sizeof(struct item), items->count };
+		return (struct lane_view){ (const char *)buffer->entries.items,
+					   sizeof(struct entry), buffer->entries.count };
+	return (struct lane_view){ (const char *)items->items, sizeof(struct aux_item),
+				   items->count };
 }
 
 static inline u64 lane_time(const struct lane_view *view, size_t index)

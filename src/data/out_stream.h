@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* The bytes of a recording on their way to a destination. */
-#ifndef PTD_DATA_OUTFLOW_H
-#define PTD_DATA_OUTFLOW_H
+#ifndef PTD_DATA_OUT_STREAM_H
+#define PTD_DATA_OUT_STREAM_H
 
 #include "base/bytes.h"
 #include "base/spool.h"
 #include "data/destination.h"
 
-struct outflow {
+struct out_stream {
 	struct destination *destination;
 	struct error *err;
 	u64 position;
@@ -18,17 +18,17 @@ struct outflow {
 	struct spool spool;
 };
 
-/* Close the outflow whatever this returns. */
-int outflow_open(struct outflow *out, struct destination *destination, bool rewrites_start,
-		 struct error *err);
-void outflow_close(struct outflow *out);
+/* Close the stream whatever this returns. */
+int out_stream_open(struct out_stream *out, struct destination *destination, bool rewrites_start,
+		    struct error *err);
+void out_stream_close(struct out_stream *out);
 
-int outflow_put(struct outflow *out, struct span bytes);
+int out_stream_put(struct out_stream *out, struct span bytes);
 
 /* Sends on what is buffered. */
-int outflow_flush(struct outflow *out);
+int out_stream_flush(struct out_stream *out);
 
 /* Sends on the rest, with `start` in place of the first bytes that were put. */
-int outflow_finish(struct outflow *out, struct span start);
+int out_stream_finish(struct out_stream *out, struct span start);
 
 #endif

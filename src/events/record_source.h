@@ -1,46 +1,46 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The records of a recording as parcels, in time order. On the way it follows threads and maps,
+ * The records of a recording as buffers, in time order. On the way it follows threads and maps,
  * splits the samples of a group into their counters, and joins deferred call chains.
  */
-#ifndef PTD_EVENTS_FEED_H
-#define PTD_EVENTS_FEED_H
+#ifndef PTD_EVENTS_RECORD_SOURCE_H
+#define PTD_EVENTS_RECORD_SOURCE_H
 
-#include "events/parcel.h"
+#include "events/source_buffer.h"
 #include "session/order.h"
 
-struct feed {
+struct record_source {
 	struct event_run *run;
 
-	/* Takes over a parcel that is ready. */
-	int (*deliver)(void *ctx, struct parcel *parcel);
+	/* Takes over a buffer that is ready. */
+	int (*deliver)(void *ctx, struct source_buffer *buffer);
 	void *ctx;
 
 	struct order order;
 	bool in_file_order;
 	bool is_done;
 	u64 time; /* of the last entry */
-	struct parcel *filling;
-	struct parcel *held, *last_held; /* until their call chains are whole */
+	struct source_buffer *filling;
+	struct source_buffer *held, *last_held; /* until their call chains are whole */
 	size_t held_count;
 	struct idmap waiting;  /* from a thread to its samples that lack their user part */
 	struct idmap counters; /* from an id to its last value */
 	struct arena arena;
 };
 
-/* The first three members are set. Close the feed whatever this returns, after its parcels. */
-int feed_open(struct feed *feed);
+/* The first three members are set. Close the source whatever this returns, after its buffers. */
+int record_source_open(struct record_source *records);
 
-/* Reads on, until it has filled a parcel or `is_done`. */
-int feed_advance(struct feed *feed);
+/* Reads on, until it has filled a buffer or `is_done`. */
+int record_source_advance(struct record_source *records);
 
 /* Delivers what there is, however little. */
-int feed_flush(struct feed *feed);
+int record_source_flush(struct record_source *records);
 
-void feed_close(struct feed *feed);
+void record_source_close(struct record_source *records);
 
 /* Whether a record is of a kind that makes an event in this run. */
-static inline bool feed_wants(const struct event_run *run, const struct ptd_record *record)
+static inline bool record_source_wants(const struct event_run *run, const struct ptd_record *record)
 {
 	switch (record->type) {
 	case PTD_RECORD_SAMPLE:
@@ -58,7 +58,7 @@ static inline bool feed_wants(const struct event_run *run, const struct ptd_reco
 }
 
 /* For deferred.c. NULL if memory ran out. */
-struct entry *feed_append(struct feed *feed, const struct ptd_record *record);
-struct entry_extra *entry_extra(struct parcel *parcel, struct entry *entry);
+struct entry *record_source_append(struct record_source *records, const struct ptd_record *record);
+struct entry_extra *entry_extra(struct source_buffer *buffer, struct entry *entry);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "inject/made_events.h"
+#include "inject/synth_events.h"
 
 #include <stdio.h>
 
@@ -20,7 +20,7 @@
 	 ATTR_EXCLUDE_GUEST | ATTR_SAMPLE_ID_ALL)
 
 /* All events of a recording must have their id in the same place. Zero if there is none. */
-static u64 common_sample_type(const struct trace *trace, const struct event_attr *model)
+static u64 common_sample_type(const struct aux_index *trace, const struct event_attr *model)
 {
 	if (attr_samples(model, PERF_SAMPLE_IDENTIFIER))
 		return PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
@@ -32,8 +32,8 @@ static u64 common_sample_type(const struct trace *trace, const struct event_attr
 }
 
 /* Without a `name`, the event gets the one that perf would give it. */
-static int add_event(struct made_events *events, const struct wire_attr *particulars,
-		     const char *name, struct made_event **added)
+static int add_event(struct synth_events *events, const struct wire_attr *particulars,
+		     const char *name, struct synth_event **added)
 {
 	struct description *description = events->description;
 	const struct recording *recording = description->recording;
@@ -47,7 +47,7 @@ static int add_event(struct made_events *events, const struct wire_attr *particu
 			"%s: its events lack PERF_SAMPLE_IDENTIFIER, so others cannot be added to them",
 			recording->name);
 
-	struct made_event *event = *added = arena_alloc(&events->arena, sizeof(*event));
+	struct synth_event *event = *added = arena_alloc(&events->arena, sizeof(*event));
 
 	if (!event)
 		return error_nomem(description->err);
@@ -76,24 +76,25 @@ static int add_event(struct made_events *events, const struct wire_attr *particu
 	return result;
 }
 
-int made_event_of_kind(struct made_events *events, enum made_kind kind,
-		       const struct made_event **event)
+int synth_event_of_kind(struct synth_events *events, enum synth_kind kind,
+			const struct synth_event **event)
 {
 	static const struct {
 		const char *name;
 		struct wire_attr attr;
-	} kinds[MADE_KINDS] = {
-		[MADE_BRANCHES] = { NULL,
-				    { .type = PERF_TYPE_HARDWARE,
-				      .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
-				      .sample_type = PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD } },
-		[MADE_PTWRITE] = { "ptwrite",
-				   { .type = ATTR_TYPE_SYNTH,
-				     .config = SYNTH_PTWRITE,
-				     .sample_type = PERF_SAMPLE_RAW } },
-		[MADE_UNATTRIBUTED_PEBS] = { "unattributed-pebs", { .type = PERF_TYPE_RAW } },
+	} kinds[SYNTH_KINDS] = {
+		[SYNTH_KIND_BRANCHES] = { NULL,
+					  { .type = PERF_TYPE_HARDWARE,
+					    .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+					    .sample_type =
+						    PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD } },
+		[SYNTH_KIND_PTWRITE] = { "ptwrite",
+					 { .type = ATTR_TYPE_SYNTH,
+					   .config = SYNTH_PTWRITE,
+					   .sample_type = PERF_SAMPLE_RAW } },
+		[SYNTH_KIND_UNATTRIBUTED_PEBS] = { "unattributed-pebs", { .type = PERF_TYPE_RAW } },
 	};
-	struct made_event *added = NULL;
+	struct synth_event *added = NULL;
 	int result = 0;
 
 	if (!events->by_kind[kind]) {
@@ -104,15 +105,15 @@ int made_event_of_kind(struct made_events *events, enum made_kind kind,
 	return result;
 }
 
-int made_event_of_flow(struct made_events *events, const struct sample_event *sample,
-		       const struct made_event **event)
+int synth_event_of_flow(struct synth_events *events, const struct sample_event *sample,
+			const struct synth_event **event)
 {
 	*event = idmap_get(&events->by_type, (uintptr_t)sample->type);
 	if (*event)
 		return 0;
 
 	struct wire_attr attr = sample->type->attr->wire;
-	struct made_event *added;
+	struct synth_event *added;
 
 	attr.sample_type = PERF_SAMPLE_PERIOD |
 			   (sample->parts & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK));
@@ -148,7 +149,7 @@ static bool is_tracepoint_of_recording(const struct recording *recording, u64 id
 }
 
 /* The kernel counts tracepoints up from 1, so spare ids are taken from the top. */
-static int find_spare_tracepoint(struct made_events *events, u32 *id)
+static int find_spare_tracepoint(struct synth_events *events, u32 *id)
 {
 	const struct description *description = events->description;
 
@@ -161,12 +162,12 @@ static int find_spare_tracepoint(struct made_events *events, u32 *id)
 	return 0;
 }
 
-static int add_probe(struct made_events *events, u64 key, const struct probe *probe,
-		     const struct made_event **event)
+static int add_probe(struct synth_events *events, u64 key, const struct probe *probe,
+		     const struct synth_event **event)
 {
 	struct description *description = events->description;
 	struct probe format = *probe;
-	struct made_event *added;
+	struct synth_event *added;
 	struct buf text = { 0 };
 	int result = 0;
 
@@ -195,14 +196,15 @@ static int add_probe(struct made_events *events, u64 key, const struct probe *pr
 	return idmap_put(&events->by_probe, key, added) ? 0 : error_nomem(description->err);
 }
 
-int made_event_of_probe(struct made_events *events, const struct probe *probe,
-			const struct made_event **event)
+int synth_event_of_probe(struct synth_events *events, const struct probe *probe,
+			 const struct synth_event **event)
 {
 	*event = idmap_get(&events->by_probe, probe->id);
 	return *event ? 0 : add_probe(events, probe->id, probe, event);
 }
 
-static int event_of_header(struct made_events *events, u64 header, const struct made_event **event)
+static int event_of_header(struct synth_events *events, u64 header,
+			   const struct synth_event **event)
 {
 	*event = idmap_get(&events->by_probe, header);
 	if (*event)
@@ -224,15 +226,15 @@ static int event_of_header(struct made_events *events, u64 header, const struct 
 	return add_probe(events, header, &probe, event);
 }
 
-int made_event_of_hit(struct made_events *events, const struct probe_event *hit,
-		      const struct made_event **event)
+int synth_event_of_hit(struct synth_events *events, const struct probe_event *hit,
+		       const struct synth_event **event)
 {
-	return hit->probe ? made_event_of_probe(events, hit->probe, event)
+	return hit->probe ? synth_event_of_probe(events, hit->probe, event)
 			  : event_of_header(events, hit->hit->words[0].payload, event);
 }
 
-size_t made_event_payload(const struct made_event *made, const struct ptd_event *hit, bool swap,
-			  u8 payload[PROBE_PAYLOAD_MAX])
+size_t synth_event_payload(const struct synth_event *made, const struct ptd_event *hit, bool swap,
+			   u8 payload[PROBE_PAYLOAD_MAX])
 {
 	size_t size = 16;
 
@@ -251,7 +253,7 @@ size_t made_event_payload(const struct made_event *made, const struct ptd_event 
 	return size;
 }
 
-void made_events_free(struct made_events *events)
+void synth_events_free(struct synth_events *events)
 {
 	idmap_free(&events->by_probe);
 	idmap_free(&events->by_type);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "inject/reach.h"
+#include "inject/keep_range.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "events/seek.h"
 
-#define NO_REACH ((struct reach){ UINT64_MAX, 0 })
+#define EMPTY_RANGE ((struct keep_range){ UINT64_MAX, 0 })
 
 /* Room for a few hits nested in one another. A longer chain has lost a word somewhere. */
 #define CHAIN_WORDS_MAX (4 * (1 + PTW_ARGS_MAX))
@@ -14,27 +14,27 @@
 /* What the search returns to end its run early. */
 #define SEARCH_IS_OVER 1
 
-static void widen(struct reach *reach, u64 first, u64 last)
+static void widen(struct keep_range *range, u64 first, u64 last)
 {
-	reach->first = MIN(reach->first, first);
-	reach->last = MAX(reach->last, last);
+	range->first = MIN(range->first, first);
+	range->last = MAX(range->last, last);
 }
 
-static struct reach wanted_time(const struct filter *filter)
+static struct keep_range wanted_time(const struct filter *filter)
 {
-	return filter->by_time ? (struct reach){ filter->window.first, filter->window.last }
-			       : (struct reach){ 0, UINT64_MAX };
+	return filter->by_time ? (struct keep_range){ filter->window.first, filter->window.last }
+			       : (struct keep_range){ 0, UINT64_MAX };
 }
 
 /* Adds what is wanted of the time that a thread had the queue, under each name that it bore. */
-static void add_stay(const struct event_run *run, const struct thread *thread, struct reach stay,
-		     struct reach *reach)
+static void add_sched_row(const struct event_run *run, const struct thread *thread,
+			  struct keep_range sched, struct keep_range *range)
 {
 	const struct filter *filter = &run->filter;
-	struct reach wanted = wanted_time(filter);
-	u64 last = MIN(stay.last, wanted.last);
+	struct keep_range wanted = wanted_time(filter);
+	u64 last = MIN(sched.last, wanted.last);
 
-	for (u64 first = MAX(stay.first, wanted.first), until; first <= last; first = until) {
+	for (u64 first = MAX(sched.first, wanted.first), until; first <= last; first = until) {
 		until = UINT64_MAX;
 
 		const struct task *task =
@@ -42,30 +42,30 @@ static void add_stay(const struct event_run *run, const struct thread *thread, s
 
 		if (filter_accepts_thread(filter, task->pid, task->tid) &&
 		    filter_accepts_comm(filter, task->comm))
-			widen(reach, first, MIN(until, last));
+			widen(range, first, MIN(until, last));
 		if (until == UINT64_MAX)
 			break;
 	}
 }
 
-static int add_stays(const struct event_run *run, const struct trace_queue *queue,
-		     struct reach *reach)
+static int add_sched_rows(const struct event_run *run, const struct aux_queue *queue,
+			  struct keep_range *range)
 {
-	struct ledger_cursor cursor = { 0 };
-	struct stay_row stay = { .thread = queue->thread };
+	struct spill_cursor cursor = { 0 };
+	struct sched_row sched = { .thread = queue->thread };
 
-	ledger_open(&cursor, &queue->stays);
-	for (size_t i = 0; i < queue->stays.count; i++) {
-		const struct stay_row *next = ledger_row(&cursor, i);
+	spill_cursor_open(&cursor, &queue->sched_rows);
+	for (size_t i = 0; i < queue->sched_rows.count; i++) {
+		const struct sched_row *next = spill_row(&cursor, i);
 
 		if (cursor.failed)
-			return ledger_error(run->err);
-		/* The trace before the first stay may be taken for that thread's. */
-		add_stay(run, i ? stay.thread : next->thread,
-			 (struct reach){ stay.since, next->since }, reach);
-		stay = *next;
+			return spill_error(run->err);
+		/* The trace before the first switch may be taken for that thread's. */
+		add_sched_row(run, i ? sched.thread : next->thread,
+			      (struct keep_range){ sched.since, next->since }, range);
+		sched = *next;
 	}
-	add_stay(run, stay.thread, (struct reach){ stay.since, UINT64_MAX }, reach);
+	add_sched_row(run, sched.thread, (struct keep_range){ sched.since, UINT64_MAX }, range);
 	return 0;
 }
 
@@ -104,23 +104,23 @@ struct chain {
 	} words[CHAIN_WORDS_MAX];
 };
 
-struct search {
+struct hit_search {
 	const struct event_run *cut;
-	struct reach *reaches;
+	struct keep_range *ranges;
 	struct idmap chains; /* by thread, while they are open */
 	struct chain *spare;
 	size_t wanted_open;
 };
 
-static void add_word(struct search *search, s32 tid, struct chain_word word)
+static void add_word(struct hit_search *search, s32 tid, struct chain_word word)
 {
-	const struct trace_queue *queue = trace_queue_at(&search->cut->trace, word.cpu, tid);
+	const struct aux_queue *queue = aux_queue_at(&search->cut->trace, word.cpu, tid);
 
 	if (queue)
-		widen(&search->reaches[queue->number], word.time, word.time);
+		widen(&search->ranges[queue->number], word.time, word.time);
 }
 
-static void close_chain(struct search *search, s32 tid)
+static void close_chain(struct hit_search *search, s32 tid)
 {
 	struct chain *chain = idmap_remove(&search->chains, (u32)tid);
 
@@ -133,7 +133,7 @@ static void close_chain(struct search *search, s32 tid)
 	search->spare = chain;
 }
 
-static struct chain *open_chain(struct search *search, s32 tid)
+static struct chain *open_chain(struct hit_search *search, s32 tid)
 {
 	if (!search->spare)
 		search->spare = malloc(sizeof(*search->spare));
@@ -151,7 +151,7 @@ static struct chain *open_chain(struct search *search, s32 tid)
 static int follow_word(void *ctx, const struct ptd_event *event, unsigned int worker UNUSED,
 		       struct buf *out UNUSED)
 {
-	struct search *search = ctx;
+	struct hit_search *search = ctx;
 	const struct filter *filter = &search->cut->filter;
 	struct chain *chain = idmap_get(&search->chains, (u32)event->tid);
 	bool is_word = event->kind == PTD_EVENT_PTWRITE;
@@ -178,9 +178,9 @@ static int follow_word(void *ctx, const struct ptd_event *event, unsigned int wo
  * A thread can be preempted inside a probe hit, and finish it at any time on any CPU. Only the
  * words themselves tell where, so they are decoded: a hit with one word wanted is kept whole.
  */
-static int add_split_hits(const struct event_run *cut, struct reach *reaches)
+static int add_split_hits(const struct event_run *cut, struct keep_range *ranges)
 {
-	struct search search = { .cut = cut, .reaches = reaches };
+	struct hit_search search = { .cut = cut, .ranges = ranges };
 	const struct event_sink sink = { .ctx = &search, .event = follow_word };
 	u64 start = seek_time(cut);
 	char from_start[2 * DIGITS_MAX];
@@ -213,30 +213,30 @@ static int add_split_hits(const struct event_run *cut, struct reach *reaches)
 	return MIN(result, 0);
 }
 
-int reach_find(const struct event_run *run, struct reach *reaches)
+int keep_ranges_find(const struct event_run *run, struct keep_range *ranges)
 {
-	const struct trace *trace = &run->trace;
-	bool is_timed = trace_stamps_are_times(trace), is_wanted = wants_trace(run);
+	const struct aux_index *trace = &run->trace;
+	bool is_timed = aux_stamps_are_times(trace), is_wanted = wants_trace(run);
 	/* Without times, there is no telling where a hit went on. */
 	bool needs_every_cpu = !is_timed && trace->config.ptwrite;
 	int result = 0;
 
 	vec_for_each(each, &trace->queues) {
-		const struct trace_queue *queue = *each;
-		struct reach *reach = &reaches[queue->number];
+		const struct aux_queue *queue = *each;
+		struct keep_range *range = &ranges[queue->number];
 
-		*reach = NO_REACH;
+		*range = EMPTY_RANGE;
 		if (result || !is_wanted ||
 		    !(filter_accepts_cpu(&run->filter, queue->cpu) || needs_every_cpu))
 			continue;
 		if (queue->cpu < 0 || (is_timed && trace->has_switches))
-			result = add_stays(run, queue, reach);
+			result = add_sched_rows(run, queue, range);
 		else
-			*reach = wanted_time(&run->filter);
-		if (!is_timed && !reach_is_empty(*reach))
-			*reach = (struct reach){ 0, UINT64_MAX };
+			*range = wanted_time(&run->filter);
+		if (!is_timed && !keep_range_is_empty(*range))
+			*range = (struct keep_range){ 0, UINT64_MAX };
 	}
 	if (result || !is_wanted || !is_timed || !trace->config.ptwrite)
 		return result;
-	return run->filter.by_time || run->filter.by_place ? add_split_hits(run, reaches) : 0;
+	return run->filter.by_time || run->filter.by_place ? add_split_hits(run, ranges) : 0;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The stretch of time that a recording covers, which percentages and slices divide. */
-#ifndef PTD_EVENTS_SPAN_H
-#define PTD_EVENTS_SPAN_H
+/* The range of time that a recording covers, which percentages and slices divide. */
+#ifndef PTD_EVENTS_TIME_SPAN_H
+#define PTD_EVENTS_TIME_SPAN_H
 
 #include "data/recording.h"
 #include "events/filter.h"
@@ -11,6 +11,6 @@
  * with a trace from the first record to the last. A stream is spooled for this; with a slice, it
  * is refused. Fails with PTD_E_ARGUMENT if the recording has no times.
  */
-int span_resolve(struct filter *filter, struct recording *recording, struct error *err);
+int time_span_resolve(struct filter *filter, struct recording *recording, struct error *err);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "intel-pt/flow/transcript.h"
+#include "intel-pt/flow/libipt_input.h"
 
 #include "intel-pt/flow/stubs.h"
 
@@ -39,26 +39,26 @@ static u8 *put_mode(u8 *out, unsigned int mode)
 /* Where to write a step, or NULL if memory ran out. The first leaves room for a restart. */
 static u8 *open_mark(struct flow *flow)
 {
-	struct transcript *transcript = flow->transcript;
+	struct libipt_input *input = flow->input;
 
-	if (!transcript || !vec_reserve(&transcript->bytes, RESTART_SIZE + STEP_SIZE_MAX) ||
-	    !vec_reserve(&transcript->marks, 1) || !flow_add(flow, ITEM_STEP)) {
+	if (!input || !vec_reserve(&input->bytes, RESTART_SIZE + STEP_SIZE_MAX) ||
+	    !vec_reserve(&input->marks, 1) || !flow_add(flow, ITEM_STEP)) {
 		flow->scan->out_of_memory = true;
 		return NULL;
 	}
-	transcript->bytes.count = MAX(transcript->bytes.count, RESTART_SIZE);
-	return transcript->bytes.items + transcript->bytes.count;
+	input->bytes.count = MAX(input->bytes.count, RESTART_SIZE);
+	return input->bytes.items + input->bytes.count;
 }
 
 static void close_mark(struct flow *flow, const u8 *end, struct mark mark)
 {
-	struct transcript *transcript = flow->transcript;
+	struct libipt_input *input = flow->input;
 
-	mark.end = transcript->bytes.count = (size_t)(end - transcript->bytes.items);
+	mark.end = input->bytes.count = (size_t)(end - input->bytes.items);
 	mark.at = flow->scan->at;
 	mark.in_tx = flow->in_tx;
 	mark.mode = (u8)flow->mode;
-	transcript->marks.items[transcript->marks.count++] = mark;
+	input->marks.items[input->marks.count++] = mark;
 }
 
 static u64 outside_stubs(struct flow *flow, u64 ip)
@@ -130,9 +130,9 @@ void transcribe_step(struct flow *flow, const struct step *step)
 	close_mark(flow, out, (struct mark){ *step, site, .decisions = 1 });
 }
 
-size_t transcript_restart(struct transcript *transcript, const struct mark *mark)
+size_t libipt_input_restart(struct libipt_input *input, const struct mark *mark)
 {
-	u8 *out = transcript->bytes.items + mark->end - RESTART_SIZE;
+	u8 *out = input->bytes.items + mark->end - RESTART_SIZE;
 
 	for (int i = 0; i < PSB_SIZE / 2; i++)
 		out = put_pair(out, PSB_FIRST_BYTE | PSB_SECOND_BYTE << 8);

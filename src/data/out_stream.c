@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "data/outflow.h"
+#include "data/out_stream.h"
 
 #include <stdlib.h>
 
@@ -11,10 +11,10 @@
 /* Copying this much costs more than a system call. */
 #define DIRECT_MIN (32 * KIB)
 
-int outflow_open(struct outflow *out, struct destination *destination, bool rewrites_start,
-		 struct error *err)
+int out_stream_open(struct out_stream *out, struct destination *destination, bool rewrites_start,
+		    struct error *err)
 {
-	*out = (struct outflow){
+	*out = (struct out_stream){
 		.destination = destination,
 		.err = err,
 		.buffer = malloc(BUFFER_SIZE),
@@ -23,29 +23,29 @@ int outflow_open(struct outflow *out, struct destination *destination, bool rewr
 	return out->buffer ? 0 : error_nomem(err);
 }
 
-void outflow_close(struct outflow *out)
+void out_stream_close(struct out_stream *out)
 {
 	free(out->buffer);
 	spool_close(&out->spool);
 }
 
-static int write_failed(struct outflow *out)
+static int write_failed(struct out_stream *out)
 {
 	return error_errno(out->err, "cannot write to %s", out->destination->path);
 }
 
-static int write_now(struct outflow *out, const void *data, size_t size)
+static int write_now(struct out_stream *out, const void *data, size_t size)
 {
 	return write_all(out->destination->fd, data, size) ? 0 : write_failed(out);
 }
 
-static int send_on(struct outflow *out, const void *data, size_t size)
+static int send_on(struct out_stream *out, const void *data, size_t size)
 {
 	return out->is_spooled ? spool_append(&out->spool, data, size, out->err)
 			       : write_now(out, data, size);
 }
 
-int outflow_flush(struct outflow *out)
+int out_stream_flush(struct out_stream *out)
 {
 	size_t size = out->buffered;
 
@@ -53,14 +53,14 @@ int outflow_flush(struct outflow *out)
 	return send_on(out, out->buffer, size);
 }
 
-int outflow_put(struct outflow *out, struct span bytes)
+int out_stream_put(struct out_stream *out, struct span bytes)
 {
 	int result = 0;
 
 	out->position += bytes.size;
 	/* A file is the exception: it takes whole, aligned buffers much faster. */
 	if (!out->destination->replaces && bytes.size >= DIRECT_MIN) {
-		result = outflow_flush(out);
+		result = out_stream_flush(out);
 		return result ? result : send_on(out, bytes.data, bytes.size);
 	}
 	for (size_t done = 0, step; done < bytes.size && !result; done += step) {
@@ -68,12 +68,12 @@ int outflow_put(struct outflow *out, struct span bytes)
 		memcpy(out->buffer + out->buffered, bytes.data + done, step);
 		out->buffered += step;
 		if (out->buffered == BUFFER_SIZE)
-			result = outflow_flush(out);
+			result = out_stream_flush(out);
 	}
 	return result;
 }
 
-static int send_spooled(struct outflow *out, struct span start)
+static int send_spooled(struct out_stream *out, struct span start)
 {
 	int result = write_now(out, start.data, start.size);
 
@@ -86,9 +86,9 @@ static int send_spooled(struct outflow *out, struct span start)
 	return result;
 }
 
-int outflow_finish(struct outflow *out, struct span start)
+int out_stream_finish(struct out_stream *out, struct span start)
 {
-	int result = outflow_flush(out);
+	int result = out_stream_flush(out);
 
 	if (result || out->is_spooled)
 		return result ? result : send_spooled(out, start);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "events/span.h"
+#include "events/time_span.h"
 
 #include "data/reader.h"
 #include "intel-pt/config.h"
@@ -35,7 +35,7 @@ static int scan(struct recording *recording, const struct trace_config *trace,
 	return result;
 }
 
-int span_resolve(struct filter *filter, struct recording *recording, struct error *err)
+int time_span_resolve(struct filter *filter, struct recording *recording, struct error *err)
 {
 	struct time_range span = { .first = UINT64_MAX };
 	struct trace_config trace;

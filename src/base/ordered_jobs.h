@@ -3,12 +3,12 @@
  * A ring of batches that workers process in any order and the owner retires in the order it
  * filled them. The ring is fixed, which bounds the output that waits to be written.
  */
-#ifndef PTD_BASE_CONVEYOR_H
-#define PTD_BASE_CONVEYOR_H
+#ifndef PTD_BASE_ORDERED_JOBS_H
+#define PTD_BASE_ORDERED_JOBS_H
 
 #include "base/pool.h"
 
-struct conveyor {
+struct ordered_jobs {
 	struct pool *pool;
 	int (*retire)(void *owner, struct job *batch);
 	void *owner;
@@ -20,17 +20,17 @@ struct conveyor {
 };
 
 /* Allocates zeroed batches, once `pool`, `retire`, `owner` and `batch_size` are set. */
-bool conveyor_init(struct conveyor *conveyor, unsigned int workers,
-		   void (*run)(struct job *batch, unsigned int worker));
+bool ordered_jobs_init(struct ordered_jobs *jobs, unsigned int workers,
+		       void (*run)(struct job *batch, unsigned int worker));
 
 /* Call this after pool_free(). `release` frees what a batch owns. */
-void conveyor_free(struct conveyor *conveyor, void (*release)(void *owner, struct job *batch));
+void ordered_jobs_free(struct ordered_jobs *jobs, void (*release)(void *owner, struct job *batch));
 
 /* The batch that is being filled. */
-void *conveyor_current(const struct conveyor *conveyor);
+void *ordered_jobs_current(const struct ordered_jobs *jobs);
 
 /* These return the first failure of `retire`. */
-int conveyor_submit(struct conveyor *conveyor);
-int conveyor_drain(struct conveyor *conveyor);
+int ordered_jobs_submit(struct ordered_jobs *jobs);
+int ordered_jobs_drain(struct ordered_jobs *jobs);
 
 #endif
