@@ -87,6 +87,9 @@ struct ptd_tool {
 
 	/* Called before waiting for more of a stream: the moment to flush any output. */
 	int (*idle)(void *ctx);
+
+	/* Called for every record, of any type, before its own callback. */
+	ptd_record_fn *every;
 };
 
 #ifdef __cplusplus

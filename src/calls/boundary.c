@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "calls/boundary.h"
-
-#include "data/reader.h"
+#include "session/loop.h"
 
 /* A format is known by its key field, and by how its name starts. */
 static const struct shape {
@@ -110,40 +109,48 @@ static size_t unpaired_probes(const struct boundaries *table, bool is_exit)
 	return count;
 }
 
+struct address_search {
+	struct boundaries *table;
+	struct idmap seen[2]; /* entries and exits, by address */
+	size_t waiting;	      /* return probes that are not yet paired */
+	struct error *err;
+};
+
+static int note_address(void *ctx, const struct ptd_record *record)
+{
+	struct address_search *search = ctx;
+	struct sample sample;
+	u64 address;
+
+	if (!record_event_name(record) || !boundary_of(search->table, record->attr))
+		return 0;
+
+	struct boundary *one = &search->table->by_attr.items[record->attr->index];
+
+	sample_parse(record, &sample);
+	if (one->family != FAMILY_PROBE || !tracepoint_read(one->key, sample.raw, &address))
+		return 0;
+	if (!idmap_put(&search->seen[one->is_exit], address, one))
+		return error_nomem(search->err);
+
+	struct boundary *other = idmap_get(&search->seen[!one->is_exit], address);
+
+	if (other) {
+		search->waiting -= !(one->is_exit ? one : other)->is_paired;
+		one->is_paired = other->is_paired = true;
+	}
+	return search->waiting ? 0 : LOOP_STOPPED;
+}
+
 /* Reads on until each return probe has been seen at the address of an entry probe. */
 static int pair_by_address(struct boundaries *table, struct event_run *run)
 {
-	struct idmap seen[2] = { 0 }; /* entries and exits, by address */
-	size_t waiting = unpaired_probes(table, true);
-	struct ptd_record record;
-	struct reader reader;
-	int result = reader_open(&reader, run->recording, run->err);
+	static const struct ptd_tool tool = { .sample = note_address };
+	struct address_search search = { table, .waiting = unpaired_probes(table, true), run->err };
+	int result = tool_run(run->recording, &tool, &search, run->err);
 
-	while (result >= 0 && waiting && (result = reader_next(&reader, &record)) > 0) {
-		if (record.type != PTD_RECORD_SAMPLE || record.malformed || !record.attr ||
-		    record.unknown_event || !boundary_of(table, record.attr))
-			continue;
-
-		struct boundary *one = &table->by_attr.items[record.attr->index];
-		struct sample sample;
-		u64 address;
-
-		sample_parse(&record, &sample);
-		if (one->family != FAMILY_PROBE || !tracepoint_read(one->key, sample.raw, &address))
-			continue;
-		if (!idmap_put(&seen[one->is_exit], address, one))
-			result = error_nomem(run->err);
-
-		struct boundary *other = idmap_get(&seen[!one->is_exit], address);
-
-		if (other) {
-			waiting -= !(one->is_exit ? one : other)->is_paired;
-			one->is_paired = other->is_paired = true;
-		}
-	}
-	reader_close(&reader);
-	idmap_free(&seen[0]);
-	idmap_free(&seen[1]);
+	idmap_free(&search.seen[0]);
+	idmap_free(&search.seen[1]);
 	return MIN(result, 0);
 }
 

@@ -4,6 +4,7 @@
 #include "calls/probed.h"
 #include "calls/traced.h"
 #include "events/time_span.h"
+#include "session/loop.h"
 
 /* Ends the run early, and is no error. */
 #define NOTHING_LEFT 1

@@ -56,8 +56,7 @@ static void start_file(struct reader *reader)
 	unpacker_free(&reader->unpacker);
 }
 
-static int open_keeping(struct reader *reader, struct recording *recording, bool keep,
-			struct error *err)
+int reader_open(struct reader *reader, struct recording *recording, struct error *err)
 {
 	struct input *input = &recording->files.items[0].input;
 
@@ -71,16 +70,11 @@ static int open_keeping(struct reader *reader, struct recording *recording, bool
 	if (!input_can_rewind(input))
 		return error_fail(err, PTD_E_ARGUMENT, "%s is a stream, and has been read already",
 				  input->name);
-	input->keeping = keep;
+	input->keeping = false;
 	vec_for_each(file, &recording->files)
 		reader->total_size += file->input.size;
 	start_file(reader);
 	return 0;
-}
-
-int reader_open(struct reader *reader, struct recording *recording, struct error *err)
-{
-	return open_keeping(reader, recording, false, err);
 }
 
 void reader_close(struct reader *reader)
@@ -348,32 +342,4 @@ struct span reader_take_run(struct reader *reader)
 		record_run_take(&run, &record);
 	}
 	return record_run_finish(run, reader);
-}
-
-static bool ends_prelude(const struct ptd_record *record)
-{
-	/* perf describes the recording before the threads that it found, which can be very many. */
-	const u64 threads_read_max = 4 * MIB;
-
-	switch (record->type) {
-	case PTD_RECORD_SAMPLE:
-	case PTD_RECORD_AUXTRACE:
-	case PTD_RECORD_FINISHED_INIT:
-		return true;
-	default:
-		return record->offset > (record_is_from_kernel(record) ? 1 : 16) * threads_read_max;
-	}
-}
-
-int recording_read_prelude(struct recording *recording, struct error *err)
-{
-	struct reader reader;
-	struct ptd_record record;
-	int result = open_keeping(&reader, recording, true, err);
-
-	while (result >= 0 && (result = reader_next(&reader, &record)) == FOUND &&
-	       !ends_prelude(&record))
-		;
-	reader_close(&reader);
-	return MIN(result, 0);
 }

@@ -53,10 +53,4 @@ struct span reader_take_run(struct reader *reader);
 /* Returns 1 with the next piece of the last record's trailer, 0 after the last, or a failure. */
 int reader_trailer(struct reader *reader, struct span *piece);
 
-/*
- * Reads the records that come before any sample or trace, for what they say about the recording.
- * Even a stream can be read from its start afterwards.
- */
-int recording_read_prelude(struct recording *recording, struct error *err);
-
 #endif

@@ -12,6 +12,7 @@
 #include "events/merge.h"
 #include "events/record_source.h"
 #include "events/time_span.h"
+#include "session/loop.h"
 
 #define tell(run, ...) notify(&(run)->recording->damage.notifier, PTD_NOTICE_INFO, __VA_ARGS__)
 

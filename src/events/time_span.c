@@ -3,6 +3,7 @@
 
 #include "data/reader.h"
 #include "intel-pt/config.h"
+#include "session/loop.h"
 
 static void extend(struct time_range *span, u64 time)
 {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "data/reader.h"
+#include "session/loop.h"
 
 /* What perf reads at once from a trace buffer of the default size. More goes to a spool. */
 #define HELD_IN_MEMORY_MAX (4 * MIB)

@@ -19,7 +19,7 @@ int held_records_release(struct held_records *records, u64 group, struct copier 
 
 static inline bool held_records_is_empty(const struct held_records *records)
 {
-	return !held->groups.count;
+	return !records->groups.count;
 }
 
 void held_records_free(struct held_records *records);

@@ -3,6 +3,7 @@
 
 #include "inject/cut.h"
 #include "inject/synthesis.h"
+#include "session/loop.h"
 #include "session/session.h"
 
 #define note(recording, ...) notify(&(recording)->damage.notifier, PTD_NOTICE_INFO, __VA_ARGS__)
@@ -24,7 +25,7 @@ static int repipe(void *ctx, const struct ptd_record *record)
 
 	if (result || !copier_takes_runs(copier))
 		return result;
-	return writer_bytes(&copier->writer, session_take_run(record));
+	return writer_bytes(&copier->writer, records_take_run(record));
 }
 
 static int repipe_trailer(void *ctx, const struct ptd_record *record)

@@ -1,7 +1,8 @@
 library_sources += files(
-  'dispatch.c',
+  'loop.c',
   'machine.c',
   'maps.c',
   'order.c',
+  'record_accessors.c',
   'session.c',
 )

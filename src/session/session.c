@@ -2,6 +2,7 @@
 #include "session/session.h"
 
 #include "base/sized.h"
+#include "session/loop.h"
 
 static int create(const struct ptd_open_options *given, struct ptd_session **session, bool *raw)
 {
@@ -68,6 +69,23 @@ int session_finish(struct ptd_session *session, int result)
 	if (result || !recording->damage.count)
 		return result;
 	return error_fail(&session->error, PTD_E_DAMAGED, "%s", recording->damage.kinds[0].latest);
+}
+
+int ptd_session_run(struct ptd_session *session, const struct ptd_tool *tool, void *ctx)
+{
+	struct error *err = &session->error;
+	struct ptd_tool ours;
+
+	if (!session->is_open)
+		return PTD_E_ARGUMENT;
+
+	int result = import_sized(&ours, sizeof(ours), tool, "ptd_tool", err);
+
+	if (result)
+		return result;
+	if (ours.order > PTD_ORDER_TIME)
+		return error_fail(err, PTD_E_ARGUMENT, "unknown order in struct ptd_tool");
+	return session_finish(session, tool_run(&session->recording, &ours, ctx, err));
 }
 
 bool ptd_session_is_big_endian(const struct ptd_session *session)

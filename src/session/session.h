@@ -16,7 +16,4 @@ struct ptd_session {
 /* Ends a pass over the session that came to `result`: success becomes PTD_E_DAMAGED if due. */
 int session_finish(struct ptd_session *session, int result);
 
-/* reader_take_run(), for the callback of a tool in file order. Those records get no callback. */
-struct span session_take_run(const struct ptd_record *record);
-
 #endif
