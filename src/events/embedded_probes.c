@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "events/embedded_probes.h"
 
-#include "probe/scan.h"
+#include "probe/tokens.h"
 
 /* The address spells "ptdump". It is not canonical, so no string of a kernel can have it. */
 #define LINE_START "0x707464756d700000 : \""
@@ -12,8 +12,8 @@ static void split_lines(struct span printk, struct buf *ours, struct buf *kernel
 {
 	unsigned int number = 0;
 
-	for (struct span line; scan_line(&printk, &line, &number);) {
-		bool is_ours = scan_prefix(&line, LINE_START);
+	for (struct span line; span_take_line(&printk, &line, &number);) {
+		bool is_ours = span_take_prefix(&line, LINE_START);
 		struct buf *out = is_ours ? ours : kernels;
 
 		if (!out)
@@ -61,7 +61,7 @@ static void append_lines(struct span text, struct buf *printk)
 {
 	unsigned int number = 0;
 
-	for (struct span line; scan_line(&text, &line, &number);) {
+	for (struct span line; span_take_line(&text, &line, &number);) {
 		buf_puts(printk, LINE_START);
 		buf_append(printk, line.data, line.size);
 		buf_puts(printk, LINE_END);
