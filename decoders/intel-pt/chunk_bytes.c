@@ -183,18 +183,19 @@ u64 chunk_bytes_aux_offset(const struct chunk_bytes *input, const u8 *byte)
 	return part->aux_offset + (at - part->at);
 }
 
-int queue_time_at(struct chunk_bytes *scratch, const struct aux_index *trace,
-		  const struct aux_queue *queue, u64 position, u64 *time, struct error *err)
+int psb_time(const struct aux_index *trace, const struct aux_queue *queue, u64 position, u64 *time,
+	     struct error *err)
 {
-	struct loading loading = start_loading(scratch, trace, queue, position, err);
+	struct chunk_bytes input = { 0 };
+	struct loading loading = start_loading(&input, trace, queue, position, err);
 	size_t psb;
 	u64 tsc;
 	int result = load_through_psb(&loading, 0, SEGMENT_MAX, &psb);
-	const u8 *bytes = scratch->bytes.items;
+	const u8 *bytes = input.bytes.items;
 
 	*time = UINT64_MAX;
-	if (!result && psb < SEGMENT_MAX &&
-	    psb_tsc(bytes + psb, bytes + scratch->bytes.count, &tsc))
-		*time = time_from_tsc(&trace->config, tsc_extend(tsc, scratch->reference));
+	if (!result && psb < SEGMENT_MAX && psb_tsc(bytes + psb, bytes + input.bytes.count, &tsc))
+		*time = time_from_tsc(&trace->config, tsc_extend(tsc, input.reference));
+	chunk_bytes_free(&input);
 	return result;
 }

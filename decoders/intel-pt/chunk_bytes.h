@@ -3,7 +3,7 @@
 #ifndef PTD_INTEL_PT_CHUNK_BYTES_H
 #define PTD_INTEL_PT_CHUNK_BYTES_H
 
-#include "intel-pt/trace.h"
+#include "aux/index.h"
 
 /* Part of a piece, from `at` in the chunk's bytes up to the next part. */
 struct chunk_part {
@@ -36,8 +36,8 @@ const struct chunk_part *chunk_part_at(const struct chunk_bytes *input, size_t a
 u64 chunk_bytes_file_offset(const struct chunk_bytes *input, const u8 *byte);
 u64 chunk_bytes_aux_offset(const struct chunk_bytes *input, const u8 *byte);
 
-/* The time of the first PSB from `position` on, or UINT64_MAX. The trace is timed. */
-int queue_time_at(struct chunk_bytes *scratch, const struct aux_index *trace,
-		  const struct aux_queue *queue, u64 position, u64 *time, struct error *err);
+/* As an aux_decoder's `sync_time`. */
+int psb_time(const struct aux_index *trace, const struct aux_queue *queue, u64 position, u64 *time,
+	     struct error *err);
 
 #endif

@@ -25,7 +25,7 @@ struct clock {
 	u8 nonturbo_ratio;
 };
 
-static inline struct clock clock_new(const struct trace_config *config)
+static inline struct clock clock_new(const struct intel_pt_config *config)
 {
 	u64 numerator = config->tsc_ctc_numerator, denominator = config->tsc_ctc_denominator;
 

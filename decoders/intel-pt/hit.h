@@ -1,35 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A probe hit is a header word and then one word for each argument, from one thread. Nearly all
- * lie whole in one span, where a worker marks them in place. The rest go to assembly.h.
+ * Finds probe hits among the PTWRITE words of a thread. Nearly all lie whole in one context span,
+ * where a worker marks them in place. The rest go to assembly.h.
  */
 #ifndef PTD_INTEL_PT_HIT_H
 #define PTD_INTEL_PT_HIT_H
 
-#include "intel-pt/chunk.h"
-#include "probe/probe_set.h"
-
-#define PTW_MAGIC 0x5054525731 /* "PTRW1", in the low 40 bits of a header */
-
-enum hit_state {
-	HIT_OPEN,
-	HIT_COMPLETE,
-	HIT_LOST,
-	HIT_FALSE, /* a word of the program's own that looks like a header */
-};
-
-struct hit_word {
-	u64 payload;
-	u64 ip;
-	u8 size;
-	bool has_ip;
-};
-
-struct hit {
-	enum hit_state state;
-	unsigned int count;
-	struct hit_word words[1 + PTW_ARGS_MAX]; /* the header first */
-};
+#include "aux/rows.h"
 
 /* Where a word's address lies, as far as the recording's mappings say. */
 enum word_place {
@@ -48,22 +25,6 @@ struct place_cache {
 		enum word_place place;
 	} entries[16];
 };
-
-static inline u32 header_id(u64 header)
-{
-	return (u32)(header >> 48);
-}
-
-static inline unsigned int header_arguments(u64 header)
-{
-	return (u8)(header >> 40);
-}
-
-static inline bool payload_is_header(u64 payload)
-{
-	return zero_extend(payload, 40) == PTW_MAGIC &&
-	       header_arguments(payload) - 1 < PTW_ARGS_MAX;
-}
 
 static inline bool looks_like_header(const struct aux_item *word)
 {
@@ -116,23 +77,6 @@ static inline bool argument_size_fits(const struct probe *probe, unsigned int in
 
 /* Whether every word has an address, and those fit a stub of `probe`, which may be NULL. */
 bool hit_is_verified(const struct hit *hit, const struct probe *probe);
-
-/* Whether the item is a header whose arguments are the next items. */
-static inline bool starts_plain_hit(const struct aux_item *item)
-{
-	return item->kind == ITEM_WORD && item->role == WORD_HIT;
-}
-
-/* A number that stands for the sizes of such a hit's words and the distances between them. */
-static inline u64 hit_shape(const struct aux_item *header)
-{
-	const struct aux_item *last = header + header_arguments(header->word.payload);
-	u64 shape = 0;
-
-	for (const struct aux_item *word = header; word < last; word++)
-		shape = shape << 6 | (word[1].word.ip - word->word.ip) << 1 | word[1].size >> 3;
-	return shape;
-}
 
 static inline void hit_from_items(struct hit *hit, const struct aux_item *items)
 {

@@ -68,7 +68,7 @@ static struct psb last_timed_psb(struct overlap_search *search, const struct pie
 
 /* Whether the pieces agree from these places to the end of either, apart from padding. */
 static bool agree(struct overlap_search *search, const struct piece_row *old, u64 old_at,
-		  const struct piece_row *new, u64 new_at, struct overlap *overlap)
+		  const struct piece_row *new, u64 new_at, struct aux_overlap *overlap)
 {
 	for (size_t step = PSB_GROUP_MAX; old_at < old->size && new_at < new->size; step = WINDOW) {
 		size_t old_size = load(search, 0, old, old_at, step),
@@ -89,14 +89,15 @@ static bool agree(struct overlap_search *search, const struct piece_row *old, u6
 
 	if (old_left <= PADDING_MAX && load(search, 0, old, old_at, old_left) == old_left &&
 	    search->trace->simd->skip_zeros(rest, rest + old_left) == rest + old_left)
-		*overlap = (struct overlap){ true, new_at, old_left };
+		*overlap = (struct aux_overlap){ true, new_at, old_left };
 	else if (new_left <= PADDING_MAX)
-		*overlap = (struct overlap){ true, new->size, 0 };
+		*overlap = (struct aux_overlap){ true, new->size, 0 };
 	return overlap->joins;
 }
 
 static void match_by_tsc(struct overlap_search *search, const struct piece_row *old,
-			 struct psb anchor, const struct piece_row *new, struct overlap *overlap)
+			 struct psb anchor, const struct piece_row *new,
+			 struct aux_overlap *overlap)
 {
 	struct psb psb = next_psb(search, new, 0);
 	bool is_repeat = false;
@@ -115,7 +116,7 @@ static void match_by_tsc(struct overlap_search *search, const struct piece_row *
 }
 
 static void match_by_bytes(struct overlap_search *search, const struct piece_row *old,
-			   const struct piece_row *new, struct overlap *overlap)
+			   const struct piece_row *new, struct aux_overlap *overlap)
 {
 	struct psb first = next_psb(search, new, 0);
 	int long_comparisons = 0;
@@ -134,12 +135,12 @@ static void match_by_bytes(struct overlap_search *search, const struct piece_row
 }
 
 int overlap_find(const struct aux_index *trace, const struct piece_row *old,
-		 const struct piece_row *new, struct overlap *overlap, struct error *err)
+		 const struct piece_row *new, struct aux_overlap *overlap, struct error *err)
 {
 	struct overlap_search search = { .trace = trace, .err = err };
 	struct psb anchor = { .at = NOWHERE };
 
-	*overlap = (struct overlap){ 0 };
+	*overlap = (struct aux_overlap){ 0 };
 	if (trace->config.tsc)
 		anchor = last_timed_psb(&search, old);
 	if (anchor.has_tsc)

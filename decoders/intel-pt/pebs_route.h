@@ -6,8 +6,8 @@
 #ifndef PTD_INTEL_PT_PEBS_ROUTE_H
 #define PTD_INTEL_PT_PEBS_ROUTE_H
 
+#include "aux/index.h"
 #include "intel-pt/packet.h"
-#include "intel-pt/trace.h"
 
 enum pebs_block {
 	PEBS_REGISTERS = 1,
@@ -16,7 +16,6 @@ enum pebs_block {
 	PEBS_LBR_FIRST = 8,
 	PEBS_LBR_LAST = 10,
 	PEBS_XMM = 16,
-	PEBS_END = 32, /* not a block; its value is the address at which the record was written */
 };
 
 enum {

@@ -3,8 +3,8 @@
 #ifndef PTD_INTEL_PT_PEBS_SAMPLE_H
 #define PTD_INTEL_PT_PEBS_SAMPLE_H
 
+#include "aux/chunk.h"
 #include "data/sample.h"
-#include "intel-pt/chunk.h"
 #include "intel-pt/pebs_route.h"
 
 #define PEBS_BLOCK_ITEMS 32

@@ -195,7 +195,7 @@ static void take_psb(struct packet_scan *scan, const u8 *limit)
 	scan->last_ip = 0;
 	scan->last_ip_is_known = true;
 	if (psb_tsc(scan->at, MIN(limit, scan->at + PSB_GROUP_MAX), &tsc)) {
-		scan->clock = clock_new(&scan->trace->config);
+		scan->clock = clock_new(&scan->options->config);
 		set_time(scan, tsc);
 	}
 }
@@ -412,7 +412,7 @@ static void start_chunk(struct packet_scan *scan, struct aux_chunk *chunk)
 	scan->chunk = chunk;
 	scan->at = scan->span_end = input->bytes.items + input->first_psb;
 	scan->cyc_end = NULL;
-	scan->clock = clock_new(&scan->trace->config);
+	scan->clock = clock_new(&scan->options->config);
 	scan->time = scan->paused_at = scan->stamp = scan->sched_rows_passed = scan->marks_passed =
 		0;
 	scan->open_gap = NO_ITEM;
@@ -431,8 +431,9 @@ static void start_chunk(struct packet_scan *scan, struct aux_chunk *chunk)
 /* The bytes and the flow go with the copy, and the worker's scan is free for another chunk. */
 static void keep_rest(struct packet_scan *scan)
 {
-	struct packet_scan *rest = scan->chunk->rest = malloc(sizeof(*rest));
+	struct packet_scan *rest = malloc(sizeof(*rest));
 
+	scan->chunk->rest = rest;
 	scan->is_paused = false;
 	if (!rest) {
 		scan->out_of_memory = true;
@@ -446,10 +447,12 @@ static void keep_rest(struct packet_scan *scan)
 
 static void resume_chunk(struct packet_scan *scan, struct aux_chunk *chunk)
 {
-	chunk->rest->blocks = scan->blocks;
+	struct packet_scan *rest = chunk->rest;
+
+	rest->blocks = scan->blocks;
 	scan_free(scan);
-	*scan = *chunk->rest;
-	free(chunk->rest);
+	*scan = *rest;
+	free(rest);
 	chunk->rest = NULL;
 	scan->chunk = chunk;
 	scan->span_end = scan->at;

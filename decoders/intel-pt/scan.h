@@ -6,10 +6,20 @@
 #ifndef PTD_INTEL_PT_SCAN_H
 #define PTD_INTEL_PT_SCAN_H
 
-#include "intel-pt/chunk.h"
+#include "aux/chunk.h"
 #include "intel-pt/chunk_bytes.h"
 #include "intel-pt/clock.h"
 #include "intel-pt/pebs_route.h"
+
+/* What to get from a trace. */
+struct trace_options {
+	struct intel_pt_config config;
+	bool words;
+	bool assemble; /* words into probe hits */
+	bool pebs;
+	const struct probe_set *probes;
+	const struct flow_options *flow; /* NULL for none */
+};
 
 /* The packet that the next FUP belongs to. */
 enum fup_owner {
@@ -69,7 +79,7 @@ void scan_start_span(struct packet_scan *scan, u64 time);
 
 static inline u64 scan_now(const struct packet_scan *scan)
 {
-	const struct trace_config *config = &scan->trace->config;
+	const struct aux_config *config = &scan->trace->config;
 	u64 time = config->timed && scan->clock.tsc ? time_from_tsc(config, clock_now(&scan->clock))
 						    : 0;
 

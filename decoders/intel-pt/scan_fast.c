@@ -189,7 +189,7 @@ static ALWAYS_INLINE const u8 *take_words(struct packet_scan *scan, const u8 *at
 	if (!room || at >= scan->span_end || scan->time < scan->span_since)
 		return at;
 
-	const struct trace_config *config = &scan->trace->config;
+	const struct aux_config *config = &scan->trace->config;
 	const u64 span_until = scan->span_since + scan->span_length;
 	const u32 span = (u32)scan->chunk->spans.count - 1;
 	struct aux_item *item = items->items + items->count;

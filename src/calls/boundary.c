@@ -143,30 +143,32 @@ static int note_address(void *ctx, const struct ptd_record *record)
 }
 
 /* Reads on until each return probe has been seen at the address of an entry probe. */
-static int pair_by_address(struct boundaries *table, struct event_run *run)
+static int pair_by_address(struct boundaries *table, struct event_setup *setup)
 {
 	static const struct ptd_tool tool = { .sample = note_address };
-	struct address_search search = { table, .waiting = unpaired_probes(table, true), run->err };
-	int result = tool_run(run->recording, &tool, &search, run->err);
+	struct address_search search = { table, .waiting = unpaired_probes(table, true),
+					 setup->err };
+	int result = tool_run(setup->recording, &tool, &search, setup->err);
 
 	idmap_free(&search.seen[0]);
 	idmap_free(&search.seen[1]);
 	return MIN(result, 0);
 }
 
-int boundaries_find(struct boundaries *table, struct event_run *run, const struct filter *filter)
+int boundaries_find(struct boundaries *table, struct event_setup *setup,
+		    const struct filter *filter)
 {
 	int result = 0;
 
-	vec_for_each(type, &run->catalog.types)
+	vec_for_each(type, &setup->catalog.types)
 		if (!vec_push(&table->by_attr, classify(*type, filter)))
-			return error_nomem(run->err);
+			return error_nomem(setup->err);
 	if (!pair_by_name(table))
-		return error_nomem(run->err);
+		return error_nomem(setup->err);
 	if (unpaired_probes(table, false) && unpaired_probes(table, true)) {
-		result = recording_spool(run->recording, run->err);
+		result = recording_spool(setup->recording, setup->err);
 		if (!result)
-			result = pair_by_address(table, run);
+			result = pair_by_address(table, setup);
 	}
 
 	/* A return probe that never fired may belong to any of the entries that are left. */

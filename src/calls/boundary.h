@@ -3,7 +3,7 @@
 #ifndef PTD_CALLS_BOUNDARY_H
 #define PTD_CALLS_BOUNDARY_H
 
-#include "events/run.h"
+#include "pipeline/pipeline.h"
 
 enum boundary_family {
 	FAMILY_PROBE, /* kprobes, uprobes and fprobes */
@@ -30,7 +30,8 @@ struct boundaries {
 };
 
 /* May read ahead in the recording, after copying a stream to $TMPDIR. */
-int boundaries_find(struct boundaries *table, struct event_run *run, const struct filter *filter);
+int boundaries_find(struct boundaries *table, struct event_setup *setup,
+		    const struct filter *filter);
 void boundaries_free(struct boundaries *table);
 
 /* NULL if the event is neither an entry nor an exit. */

@@ -4,7 +4,7 @@
 #define PTD_CALLS_FUNCTIONS_H
 
 #include "base/idmap.h"
-#include "events/event.h"
+#include "event/event.h"
 
 struct function {
 	u32 number; /* counts from 0, in the order of first use */

@@ -3,7 +3,7 @@
 
 #include "calls/probed.h"
 #include "calls/traced.h"
-#include "events/time_span.h"
+#include "pipeline/time_span.h"
 #include "session/loop.h"
 
 /* Ends the run early, and is no error. */
@@ -23,7 +23,7 @@ static int plan(struct pairing *pairing, struct recording *recording, bool calls
 {
 	struct event_request *request = &pairing->request;
 	struct itrace itrace;
-	int result = itrace_parse(&itrace, request->itrace, err);
+	int result = itrace_parse(&itrace, request->itrace, request->engine, err);
 
 	if (!result)
 		result = recording_read_prelude(recording, err);
@@ -53,15 +53,15 @@ int pairing_open(struct pairing *pairing, struct recording *recording,
 
 	if (result)
 		return result;
-	pairing->has_run = true;
-	result = event_run_open(&pairing->run, recording, &pairing->request, err);
+	pairing->has_setup = true;
+	result = event_setup_open(&pairing->setup, recording, &pairing->request, err);
 	if (!result && pairing->filter.by_time)
-		result = event_run_require_times(&pairing->run);
-	pairing->follows_branches = pairing->request.call_flow && pairing->run.has_trace &&
-				    pairing->run.trace.config.branches;
+		result = event_setup_require_times(&pairing->setup);
+	pairing->follows_branches = pairing->request.call_flow && pairing->setup.trace &&
+				    pairing->setup.trace->config.branches;
 	return result || pairing->follows_branches
 		       ? result
-		       : boundaries_find(&pairing->boundaries, &pairing->run, &pairing->filter);
+		       : boundaries_find(&pairing->boundaries, &pairing->setup, &pairing->filter);
 }
 
 static int end_thread(struct stacks *stacks, const struct ptd_event *event)
@@ -119,8 +119,7 @@ static int pass_on(struct pairing *pairing, const struct ptd_event *event)
 		       : 0;
 }
 
-static int take_event(void *ctx, const struct ptd_event *event, unsigned int worker UNUSED,
-		      struct buf *out UNUSED)
+static int take_event(void *ctx, const struct ptd_event *event, struct buf *out UNUSED)
 {
 	struct pairing *pairing = ctx;
 	struct stacks *stacks = &pairing->stacks;
@@ -173,7 +172,7 @@ int pairing_deliver(struct pairing *pairing, const struct call_sink *sink)
 
 	pairing->stacks.sink = sink;
 
-	int stop = event_run_deliver(&pairing->run, &events);
+	int stop = pipeline_run(&pairing->setup, &events);
 
 	/* Past a limit, the calls so far are still worth having. */
 	if (stop < 0 && stop != PTD_E_LIMIT)
@@ -190,7 +189,7 @@ void pairing_close(struct pairing *pairing)
 {
 	stacks_free(&pairing->stacks);
 	boundaries_free(&pairing->boundaries);
-	if (pairing->has_run)
-		event_run_close(&pairing->run);
+	if (pairing->has_setup)
+		event_setup_close(&pairing->setup);
 	filter_free(&pairing->filter);
 }

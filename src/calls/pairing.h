@@ -16,13 +16,13 @@ struct pairing_request {
 };
 
 struct pairing {
-	struct event_request request; /* what is asked of `run` */
-	struct event_run run;
+	struct event_request request; /* what is asked of `setup` */
+	struct event_setup setup;
 	struct filter filter;
 	struct boundaries boundaries;
 	struct stacks stacks;
 	bool follows_branches; /* and pairs no samples */
-	bool has_run;
+	bool has_setup;
 };
 
 /* A pairing must not move afterwards. Close it whatever this returns. */

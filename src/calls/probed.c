@@ -6,7 +6,7 @@
  */
 #include "calls/probed.h"
 
-#include "events/locate.h"
+#include "event/locate.h"
 #include "probe/registers.h"
 
 /* In unoptimized code an entry probe stands after the prologue, and a return probe before it. */

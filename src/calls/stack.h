@@ -4,7 +4,7 @@
 #define PTD_CALLS_STACK_H
 
 #include "calls/call.h"
-#include "events/filter.h"
+#include "event/filter.h"
 
 struct open_call {
 	struct call call;

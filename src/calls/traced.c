@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "calls/traced.h"
 
-#include "events/locate.h"
+#include "event/locate.h"
 
 struct landing {
 	const struct ptd_event *event;

@@ -38,7 +38,7 @@ static int list_calls(struct paired *paired)
 					paired_write_rows };
 
 	if (paired->print.format == FORMAT_CSV && paired->pairing.filter.slice <= 1 &&
-	    paired->pairing.run.filter.slice <= 1)
+	    paired->pairing.setup.filter.slice <= 1)
 		buf_puts(&paired->row, CALL_CSV_HEADER);
 
 	int result = io_write(&paired->io, &paired->row);

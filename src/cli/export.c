@@ -55,7 +55,7 @@ static int export_timeline(struct paired *paired)
 	const struct call_sink sink = { &export, reserve_slice, add_slice, add_instant,
 					write_timeline };
 
-	if (event_run_require_times(&paired->pairing.run))
+	if (event_setup_require_times(&paired->pairing.setup))
 		return error_fail(paired->io.err, PTD_E_ARGUMENT,
 				  "%s has no times, so it has no timeline; --to folded needs none",
 				  paired->io.recording->name);
@@ -105,7 +105,7 @@ static int fold_exit(void *ctx, const struct call *call)
 /* Samples and calls have weights that cannot be added, so a graph shows one or the other. */
 static bool folds_calls(const struct pairing *pairing)
 {
-	vec_for_each(attr, &pairing->run.recording->attrs)
+	vec_for_each(attr, &pairing->setup.recording->attrs)
 		if (attr_samples(*attr, PERF_SAMPLE_CALLCHAIN))
 			return pairing->follows_branches;
 	return pairing_has_calls(pairing);
@@ -132,7 +132,7 @@ static int export_folded(struct paired *paired)
 		if (paired->row.size >= WRITE_SIZE || i + 1 == count)
 			result = io_write(&paired->io, &paired->row);
 	}
-	if (!result && !count && paired->pairing.run.has_trace && !paired->pairing.follows_branches)
+	if (!result && !count && paired->pairing.setup.trace && !paired->pairing.follows_branches)
 		message("there were no samples to fold; --itrace=cr folds the calls in the trace");
 	folded_free(&export.folded);
 	return result;

@@ -4,8 +4,8 @@
 #define PTD_CLI_LISTING_H
 
 #include "cli/io.h"
-#include "events/request.h"
 #include "output/printer.h"
+#include "pipeline/setup.h"
 
 /* What the options ask of a run, whatever the command. */
 struct event_request request_from_options(const struct options *options);

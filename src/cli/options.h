@@ -3,7 +3,7 @@
 #ifndef PTD_CLI_OPTIONS_H
 #define PTD_CLI_OPTIONS_H
 
-#include "events/filter.h"
+#include "event/filter.h"
 #include "output/format.h"
 
 /* Which commands take an option. */

@@ -53,7 +53,7 @@ static int work_on_recording(struct paired *paired, const struct pairing_request
 	if (!result)
 		result = work(paired);
 	if (!result)
-		summarize_shortfalls(&paired->pairing.run);
+		summarize_shortfalls(&paired->pairing.setup);
 	pairing_close(&paired->pairing);
 	return result;
 }

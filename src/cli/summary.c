@@ -17,26 +17,26 @@ void tell_count(u64 count, const char *thing, const char *rest)
 		message("%" PRIu64 " %s%s %s", count, thing, plural(count), rest);
 }
 
-void summarize_probes(const struct event_run *run)
+void summarize_probes(const struct event_setup *setup)
 {
-	const struct event_counts *counts = &run->counts;
+	const struct event_counts *counts = &setup->counts;
 
-	if (!run->has_trace) {
+	if (!setup->trace) {
 		message("%s has no Intel PT trace; record with -e intel_pt/ptw=1,fup_on_ptw=1,branch=0/u",
-			run->recording->name);
+			setup->recording->name);
 		return;
 	}
 	message("%" PRIu64 " probe hit%s, %" PRIu64 " other PTWRITE%s, %" PRIu64
 		" incomplete hit%s, in %" PRIu64 " bytes of trace",
 		counts->hits, plural(counts->hits), counts->ptwrites, plural(counts->ptwrites),
-		counts->incomplete_hits, plural(counts->incomplete_hits), run->trace.size);
-	if (!run->trace.config.ptwrite && !counts->hits && !counts->ptwrites)
+		counts->incomplete_hits, plural(counts->incomplete_hits), setup->trace->size);
+	if (!setup->trace->config.ptwrite && !counts->hits && !counts->ptwrites)
 		message("the trace was recorded without ptw=1, so PTWRITE instructions left nothing in it");
 }
 
-static void summarize_hits(const struct event_run *run)
+static void summarize_hits(const struct event_setup *setup)
 {
-	const struct event_counts *counts = &run->counts;
+	const struct event_counts *counts = &setup->counts;
 
 	tell_count(
 		counts->undefined_hits, "hit",
@@ -45,7 +45,7 @@ static void summarize_hits(const struct event_run *run)
 		counts->misdefined_hits, "hit",
 		"did not fit the definition with the same id, and came out untyped; ids are reused");
 	tell_count(counts->unverified_hits, "hit",
-		   run->trace.config.fup_on_ptw
+		   setup->trace && setup->trace->config.fup_on_ptw
 			   ? "could not be verified against the addresses of a stub"
 			   : "could not be verified by address; record with fup_on_ptw=1");
 	tell_count(counts->incomplete_hits, "hit", "lost words, and could not be completed");
@@ -89,12 +89,12 @@ static void tell_of_binary(void *ctx UNUSED, const struct binary_problem *proble
 		message("%s: %s%s", problem->name, problem->reason, cost);
 }
 
-void summarize_shortfalls(const struct event_run *run)
+void summarize_shortfalls(const struct event_setup *setup)
 {
-	summarize_hits(run);
-	summarize_trace(&run->counts);
-	tell_count(run->counts.lost_samples, "record",
+	summarize_hits(setup);
+	summarize_trace(&setup->counts);
+	tell_count(setup->counts.lost_samples, "record",
 		   "lost by the kernel; record with a larger buffer (-m)");
-	tell_count(run->counts.unknown_samples, "sample", "had an id that no event has");
-	binaries_list_problems(run->binaries, tell_of_binary, NULL);
+	tell_count(setup->counts.unknown_samples, "sample", "had an id that no event has");
+	binaries_list_problems(setup->machine.binaries, tell_of_binary, NULL);
 }

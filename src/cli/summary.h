@@ -3,13 +3,13 @@
 #ifndef PTD_CLI_SUMMARY_H
 #define PTD_CLI_SUMMARY_H
 
-#include "events/run.h"
+#include "pipeline/pipeline.h"
 
 /* How many hits and PTWRITEs there were. */
-void summarize_probes(const struct event_run *run);
+void summarize_probes(const struct event_setup *setup);
 
 /* Whatever makes the output less than the whole truth: loss, missing definitions and binaries. */
-void summarize_shortfalls(const struct event_run *run);
+void summarize_shortfalls(const struct event_setup *setup);
 
 /* Says "COUNT THINGs REST", unless the count is zero. */
 void tell_count(u64 count, const char *thing, const char *rest);

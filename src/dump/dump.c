@@ -5,7 +5,7 @@
 #include "base/ordered_jobs.h"
 #include "data/reader.h"
 #include "dump/listing.h"
-#include "events/time_span.h"
+#include "pipeline/time_span.h"
 
 /* A batch is full at any of these, which keeps its text within a core's cache, or nearly. */
 #define BATCH_ITEMS 1024
@@ -187,7 +187,7 @@ static int update_style(struct dump *dump, const struct ptd_record *news)
 	dump->style.arch = dump->recording->arch;
 	if (!is_feature && !dump->style.intel_pt)
 		dump->style.intel_pt =
-			trace_config_read(&dump->options->selection->trace, dump->recording);
+			intel_pt_config_read(&dump->options->selection->trace, dump->recording);
 	if (!news || feature == FEATURE_CPU_PMU_CAPS || feature == FEATURE_PMU_CAPS)
 		learn_branch_counters(&dump->style, dump->recording);
 	return result;

@@ -3,7 +3,7 @@
 #ifndef PTD_DUMP_SELECTION_H
 #define PTD_DUMP_SELECTION_H
 
-#include "events/filter.h"
+#include "event/filter.h"
 #include "intel-pt/config.h"
 
 struct event_verdict {
@@ -16,7 +16,7 @@ struct selection {
 	VEC(u32) types;
 	bool unknown_types;
 	bool is_restricted;
-	struct trace_config trace; /* gives AUXTRACE records a time */
+	struct intel_pt_config trace; /* gives AUXTRACE records a time */
 	struct event_verdict *verdicts;
 };
 

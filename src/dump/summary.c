@@ -160,7 +160,7 @@ int summary_read(struct summary *summary, struct recording *recording, struct er
 		result = count_record(&survey, &record);
 	reader_close(&survey.reader);
 	buf_free(&survey.scratch);
-	trace_config_read(&summary->pt, recording);
+	intel_pt_config_read(&summary->pt, recording);
 	return result;
 }
 
@@ -200,23 +200,23 @@ const char *summary_trace_format(const struct summary *summary)
 
 void summary_trace_settings(const struct summary *summary, struct field_list *fields)
 {
-	const struct trace_config *pt = &summary->pt;
-	const char *mode = pt->in_samples ? "samples" : pt->snapshot ? "snapshot" : "full";
+	const struct intel_pt_config *pt = &summary->pt;
+	const char *mode = pt->aux.in_samples ? "samples" : pt->aux.snapshot ? "snapshot" : "full";
 
 	field_list_clear(fields);
 	field_list_add(fields, field_bytes("mode", PTD_FIELD_STRING, mode, strlen(mode)));
-	field_list_add(fields, field_flag("per_cpu", pt->per_cpu));
-	field_list_add(fields, field_flag("timed", pt->timed));
-	if (pt->filter.size)
-		field_list_add(fields, field_bytes("filter", PTD_FIELD_STRING, pt->filter.data,
-						   pt->filter.size));
-	if (!pt->event)
+	field_list_add(fields, field_flag("per_cpu", pt->aux.per_cpu));
+	field_list_add(fields, field_flag("timed", pt->aux.timed));
+	if (pt->aux.filter.size)
+		field_list_add(fields, field_bytes("filter", PTD_FIELD_STRING, pt->aux.filter.data,
+						   pt->aux.filter.size));
+	if (!pt->aux.event)
 		return;
-	field_list_add(fields, field_flag("branch", pt->branches));
+	field_list_add(fields, field_flag("branch", pt->aux.branches));
 	field_list_add(fields, field_flag("noretcomp", !pt->return_compression));
-	field_list_add(fields, field_flag("ptw", pt->ptwrite));
-	field_list_add(fields, field_flag("fup_on_ptw", pt->fup_on_ptw));
-	field_list_add(fields, field_flag("tsc", pt->tsc));
+	field_list_add(fields, field_flag("ptw", pt->aux.ptwrite));
+	field_list_add(fields, field_flag("fup_on_ptw", pt->aux.fup_on_ptw));
+	field_list_add(fields, field_flag("tsc", pt->aux.tsc));
 	field_list_add(fields, field_flag("cyc", pt->cyc));
 	field_list_add(fields, field_flag("mtc", pt->mtc));
 	if (pt->mtc)

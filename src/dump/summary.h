@@ -35,7 +35,7 @@ struct summary {
 	struct tally total;
 	VEC(struct tally) by_event; /* one for each of the recording's attrs */
 	struct trace_tally trace;
-	struct trace_config pt;
+	struct intel_pt_config pt;
 	bool is_intel_pt;
 };
 

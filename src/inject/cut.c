@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "inject/cut.h"
 
-int cut_open(struct cut *cut, struct event_run *run, struct copier *copier, bool cuts_trace)
+int cut_open(struct cut *cut, struct event_setup *setup, struct copier *copier, bool cuts_trace)
 {
-	const struct recording *recording = run->recording;
-	const struct filter *filter = &run->filter;
+	const struct recording *recording = setup->recording;
+	const struct filter *filter = &setup->filter;
 
 	*cut = (struct cut){
-		.run = run,
+		.setup = setup,
 		.copier = copier,
-		.needs_time_order = filter->comms.names.count && !run->has_trace,
-		.cuts_trace = cuts_trace && run->has_trace,
-		.keeps_trace = trace_type(recording) && !run->has_trace,
+		.needs_time_order = filter->comms.names.count && !setup->trace,
+		.cuts_trace = cuts_trace && setup->trace,
+		.keeps_trace = trace_type(recording) && !setup->trace,
 	};
 	vec_for_each(attr, &recording->attrs)
 		cut->needs_time_order |= ((*attr)->wire.flags & ATTR_DEFER_CALLCHAIN) != 0;
@@ -19,7 +19,7 @@ int cut_open(struct cut *cut, struct event_run *run, struct copier *copier, bool
 	if (recording->attrs.count && !recording->attrs.items[0]->tail.time)
 		cut->needs_time_order = false;
 
-	int result = cut->cuts_trace ? trace_cut_plan(&cut->trace, run) : 0;
+	int result = cut->cuts_trace ? trace_cut_plan(&cut->trace, setup) : 0;
 
 	cut->horizon = filter->by_time && !cut->keeps_trace
 			       ? MAX(filter->window.last, cut->trace.until)
@@ -49,20 +49,20 @@ static bool accepts_moment(const struct filter *filter, const struct sample_id *
 /* By its time and place. If memory runs out, more is kept than need be. */
 static bool accepts(const struct cut *cut, const struct sample_id *id)
 {
-	struct event_run *run = cut->run;
-	const struct filter *filter = &run->filter;
+	struct event_setup *setup = cut->setup;
+	const struct filter *filter = &setup->filter;
 
 	if (!accepts_moment(filter, id) || !filter_accepts_thread(filter, id->pid, id->tid))
 		return false;
 	if (!filter->comms.names.count)
 		return true;
 
-	const struct thread *thread = machine_thread(&run->machine, id->pid, id->tid);
-	u64 stamp = run->has_trace && run->trace.records_timed ? id->time : STAMP_LATEST;
+	const struct thread *thread = machine_thread(&setup->machine, id->pid, id->tid);
+	u64 stamp = setup->trace && setup->trace->records_timed ? id->time : STAMP_LATEST;
 
 	return !thread ||
-	       filter_accepts_comm(filter,
-				   machine_context(&run->machine, thread, stamp, NULL).task->comm);
+	       filter_accepts_comm(
+		       filter, machine_context(&setup->machine, thread, stamp, NULL).task->comm);
 }
 
 /* Whether a record about a queue falls in the time that is kept of it. */
@@ -82,17 +82,17 @@ static bool serves_trace(const struct cut *cut, const struct ptd_record *record)
 
 static bool wants_event(const struct cut *cut, const struct event_attr *attr)
 {
-	const struct event_run *run = cut->run;
+	const struct event_setup *setup = cut->setup;
 
-	return attr ? run->catalog.types.items[attr->index]->wanted
-		    : !run->filter.events.names.count;
+	return attr ? setup->catalog.types.items[attr->index]->wanted
+		    : !setup->filter.events.names.count;
 }
 
 static int keep_sample(struct cut *cut, const struct ptd_record *record, const struct sample_id *id)
 {
 	if (record->attr && record->attr->wire.flags & ATTR_DEFER_CALLCHAIN &&
 	    !idmap_put(&cut->unresolved, (u32)id->tid, cut))
-		return error_nomem(cut->run->err);
+		return error_nomem(cut->setup->err);
 	description_note_sample(&cut->copier->description, id->time);
 	return copier_record(cut->copier, record);
 }
@@ -109,7 +109,7 @@ static int cut_counter_sample(struct cut *cut, const struct ptd_record *record,
 	sample_parse(record, &sample);
 	for (size_t i = counter_count(sample.read, attr->read_format, sample.swap); i--;) {
 		u64 counter = counter_at(sample.read, attr->read_format, sample.swap, i).id;
-		const struct event_id *entry = recording_find_id(cut->run->recording, counter);
+		const struct event_id *entry = recording_find_id(cut->setup->recording, counter);
 
 		is_wanted |= wants_event(cut, entry ? entry->attr : NULL);
 		key = counter_key(attr, counter, id->tid);
@@ -117,7 +117,7 @@ static int cut_counter_sample(struct cut *cut, const struct ptd_record *record,
 	if (!is_wanted || id->time > cut->horizon)
 		return 0;
 	if (!accepts(cut, id))
-		return held_records_put(&cut->counts, key, 0, record, cut->run->err);
+		return held_records_put(&cut->counts, key, 0, record, cut->setup->err);
 
 	int result = held_records_release(&cut->counts, key, cut->copier);
 
@@ -133,12 +133,12 @@ static bool may_serve_trace(const struct event_attr *attr)
 
 static int cut_sample(struct cut *cut, const struct ptd_record *record)
 {
-	struct event_run *run = cut->run;
+	struct event_setup *setup = cut->setup;
 	const struct event_attr *attr = record->attr;
 	struct sample_id id = record_sample_id(record);
 
-	if (unlikely(run->catalog.types.count < run->recording->attrs.count)) {
-		int result = catalog_update(&run->catalog, run->err);
+	if (unlikely(setup->catalog.types.count < setup->recording->attrs.count)) {
+		int result = catalog_update(&setup->catalog, setup->err);
 
 		if (result)
 			return result;
@@ -164,7 +164,7 @@ static int cut_queue_record(struct cut *cut, const struct ptd_record *record)
 		return 0;
 	if (is_hw_id && time < queue->since)
 		return held_records_put(&cut->hw_ids, (uintptr_t)queue,
-					record_get(record, hw_id, hw_id), record, cut->run->err);
+					record_get(record, hw_id, hw_id), record, cut->setup->err);
 
 	int result = time < queue->since
 			     ? 0
@@ -193,12 +193,12 @@ static int cut_trace_record(struct cut *cut, const struct ptd_record *record)
 /* Names, mappings and whatever else may bear on all that comes after it. */
 static int cut_side_band(struct cut *cut, const struct ptd_record *record)
 {
-	struct event_run *run = cut->run;
+	struct event_setup *setup = cut->setup;
 	u64 time = record_time(record);
 	int result = 0;
 
-	if (run->filter.comms.names.count && !run->has_trace && machine_follows(record->type))
-		result = machine_apply(&run->machine, record, 0, run->err);
+	if (setup->filter.comms.names.count && !setup->trace && machine_follows(record->type))
+		result = machine_apply(&setup->machine, record, 0, setup->err);
 	return result ? result : copy_if(cut, time <= cut->horizon || time == UINT64_MAX, record);
 }
 
@@ -241,11 +241,11 @@ int cut_record(struct cut *cut, const struct ptd_record *record)
 		return copy_if(cut, accepts(cut, &id), record);
 	case PTD_RECORD_LOST:
 	case PTD_RECORD_LOST_SAMPLES: /* they may have been any thread's */
-		return copy_if(cut, accepts_moment(&cut->run->filter, &id), record);
+		return copy_if(cut, accepts_moment(&cut->setup->filter, &id), record);
 	case PTD_RECORD_CALLCHAIN_DEFERRED:
 		return copy_if(cut, idmap_remove(&cut->unresolved, (u32)id.tid), record);
 	case PTD_RECORD_FINISHED_ROUND:
-		return cut->run->recording->files.count > 1 ? 0 : cut_end_round(cut);
+		return cut->setup->recording->files.count > 1 ? 0 : cut_end_round(cut);
 	default:
 		return cut_side_band(cut, record);
 	}
@@ -255,7 +255,7 @@ int cut_finish(struct cut *cut)
 {
 	int result = 0;
 
-	for (size_t i = 0; cut->cuts_trace && i < cut->run->trace.queues.count && !result; i++)
+	for (size_t i = 0; cut->cuts_trace && i < cut->setup->trace->queues.count && !result; i++)
 		result = held_records_release(&cut->hw_ids, (uintptr_t)&cut->trace.queues[i],
 					      cut->copier);
 	return result;

@@ -7,7 +7,7 @@
 #include "inject/trace_cut.h"
 
 struct cut {
-	struct event_run *run;
+	struct event_setup *setup;
 	struct copier *copier;
 	bool needs_time_order; /* of the records that it is given */
 
@@ -25,7 +25,7 @@ struct cut {
 };
 
 /* Without `cuts_trace`, the caller sees to an Intel PT trace. Close the cut whatever happens. */
-int cut_open(struct cut *cut, struct event_run *run, struct copier *copier, bool cuts_trace);
+int cut_open(struct cut *cut, struct event_setup *setup, struct copier *copier, bool cuts_trace);
 void cut_close(struct cut *cut);
 
 /* Copies what is to be kept of a record. With `cuts_trace`, that includes its trailing data. */

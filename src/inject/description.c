@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "data/swap.h"
-#include "events/embedded_probes.h"
+#include "event/embedded_probes.h"
 
 #define note(d, ...) notify(&(d)->recording->damage.notifier, PTD_NOTICE_INFO, __VA_ARGS__)
 

@@ -92,11 +92,11 @@ static int copy_whole(struct injection *injection)
 	return result ? result : run_tool(injection, &repipe_tool);
 }
 
-static int run_cut(struct injection *injection, struct event_run *run)
+static int run_cut(struct injection *injection, struct event_setup *setup)
 {
 	struct cut *cut = &injection->cut;
 	struct ptd_tool tool = repipe_tool;
-	int result = cut_open(cut, run, &injection->copier, true);
+	int result = cut_open(cut, setup, &injection->copier, true);
 
 	tool.other = repipe_if_needed;
 	tool.order = cut->needs_time_order ? PTD_ORDER_TIME : PTD_ORDER_FILE;
@@ -117,18 +117,18 @@ static int copy_part(struct injection *injection)
 					       .jobs = given->jobs,
 					       .words = true };
 	struct copier_options copying = { .features_left_out = BIT(FEATURE_SAMPLE_TIME) };
-	struct event_run run;
+	struct event_setup setup;
 	int result = load_probes(injection, &copying);
 
 	if (result)
 		return result;
-	result = event_run_open(&run, &injection->session->recording, &request,
-				&injection->session->error);
+	result = event_setup_open(&setup, &injection->session->recording, &request,
+				  &injection->session->error);
 	if (!result)
 		result = open_copier(injection, &copying);
 	if (!result)
-		result = run_cut(injection, &run);
-	event_run_close(&run);
+		result = run_cut(injection, &setup);
+	event_setup_close(&setup);
 	return result;
 }
 
@@ -140,22 +140,22 @@ static int copy_decoded(struct injection *injection)
 	struct copier_options copying = {
 		.features_left_out = BIT(FEATURE_SAMPLE_TIME) | BIT(FEATURE_AUXTRACE),
 	};
-	struct event_run run;
+	struct event_setup setup;
 
 	request.trace_only = true;
 
-	int result = event_run_open(&run, recording, &request, &injection->session->error);
+	int result = event_setup_open(&setup, recording, &request, &injection->session->error);
 
-	if (!result && !run.has_trace)
-		result = error_fail(run.err, PTD_E_FORMAT, "%s has no Intel PT trace to decode",
+	if (!result && !setup.trace)
+		result = error_fail(setup.err, PTD_E_FORMAT, "%s has no Intel PT trace to decode",
 				    recording->name);
 	if (!result)
 		result = open_copier(injection, &copying);
 	if (!result)
-		result = synthesis_run(&run, &injection->copier, options->strips);
+		result = synthesis_run(&setup, &injection->copier, options->strips);
 	if (!result && options->summarize)
-		options->summarize(&run);
-	event_run_close(&run);
+		options->summarize(&setup);
+	event_setup_close(&setup);
 	return result;
 }
 

@@ -6,7 +6,7 @@
 #include <ptdump/writer.h>
 
 #include "data/destination.h"
-#include "events/run.h"
+#include "pipeline/pipeline.h"
 
 struct inject_options {
 	struct ptd_writer_options format;
@@ -16,7 +16,7 @@ struct inject_options {
 	bool strips;
 
 	/* If set, gets the run that decoded a trace, for what it counted. */
-	void (*summarize)(const struct event_run *run);
+	void (*summarize)(const struct event_setup *setup);
 };
 
 /*

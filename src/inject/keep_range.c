@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "events/seek.h"
+#include "pipeline/seek.h"
 
 #define EMPTY_RANGE ((struct keep_range){ UINT64_MAX, 0 })
 
@@ -27,10 +27,10 @@ static struct keep_range wanted_time(const struct filter *filter)
 }
 
 /* Adds what is wanted of the time that a thread had the queue, under each name that it bore. */
-static void add_sched_row(const struct event_run *run, const struct thread *thread,
+static void add_sched_row(const struct event_setup *setup, const struct thread *thread,
 			  struct keep_range sched, struct keep_range *range)
 {
-	const struct filter *filter = &run->filter;
+	const struct filter *filter = &setup->filter;
 	struct keep_range wanted = wanted_time(filter);
 	u64 last = MIN(sched.last, wanted.last);
 
@@ -38,7 +38,7 @@ static void add_sched_row(const struct event_run *run, const struct thread *thre
 		until = UINT64_MAX;
 
 		const struct task *task =
-			machine_context(&run->machine, thread, first, &until).task;
+			machine_context(&setup->machine, thread, first, &until).task;
 
 		if (filter_accepts_thread(filter, task->pid, task->tid) &&
 		    filter_accepts_comm(filter, task->comm))
@@ -48,7 +48,7 @@ static void add_sched_row(const struct event_run *run, const struct thread *thre
 	}
 }
 
-static int add_sched_rows(const struct event_run *run, const struct aux_queue *queue,
+static int add_sched_rows(const struct event_setup *setup, const struct aux_queue *queue,
 			  struct keep_range *range)
 {
 	struct spill_cursor cursor = { 0 };
@@ -59,31 +59,32 @@ static int add_sched_rows(const struct event_run *run, const struct aux_queue *q
 		const struct sched_row *next = spill_row(&cursor, i);
 
 		if (cursor.failed)
-			return spill_error(run->err);
+			return spill_error(setup->err);
 		/* The trace before the first switch may be taken for that thread's. */
-		add_sched_row(run, i ? sched.thread : next->thread,
+		add_sched_row(setup, i ? sched.thread : next->thread,
 			      (struct keep_range){ sched.since, next->since }, range);
 		sched = *next;
 	}
-	add_sched_row(run, sched.thread, (struct keep_range){ sched.since, UINT64_MAX }, range);
+	add_sched_row(setup, sched.thread, (struct keep_range){ sched.since, UINT64_MAX }, range);
 	return 0;
 }
 
 /* Whether --event may name something that comes from the trace. */
-static bool wants_trace(const struct event_run *run)
+static bool wants_trace(const struct event_setup *setup)
 {
-	const struct filter *filter = &run->filter;
+	const struct filter *filter = &setup->filter;
 
 	vec_for_each(name, &filter->events.names) {
 		const struct filter only = { .events.names = { name, 1, 1 } };
 		bool is_sampled = false;
 
-		vec_for_each(each, &run->recording->attrs) {
+		vec_for_each(each, &setup->recording->attrs) {
 			const struct event_attr *attr = *each;
 
 			if (!filter_accepts_event(&only, attr->name))
 				continue;
-			if (attr == run->trace.config.event || attr->wire.flags & ATTR_AUX_OUTPUT)
+			if (attr == setup->trace->config.event ||
+			    attr->wire.flags & ATTR_AUX_OUTPUT)
 				return true;
 			is_sampled = true;
 		}
@@ -105,7 +106,7 @@ struct chain {
 };
 
 struct hit_search {
-	const struct event_run *cut;
+	const struct event_setup *cut;
 	struct keep_range *ranges;
 	struct idmap chains; /* by thread, while they are open */
 	struct chain *spare;
@@ -114,7 +115,7 @@ struct hit_search {
 
 static void add_word(struct hit_search *search, s32 tid, struct chain_word word)
 {
-	const struct aux_queue *queue = aux_queue_at(&search->cut->trace, word.cpu, tid);
+	const struct aux_queue *queue = aux_queue_at(search->cut->trace, word.cpu, tid);
 
 	if (queue)
 		widen(&search->ranges[queue->number], word.time, word.time);
@@ -148,8 +149,7 @@ static struct chain *open_chain(struct hit_search *search, s32 tid)
 	return chain;
 }
 
-static int follow_word(void *ctx, const struct ptd_event *event, unsigned int worker UNUSED,
-		       struct buf *out UNUSED)
+static int follow_word(void *ctx, const struct ptd_event *event, struct buf *out UNUSED)
 {
 	struct hit_search *search = ctx;
 	const struct filter *filter = &search->cut->filter;
@@ -178,7 +178,7 @@ static int follow_word(void *ctx, const struct ptd_event *event, unsigned int wo
  * A thread can be preempted inside a probe hit, and finish it at any time on any CPU. Only the
  * words themselves tell where, so they are decoded: a hit with one word wanted is kept whole.
  */
-static int add_split_hits(const struct event_run *cut, struct keep_range *ranges)
+static int add_split_hits(const struct event_setup *cut, struct keep_range *ranges)
 {
 	struct hit_search search = { .cut = cut, .ranges = ranges };
 	const struct event_sink sink = { .ctx = &search, .event = follow_word };
@@ -191,16 +191,16 @@ static int add_split_hits(const struct event_run *cut, struct keep_range *ranges
 		.words = true,
 		.trace_only = true,
 	};
-	struct event_run run;
+	struct event_setup setup;
 
 	snprintf(from_start, sizeof(from_start), "%" PRIu64 ".%09" PRIu64 ",", start / NSEC_PER_SEC,
 		 start % NSEC_PER_SEC);
 
-	int result = event_run_open(&run, cut->recording, &request, cut->err);
+	int result = event_setup_open(&setup, cut->recording, &request, cut->err);
 
 	if (!result)
-		result = event_run_deliver(&run, &sink);
-	event_run_close(&run);
+		result = pipeline_run(&setup, &sink);
+	event_setup_close(&setup);
 	idmap_for_each(slot, &search.chains) {
 		struct chain *chain = slot->value;
 
@@ -213,10 +213,10 @@ static int add_split_hits(const struct event_run *cut, struct keep_range *ranges
 	return MIN(result, 0);
 }
 
-int keep_ranges_find(const struct event_run *run, struct keep_range *ranges)
+int keep_ranges_find(const struct event_setup *setup, struct keep_range *ranges)
 {
-	const struct aux_index *trace = &run->trace;
-	bool is_timed = aux_stamps_are_times(trace), is_wanted = wants_trace(run);
+	const struct aux_index *trace = setup->trace;
+	bool is_timed = aux_stamps_are_times(trace), is_wanted = wants_trace(setup);
 	/* Without times, there is no telling where a hit went on. */
 	bool needs_every_cpu = !is_timed && trace->config.ptwrite;
 	int result = 0;
@@ -227,16 +227,16 @@ int keep_ranges_find(const struct event_run *run, struct keep_range *ranges)
 
 		*range = EMPTY_RANGE;
 		if (result || !is_wanted ||
-		    !(filter_accepts_cpu(&run->filter, queue->cpu) || needs_every_cpu))
+		    !(filter_accepts_cpu(&setup->filter, queue->cpu) || needs_every_cpu))
 			continue;
 		if (queue->cpu < 0 || (is_timed && trace->has_switches))
-			result = add_sched_rows(run, queue, range);
+			result = add_sched_rows(setup, queue, range);
 		else
-			*range = wanted_time(&run->filter);
+			*range = wanted_time(&setup->filter);
 		if (!is_timed && !keep_range_is_empty(*range))
 			*range = (struct keep_range){ 0, UINT64_MAX };
 	}
 	if (result || !is_wanted || !is_timed || !trace->config.ptwrite)
 		return result;
-	return run->filter.by_time || run->filter.by_place ? add_split_hits(run, ranges) : 0;
+	return setup->filter.by_time || setup->filter.by_place ? add_split_hits(setup, ranges) : 0;
 }

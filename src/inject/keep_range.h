@@ -3,7 +3,7 @@
 #ifndef PTD_INJECT_KEEP_RANGE_H
 #define PTD_INJECT_KEEP_RANGE_H
 
-#include "events/run.h"
+#include "pipeline/pipeline.h"
 
 /* Both ends count. It is empty if `first` is past `last`. */
 struct keep_range {
@@ -17,6 +17,6 @@ static inline bool keep_range_is_empty(struct keep_range range)
 }
 
 /* Fills in one range for each queue, by its number, for the run's filter. */
-int keep_ranges_find(const struct event_run *run, struct keep_range *ranges);
+int keep_ranges_find(const struct event_setup *setup, struct keep_range *ranges);
 
 #endif

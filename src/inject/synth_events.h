@@ -3,7 +3,8 @@
 #ifndef PTD_INJECT_SYNTH_EVENTS_H
 #define PTD_INJECT_SYNTH_EVENTS_H
 
-#include "events/event.h"
+#include "aux/index.h"
+#include "event/event.h"
 #include "inject/description.h"
 
 /* The common fields, the address and the arguments of a probe's tracepoint. */

@@ -14,7 +14,7 @@
 #define AUXTRACE_ERROR_WITH_TIME 1
 
 struct synthesis {
-	struct event_run *run;
+	struct event_setup *setup;
 	struct copier *copier;
 	bool strips;
 	struct cut cut;
@@ -45,7 +45,7 @@ static int copy_without_trace(struct synthesis *s, const struct ptd_record *reco
 	encode_u64(&e, 0);
 	encode_record_end(&e, 0, record->type, record->misc);
 	if (s->record.failed)
-		return error_nomem(s->run->err);
+		return error_nomem(s->setup->err);
 	rest.bytes = (const u8 *)s->record.data;
 	rest.size = rest.body_end = (u16)s->record.size;
 	return cut_record(&s->cut, &rest);
@@ -81,8 +81,8 @@ static int end_long_round(struct synthesis *s)
 
 static int read_next(struct synthesis *s)
 {
-	int result = s->run->trace.records_timed ? order_next(&s->order, &s->next)
-						 : reader_next(&s->order.reader, &s->next);
+	int result = s->setup->trace->records_timed ? order_next(&s->order, &s->next)
+						    : reader_next(&s->order.reader, &s->next);
 
 	s->has_next = result > 0;
 	s->at_end = !result;
@@ -100,7 +100,7 @@ static int copy_through(struct synthesis *s, u64 stamp)
 			continue;
 		}
 
-		u64 next = aux_stamp(&s->run->trace, &s->next, s->order.reader.count);
+		u64 next = aux_stamp(s->setup->trace, &s->next, s->order.reader.count);
 
 		if (next > stamp && next != UINT64_MAX)
 			break;
@@ -121,7 +121,7 @@ static struct encoder start_record(struct synthesis *s)
 static int write_record(struct synthesis *s)
 {
 	if (s->record.failed)
-		return error_nomem(s->run->err);
+		return error_nomem(s->setup->err);
 
 	int result = copier_made_record(s->copier, buf_span(&s->record));
 
@@ -141,13 +141,13 @@ static int write_sample(struct synthesis *s, const struct event_attr *attr,
 {
 	const struct encoder e = start_record(s);
 
-	if (!is_identifiable(s->run->recording, attr))
+	if (!is_identifiable(s->setup->recording, attr))
 		return error_fail(
-			s->run->err, PTD_E_FORMAT,
+			s->setup->err, PTD_E_FORMAT,
 			"%s: its events do not keep their ids in one place, so samples cannot be added to them",
-			s->run->recording->name);
+			s->setup->recording->name);
 	if (!sample_encode(&e, attr, sample, misc))
-		return error_fail(s->run->err, PTD_E_LIMIT, "a sample is too large for a record");
+		return error_fail(s->setup->err, PTD_E_LIMIT, "a sample is too large for a record");
 	description_note_sample(&s->copier->description, sample->time);
 	return write_record(s);
 }
@@ -293,8 +293,7 @@ static int settle_records(struct synthesis *s)
 	return result ? result : writer_end_round(&s->copier->writer);
 }
 
-static int take_event(void *ctx, const struct ptd_event *event, unsigned int worker UNUSED,
-		      struct buf *out UNUSED)
+static int take_event(void *ctx, const struct ptd_event *event, struct buf *out UNUSED)
 {
 	struct synthesis *s = ctx;
 	u64 written = s->copier->writer.record_count;
@@ -305,14 +304,13 @@ static int take_event(void *ctx, const struct ptd_event *event, unsigned int wor
 
 	int result = copy_through(s, event->stamp);
 
-	if (!result && !event->timed && s->run->trace.records_timed &&
+	if (!result && !event->timed && s->setup->trace->records_timed &&
 	    written != s->copier->writer.record_count)
 		result = settle_records(s);
 	return result ? result : write_event(s, event);
 }
 
-static int declare_hit(void *events, const struct ptd_event *event, unsigned int worker UNUSED,
-		       struct buf *out UNUSED)
+static int declare_hit(void *events, const struct ptd_event *event, struct buf *out UNUSED)
 {
 	const struct synth_event *made;
 
@@ -323,62 +321,62 @@ static int declare_hit(void *events, const struct ptd_event *event, unsigned int
 /* perf takes a pipe's formats only once, so hits with no definition must be found beforehand. */
 static int declare_every_hit(struct synthesis *s)
 {
-	struct event_request request = *s->run->request;
+	struct event_request request = *s->setup->request;
 	const struct event_sink sink = { .ctx = &s->events, .event = declare_hit };
-	struct event_run run;
+	struct event_setup setup;
 
 	request.itrace = "w";
 
-	int result = event_run_open(&run, s->run->recording, &request, s->run->err);
+	int result = event_setup_open(&setup, s->setup->recording, &request, s->setup->err);
 
 	if (!result)
-		result = event_run_deliver(&run, &sink);
-	event_run_close(&run);
+		result = pipeline_run(&setup, &sink);
+	event_setup_close(&setup);
 	return result;
 }
 
 /* Events that are known from the start go where every reader looks for them. */
 static int declare_events(struct synthesis *s)
 {
-	const struct event_run *run = s->run;
-	const struct catalog *catalog = &run->catalog;
+	const struct event_setup *setup = s->setup;
+	const struct catalog *catalog = &setup->catalog;
 	const struct synth_event *made;
-	int result = run->itrace.branches
+	int result = setup->itrace.branches
 			     ? synth_event_of_kind(&s->events, SYNTH_KIND_BRANCHES, &made)
 			     : 0;
 
-	if (result || !run->itrace.ptwrite || !run->trace.config.ptwrite)
+	if (result || !setup->itrace.ptwrite || !setup->trace->config.ptwrite)
 		return result;
 	if (catalog->ptwrite_wanted)
 		result = synth_event_of_kind(&s->events, SYNTH_KIND_PTWRITE, &made);
 	vec_for_each(probe, &catalog->probes.probes)
-		if (!result && run->trace_options.assemble && (*probe)->arg_count &&
+		if (!result && setup->trace && setup->itrace.hits && (*probe)->arg_count &&
 		    (*probe)->id <= UINT16_MAX && catalog_wants_probe(catalog, *probe))
 			result = synth_event_of_probe(&s->events, *probe, &made);
-	if (!result && run->trace_options.assemble && s->copier->writer.is_pipe)
+	if (!result && setup->trace && setup->itrace.hits && s->copier->writer.is_pipe)
 		result = declare_every_hit(s);
 	return result;
 }
 
-int synthesis_run(struct event_run *run, struct copier *copier, bool strips)
+int synthesis_run(struct event_setup *setup, struct copier *copier, bool strips)
 {
 	struct synthesis s = {
-		.run = run,
+		.setup = setup,
 		.copier = copier,
 		.strips = strips,
-		.events = { .description = &copier->description, .trace = &run->trace },
+		.events = { .description = &copier->description, .trace = setup->trace },
 	};
 	const struct event_sink sink = { .ctx = &s, .event = take_event };
-	int result = order_open(&s.order, run->recording, run->err);
+	int result = order_open(&s.order, setup->recording, setup->err);
 
 	if (!result)
-		result = cut_open(&s.cut, run, copier, false);
+		result = cut_open(&s.cut, setup, copier, false);
 	if (!result)
 		result = declare_events(&s);
 	if (!result)
 		result = copier_start(copier);
 	if (!result)
-		result = event_run_deliver(run, &sink);
+		result = pipeline_run(setup, &sink);
 	if (!result)
 		result = copy_through(&s, UINT64_MAX);
 	order_close(&s.order);

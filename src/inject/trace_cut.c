@@ -2,7 +2,6 @@
 #include "inject/trace_cut.h"
 
 #include "inject/keep_range.h"
-#include "intel-pt/chunk_bytes.h"
 
 #define NO_PSB UINT64_MAX
 
@@ -13,7 +12,6 @@
 struct psb_finder {
 	const struct aux_index *trace;
 	const struct aux_queue *queue;
-	struct chunk_bytes scratch;
 	struct spill_cursor rows;
 	struct error *err;
 	int result;
@@ -25,7 +23,8 @@ static u64 time_from(struct psb_finder *f, u64 position)
 	u64 time = UINT64_MAX;
 
 	if (!f->result && position < queue_size(f->queue))
-		f->result = queue_time_at(&f->scratch, f->trace, f->queue, position, &time, f->err);
+		f->result =
+			f->trace->decoder->sync_time(f->trace, f->queue, position, &time, f->err);
 	return time;
 }
 
@@ -107,7 +106,7 @@ static void plan_begin(struct psb_finder *f, u64 begin, struct queue_cut *cut)
 
 static void plan_end(struct psb_finder *f, u64 end, struct queue_cut *cut)
 {
-	const struct trace_config *config = &f->trace->config;
+	const struct aux_config *config = &f->trace->config;
 	struct piece_row piece = piece_at(f, end - 1);
 
 	cut->end = place_in(&piece, end);
@@ -136,22 +135,22 @@ static int plan_queue(struct psb_finder *f, struct keep_range range, struct queu
 	return f->result;
 }
 
-int trace_cut_plan(struct trace_cut *cut, const struct event_run *run)
+int trace_cut_plan(struct trace_cut *cut, const struct event_setup *setup)
 {
-	size_t count = run->trace.queues.count;
-	struct psb_finder finder = { .trace = &run->trace, .err = run->err };
+	size_t count = setup->trace->queues.count;
+	struct psb_finder finder = { .trace = setup->trace, .err = setup->err };
 	struct keep_range *ranges = calloc(count + 1, sizeof(*ranges));
 
-	*cut = (struct trace_cut){ &run->trace, calloc(count + 1, sizeof(*cut->queues)), 0 };
+	*cut = (struct trace_cut){ setup->trace, calloc(count + 1, sizeof(*cut->queues)), 0 };
 
-	int result = ranges && cut->queues ? keep_ranges_find(run, ranges) : error_nomem(run->err);
+	int result =
+		ranges && cut->queues ? keep_ranges_find(setup, ranges) : error_nomem(setup->err);
 
 	for (size_t i = 0; i < count && !result; i++) {
-		finder.queue = run->trace.queues.items[i];
+		finder.queue = setup->trace->queues.items[i];
 		result = plan_queue(&finder, ranges[i], &cut->queues[i]);
 		cut->until = MAX(cut->until, cut->queues[i].until);
 	}
-	chunk_bytes_free(&finder.scratch);
 	free(ranges);
 	return result;
 }

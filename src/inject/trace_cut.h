@@ -6,8 +6,8 @@
 #ifndef PTD_INJECT_TRACE_CUT_H
 #define PTD_INJECT_TRACE_CUT_H
 
-#include "events/run.h"
 #include "inject/copier.h"
+#include "pipeline/pipeline.h"
 
 /* A place in a queue's stream, by two of its measures. */
 struct trace_place {
@@ -32,7 +32,7 @@ struct trace_cut {
 };
 
 /* Decides what to keep for the run's filter. Free the cut whatever this returns. */
-int trace_cut_plan(struct trace_cut *cut, const struct event_run *run);
+int trace_cut_plan(struct trace_cut *cut, const struct event_setup *setup);
 void trace_cut_free(struct trace_cut *cut);
 
 /* What is kept of the queue that a record is about. NULL if that is nothing. */

@@ -6,7 +6,7 @@
 #ifndef PTD_OUTPUT_BRANCH_ROWS_H
 #define PTD_OUTPUT_BRANCH_ROWS_H
 
-#include "events/request.h"
+#include "aux/rows.h"
 #include "output/printer.h"
 
 /* Whether print_branch_row() knows the format. */

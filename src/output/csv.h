@@ -4,7 +4,7 @@
 #define PTD_OUTPUT_CSV_H
 
 #include "base/escape.h"
-#include "events/event.h"
+#include "event/event.h"
 
 static inline void text_cell(struct buf *out, const char *text)
 {

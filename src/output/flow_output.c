@@ -198,24 +198,24 @@ static void power_details(const struct power_event *power, struct buf *out)
 {
 	const u64 *values = power->values;
 
-	switch (power->packet) {
-	case PACKET_PSB:
+	switch (power->type) {
+	case POWER_PSB:
 		buf_printf(out, " psb offs: %#" PRIx64, values[0]);
 		break;
-	case PACKET_CBR:
+	case POWER_CBR:
 		buf_printf(out, " cbr: %2" PRIu64 " freq: %4" PRIu64 " MHz ", values[0], values[1]);
 		if (values[2])
 			buf_printf(out, "(%3" PRIu64 "%%) ", values[2]);
 		break;
-	case PACKET_MWAIT:
+	case POWER_MWAIT:
 		buf_printf(out, " hints: %#" PRIx64 " extensions: %#" PRIx64 " ", values[0],
 			   values[1]);
 		break;
-	case PACKET_PWRE:
+	case POWER_PWRE:
 		buf_printf(out, " hw: %" PRIu64 " cstate: %" PRIu64 " sub-cstate: %" PRIu64 " ",
 			   values[0], values[1], values[2]);
 		break;
-	case PACKET_PWRX:
+	case POWER_PWRX:
 		buf_printf(out,
 			   " deepest cstate: %" PRIu64 " last cstate: %" PRIu64
 			   " wake reason: %#" PRIx64 " ",

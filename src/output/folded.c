@@ -2,7 +2,7 @@
 #include "output/folded.h"
 
 #include "base/escape.h"
-#include "events/locate.h"
+#include "event/locate.h"
 
 struct fold {
 	const struct fold *parent; /* NULL for a thread's name */

@@ -6,7 +6,7 @@
 #ifndef PTD_OUTPUT_LINE_HEADS_H
 #define PTD_OUTPUT_LINE_HEADS_H
 
-#include "events/event.h"
+#include "event/event.h"
 
 #define LINE_HEAD_SLOT_BITS 10
 #define LINE_HEAD_STEP 96 /* text is copied in one or two steps of this size */

@@ -6,7 +6,7 @@
 #ifndef PTD_OUTPUT_PEBS_ROWS_H
 #define PTD_OUTPUT_PEBS_ROWS_H
 
-#include "events/request.h"
+#include "aux/rows.h"
 #include "output/printer.h"
 
 /* Returns the first item that it could not print. */

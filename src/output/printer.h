@@ -4,7 +4,7 @@
 #define PTD_OUTPUT_PRINTER_H
 
 #include "base/idmap.h"
-#include "events/locate.h"
+#include "event/locate.h"
 #include "output/columns.h"
 #include "output/format.h"
 #include "output/line_heads.h"
@@ -51,6 +51,8 @@ _Static_assert((PTW_ARGS_MAX + 1) * (LABEL_SIZE + DIGITS_MAX) <= LINE_ROOM,
 /* Zero it and set `options`. */
 struct printer {
 	const struct print_options *options;
+	void (*print_event)(struct printer *printer, const struct ptd_event *event,
+			    struct buf *out);
 	u64 seconds; /* those of the last time printed, plus one */
 	struct label seconds_text;
 	struct chosen_columns {

@@ -104,7 +104,7 @@ const struct aux_item *print_hit_row(struct printer *printer, const struct item_
 	const struct aux_item *item = row->first;
 
 	do {
-		const struct probe_event *verdict = known_verdict(row->scratch, item);
+		const struct probe_event *verdict = known_verdict(row->verdicts, item);
 
 		if (unlikely(!verdict || !verdict->probe))
 			break;

@@ -3,7 +3,7 @@
 #ifndef PTD_OUTPUT_PROBE_TEXT_H
 #define PTD_OUTPUT_PROBE_TEXT_H
 
-#include "events/request.h"
+#include "aux/rows.h"
 #include "output/printer.h"
 
 print_event_fn probe_text;

@@ -7,7 +7,7 @@
 #define PTD_OUTPUT_SYMBOL_TEXTS_H
 
 #include "base/idmap.h"
-#include "events/locate.h"
+#include "event/locate.h"
 #include "output/snippets.h"
 
 #define SYMBOL_TEXT_SLOTS (1 << 18)

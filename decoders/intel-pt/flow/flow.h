@@ -10,15 +10,11 @@
 #ifndef PTD_INTEL_PT_FLOW_FLOW_H
 #define PTD_INTEL_PT_FLOW_FLOW_H
 
-#include "intel-pt/chunk.h"
+#include "aux/chunk.h"
+#include "event/itrace.h"
 
 struct packet_scan;
 struct stub_index;
-
-enum flow_engine_name {
-	ENGINE_FAST,
-	ENGINE_LIBIPT,
-};
 
 struct flow_options {
 	bool walks;	   /* through the code; without that, only packets tell of branches */

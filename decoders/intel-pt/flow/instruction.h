@@ -4,7 +4,7 @@
 #define PTD_INTEL_PT_FLOW_INSTRUCTION_H
 
 #include "base/util.h"
-#include "intel-pt/flow/branch.h"
+#include "event/branch.h"
 
 #define INSTRUCTION_SIZE_MAX 15
 

@@ -1,0 +1,6 @@
+library_sources += files(
+  'chunk.c',
+  'config.c',
+  'index.c',
+  'queues.c',
+)

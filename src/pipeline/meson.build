@@ -1,0 +1,15 @@
+library_sources += files(
+  'aux_decoders.c',
+  'batch.c',
+  'deferred.c',
+  'emit_records.c',
+  'merge.c',
+  'pipeline.c',
+  'public.c',
+  'record_source.c',
+  'seek.c',
+  'setup.c',
+  'source.c',
+  'source_buffer.c',
+  'time_span.c',
+)

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A pipeline while it runs. Nothing outside this folder sees it. */
+#ifndef PTD_PIPELINE_STATE_H
+#define PTD_PIPELINE_STATE_H
+
+#include "base/ordered_jobs.h"
+#include "pipeline/pipeline.h"
+
+struct pipeline_worker {
+	struct emitter emitter;
+	void *sink_state;
+};
+
+struct pipeline {
+	struct event_setup *setup;
+	const struct event_sink *sink;
+	struct error *err;
+
+	const struct aux_decoder *aux; /* NULL without a trace */
+	void *decoder;
+	struct aux_plan plan;
+	struct thread_stacks *stacks; /* NULL if no event needs them */
+
+	unsigned int worker_count;
+	struct pipeline_worker *workers[WORKERS_MAX]; /* each made by its own thread */
+	struct ordered_jobs batches;
+	struct source_buffer *spare_buffers;
+};
+
+/* Makes the worker on first use. Returns what the sink's `worker_open` does, or PTD_E_NOMEM. */
+int pipeline_emitter(struct pipeline *pipeline, unsigned int worker, struct emitter **emitter);
+
+#endif

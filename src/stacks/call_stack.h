@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The calls that each thread is in, for `calls`, --call-trace and --itrace=g. An owner that keeps
+ * more about a thread or a call puts these structs at the start of its own.
+ */
+#ifndef PTD_STACKS_CALL_STACK_H
+#define PTD_STACKS_CALL_STACK_H
+
+#include "base/idmap.h"
+#include "event/event.h"
+
+#define CALL_DEPTH_MAX 65536
+
+struct open_call {
+	u64 key; /* what its exit will name: a return address, a function or a system call */
+	bool in_kernel;
+	bool left_the_trace;
+};
+
+struct call_stack {
+	char *calls;
+	size_t call_size;
+	size_t depth;
+	size_t capacity;
+};
+
+/* Zero it and set the two sizes, which are those of the owner's structs. */
+struct call_stacks {
+	size_t stack_size, call_size;
+	struct idmap by_thread;
+	VEC(struct call_stack *) all;
+	u64 search_steps, searches;
+	struct arena arena;
+};
+
+/* The stack of the event's thread, zeroed if it is new. NULL if memory ran out. */
+void *call_stack_of(struct call_stacks *stacks, const struct ptd_event *event);
+
+static inline void *call_at(const struct call_stack *stack, size_t depth)
+{
+	return stack->calls + depth * stack->call_size;
+}
+
+static inline void *call_stack_top(const struct call_stack *stack)
+{
+	return stack->depth ? call_at(stack, stack->depth - 1) : NULL;
+}
+
+/* Room for a call at the top, to be filled in. NULL if memory ran out. */
+static inline void *call_stack_push(struct call_stack *stack)
+{
+	if (unlikely(stack->depth == stack->capacity) &&
+	    !vec_grow(&stack->calls, &stack->capacity, stack->depth + 1, stack->call_size))
+		return NULL;
+	return call_at(stack, stack->depth++);
+}
+
+/* One more than the depth of the innermost call for which `matches` holds; zero if none does. */
+typedef bool call_match_fn(const void *call, const void *ctx);
+size_t call_stack_search(struct call_stacks *stacks, const struct call_stack *stack,
+			 call_match_fn *matches, const void *ctx);
+
+/* For a search by the u64 at `address`. After a longjmp, one return leaves several calls. */
+bool call_returns_to(const void *call, const void *address);
+
+/* Code calls its next instruction to learn its own address, and never returns from that. */
+static inline bool branch_opens_call(const struct branch_event *branch)
+{
+	return branch->flags & BRANCH_CALL && branch->to != branch->return_to;
+}
+
+void call_stack_free(struct call_stack *stack);
+void call_stacks_free(struct call_stacks *stacks);
+
+#endif

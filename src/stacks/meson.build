@@ -1,0 +1,4 @@
+library_sources += files(
+  'call_stack.c',
+  'thread_stack.c',
+)
