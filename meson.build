@@ -36,6 +36,7 @@ library_deps = [
   dependency('libelf'),
   dependency('libdw'),
   dependency('liblzma'),
+  dependency('zlib'),
   cc.find_library('iberty'),
   cc.find_library('Zydis'),
   dependency('threads'),
@@ -55,8 +56,10 @@ subdir('src/event')
 subdir('src/aux')
 subdir('decoders/intel-pt')
 subdir('src/stacks')
+subdir('src/values')
 subdir('src/pipeline')
 subdir('src/calls')
+subdir('src/report')
 subdir('src/inject')
 subdir('src/output')
 subdir('src/dump')

@@ -7,11 +7,17 @@ import argparse
 import os
 import sys
 from collections import Counter
+from importlib import import_module
+from pathlib import Path
 from typing import Iterator
 
 from .inputs import Inputs, Unavailable
 from .measure import Failed
-from .rows import ROWS, Result, Row
+from .rows import Result, Row
+
+ROWS: dict[str, Row] = {
+    name: row for path in sorted(Path(__file__).parent.glob("*rows.py"))
+    for name, row in import_module(f".{path.stem}", __package__).ROWS.items()}
 
 
 def selects(word: str, name: str) -> bool:

@@ -1,6 +1,2 @@
-library_sources += files(
-  'chunk.c',
-  'config.c',
-  'index.c',
-  'queues.c',
-)
+library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
+  check: false).stdout().split())

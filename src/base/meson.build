@@ -1,20 +1,2 @@
-library_sources += files(
-  'arch.c',
-  'arena.c',
-  'buf.c',
-  'digits.c',
-  'error.c',
-  'escape.c',
-  'field.c',
-  'file.c',
-  'idmap.c',
-  'ordered_jobs.c',
-  'pool.c',
-  'simd.c',
-  'simd_avx2.c',
-  'simd_scalar.c',
-  'spill_buf.c',
-  'spill_table.c',
-  'spool.c',
-  'vec.c',
-)
+library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
+  check: false).stdout().split())

@@ -1,10 +1,2 @@
-library_sources += files(
-  'backlog.c',
-  'boundary.c',
-  'functions.c',
-  'pairing.c',
-  'probed.c',
-  'profile.c',
-  'stack.c',
-  'traced.c',
-)
+library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
+  check: false).stdout().split())

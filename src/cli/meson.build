@@ -1,19 +1,2 @@
-cli_sources = files(
-  'calls.c',
-  'dump.c',
-  'export.c',
-  'info.c',
-  'inject.c',
-  'io.c',
-  'listing.c',
-  'main.c',
-  'message.c',
-  'options.c',
-  'paired.c',
-  'probe.c',
-  'progress.c',
-  'ptwrite.c',
-  'script.c',
-  'suggest.c',
-  'summary.c',
-)
+cli_sources = files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
+  check: false).stdout().split())

@@ -1,10 +1,2 @@
-library_sources += files(
-  'catalog.c',
-  'embedded_probes.c',
-  'event.c',
-  'filter.c',
-  'itrace.c',
-  'locate.c',
-  'power.c',
-  'trace_loss.c',
-)
+library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
+  check: false).stdout().split())

@@ -13,9 +13,15 @@ struct event_request {
 	const char *probes;
 	const char *symfs;
 	const char *kallsyms;
+	const char *vmlinux;
+	const char *where;
 	const char *const *fetches;
 	size_t fetch_count;
 	unsigned int jobs;
+	unsigned int max_stack; /* zero for no limit */
+	bool no_demangle;
+	bool no_inline;
+	bool srcline;
 	bool words;	  /* every PTWRITE word, and no hits */
 	bool call_depths; /* branches have their `depth` */
 	bool call_flow;	  /* all branches, and errors, whatever `itrace` says */

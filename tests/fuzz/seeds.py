@@ -4,6 +4,7 @@ Small inputs run fast and are mutated where it matters, so recordings are thinne
 """
 
 import hashlib
+import importlib
 import itertools
 import sys
 from collections import Counter
@@ -113,6 +114,10 @@ def main(folder):
     write("formats", inputs=[
         *(path.read_bytes() for path in sorted(TESTDATA.glob("**/*format"))),
         *(data[data.find(b"\x17\x08\x44"):] for data in real if b"\x17\x08\x44" in data)])
+    for path in sorted(Path(__file__).parent.glob("seeds_*.py")):
+        target = folder / path.stem.removeprefix("seeds_")
+        target.mkdir(exist_ok=True)
+        importlib.import_module(path.stem).write(target)
 
 
 if __name__ == "__main__":
