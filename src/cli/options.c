@@ -5,19 +5,23 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/buf.h"
 #include "cli/message.h"
 #include "cli/suggest.h"
 
-#define FOR_EVENTS (FOR_PTWRITE | FOR_SCRIPT | FOR_CALLS | FOR_EXPORT)
+#define FOR_EVENTS (FOR_PTWRITE | FOR_SCRIPT | FOR_CALLS | FOR_EXPORT | FOR_REPORT)
+#define FOR_STACKS (FOR_SCRIPT | FOR_EXPORT | FOR_REPORT)
 #define FOR_ALL (FOR_DUMP | FOR_INFO | FOR_EVENTS | FOR_INJECT)
 #define FOR_FILTERS (FOR_EVENTS | FOR_INJECT | FOR_DUMP)
 
 enum option_kind {
 	FLAG,
+	CLEAR_FLAG,
 	TEXT,
 	OPTIONAL_TEXT,
+	TEXT_IF_ANY, /* takes the next word, unless that is an option or a file */
 	LIST,
 	NUMBER,
 	FORMAT,
@@ -52,6 +56,9 @@ static const struct option_spec specs[] = {
 	{ "comm", 'c', LIST, AT(comms), FOR_FILTERS & ~FOR_DUMP, "LIST", "only threads with these names" },
 	{ "comms", 0, LIST, AT(comms), FOR_FILTERS & ~FOR_DUMP, "LIST", NULL },
 	{ "event", 'e', LIST, AT(events), FOR_FILTERS, "LIST", "only these events; * matches anything" },
+	{ "symbols", 'S', LIST, AT(symbols), FOR_EVENTS, "LIST", "only samples in these functions" },
+	{ "dsos", 0, LIST, AT(dsos), FOR_EVENTS, "LIST", "only samples in these binaries" },
+	{ "where", 0, TEXT, AT(where), FOR_EVENTS, "EXPR", "only events whose named values meet a condition" },
 	{ "time", 0, TEXT, AT(time), FOR_FILTERS, "A,B", "seconds, either end optional; or 25%/2, 0%-10%" },
 	{ "slice", 0, TEXT, AT(slice), FOR_EVENTS | FOR_INJECT, "I/N", "part I of N, by time" },
 
@@ -60,7 +67,14 @@ static const struct option_spec specs[] = {
 	{ "engine", 0, TEXT, AT(engine), (FOR_EVENTS | FOR_INJECT) & ~FOR_PTWRITE, "NAME", "the branch flow engine: fast or libipt" },
 	{ "symfs", 0, TEXT, AT(symfs), FOR_EVENTS | FOR_INJECT, "DIR", "look for binaries under DIR" },
 	{ "kallsyms", 0, TEXT, AT(kallsyms), FOR_EVENTS | FOR_INJECT, "FILE", "the kernel's symbols" },
+	{ "vmlinux", 'k', TEXT, AT(vmlinux), FOR_EVENTS | FOR_INJECT, "FILE", "the kernel's ELF image" },
+	{ "no-demangle", 0, FLAG, AT(no_demangle), FOR_EVENTS, NULL, "show names as the symbol table has them" },
+	{ "demangle", 0, CLEAR_FLAG, AT(no_demangle), FOR_EVENTS, NULL, "undo --no-demangle" },
+	{ "no-inline", 0, FLAG, AT(no_inline), FOR_STACKS, NULL, "leave inlined functions out of stacks" },
+	{ "inline", 0, CLEAR_FLAG, AT(no_inline), FOR_STACKS, NULL, "undo --no-inline" },
+	{ "srcline", 0, FLAG, AT(srcline), FOR_STACKS, NULL, "add each frame's source file and line" },
 	{ "fetch", 0, LIST, AT(fetches), FOR_EVENTS & ~FOR_PTWRITE, "ARG", "add a field, [NAME=]FETCH[:TYPE], from registers and stack" },
+	{ "as", 0, LIST, AT(ptwrite_layouts), FOR_EVENTS, "LAYOUT", "read the program's own PTWRITEs as an event with fields" },
 
 	{ "hex", 0, FLAG, AT(hex), FOR_DUMP, NULL, "add each record's bytes" },
 	{ "type", 0, LIST, AT(types), FOR_DUMP, "LIST", "only these types of record, by name or number" },
@@ -72,20 +86,40 @@ static const struct option_spec specs[] = {
 	{ "compress", 'z', FLAG, AT(compress), FOR_INJECT, NULL, "compress with zstd, at level 1" },
 	{ "compression-level", 0, NUMBER, AT(compression_level), FOR_INJECT, "N", "compress at this level, 1 to 22" },
 	{ "decompress", 0, FLAG, AT(decompress), FOR_INJECT, NULL, "expand compressed records" },
+	{ "convert-callchain", 0, FLAG, AT(convert_callchain), FOR_INJECT, NULL, "unwind, store call chains, and drop the stack dumps" },
 
 	{ "summary", 0, FLAG, AT(summary), FOR_CALLS, NULL, "statistics for each function, in place of the calls" },
 	{ "histogram", 0, FLAG, AT(histogram), FOR_CALLS, NULL, "the summary, with a histogram of each function's durations" },
-	{ "to", 0, TEXT, AT(to), FOR_EXPORT, "NAME", "trace-json (the default) or folded" },
+	{ "pair", 0, LIST, AT(pairs), FOR_CALLS | FOR_EXPORT, "ENTRY,EXIT", "pair these two events as a call" },
+	{ "key", 0, TEXT, AT(key), FOR_CALLS | FOR_EXPORT, "VALUE", "match an exit to its entry by this named value, in any thread" },
+	{ "to", 0, TEXT, AT(to), FOR_EXPORT, "NAME", "trace-json (the default), folded, flamegraph or pprof" },
 	{ "min-duration", 0, TEXT, AT(min_duration), FOR_CALLS | FOR_EXPORT, "TIME", "leave out shorter calls; such as 2us" },
+	{ "counter", 0, LIST, AT(counters), FOR_EXPORT, "VALUE", "draw a named value over time, in trace-json" },
+
+	{ "sort", 's', LIST, AT(sort), FOR_REPORT, "KEYS", "what rows are grouped by (comm,dso,sym)" },
+	{ "no-children", 0, FLAG, AT(no_children), FOR_REPORT, NULL, "order by self weight, without totals" },
+	{ "children", 0, CLEAR_FLAG, AT(no_children), FOR_REPORT, NULL, "undo --no-children" },
+	{ "percent-limit", 0, TEXT, AT(percent_limit), FOR_REPORT, "P", "leave out rows under P percent" },
+	{ "show-nr-samples", 'n', FLAG, AT(show_nr_samples), FOR_REPORT, NULL, "add a column with the number of samples" },
+	{ "call-graph", 'g', TEXT_IF_ANY, AT(call_graph), FOR_REPORT, "MODE", "the call graph under each row, as in perf" },
+	{ "stdio", 0, IGNORED, 0, FOR_REPORT, NULL, "accepted as in perf; the report is always plain text" },
+	{ "callers", 0, TEXT, AT(callers), FOR_REPORT, "FUNC", "who calls FUNC, as a tree" },
+	{ "callees", 0, TEXT, AT(callees), FOR_REPORT, "FUNC", "what FUNC calls, as a tree" },
+	{ "stats", 0, TEXT, AT(stats), FOR_REPORT, "VALUE", "statistics of a named value, for each row" },
+	{ "histogram", 0, TEXT, AT(histogram_of), FOR_REPORT, "VALUE", "a histogram of a named value, for each row" },
+	{ "weight", 0, TEXT, AT(weight), FOR_REPORT | FOR_EXPORT, "VALUE", "weigh by a named value, or by samples" },
+	{ "off-cpu", 0, FLAG, AT(off_cpu), FOR_REPORT | FOR_EXPORT, NULL, "weigh each sched:sched_switch by the time until its thread next runs" },
+	{ "baseline", 0, TEXT, AT(baseline), FOR_REPORT | FOR_EXPORT, "FILE", "compare with another recording" },
 
 	{ "ns", 0, FLAG, AT(ns), FOR_EVENTS, NULL, "show times to the nanosecond" },
 	{ "words", 0, FLAG, AT(words), FOR_PTWRITE | FOR_SCRIPT | FOR_INJECT, NULL, "a line for each PTWRITE word, as in perf" },
 	{ "fields", 'F', LIST, AT(fields), FOR_SCRIPT, "LIST", "the fields to show; +NAME adds and -NAME removes" },
 	{ "call-trace", 0, FLAG, AT(call_trace), FOR_SCRIPT, NULL, "show the calls in a trace, indented by depth" },
 	{ "call-ret-trace", 0, FLAG, AT(call_ret_trace), FOR_SCRIPT, NULL, "the same, with returns" },
+	{ "insn-trace", 0, OPTIONAL_TEXT, AT(insn_trace), FOR_SCRIPT, "raw", "show every instruction of a trace, with its bytes" },
+	{ "graph-function", 0, LIST, AT(graph_functions), FOR_SCRIPT, "LIST", "with --call-trace, only these functions and what they call" },
 	{ "hide-call-graph", 'G', FLAG, AT(hide_call_graph), FOR_SCRIPT, NULL, "leave out call chains" },
-	{ "max-stack", 0, NUMBER, AT(max_stack), FOR_SCRIPT | FOR_EXPORT, "N", "frames to show of a call chain" },
-	{ "no-inline", 0, IGNORED, 0, FOR_SCRIPT, NULL, NULL },
+	{ "max-stack", 0, NUMBER, AT(max_stack), FOR_STACKS, "N", "frames to show of a call chain" },
 	{ "show-task-events", 0, FLAG, AT(show_task), FOR_SCRIPT, NULL, "show COMM, FORK and EXIT records" },
 	{ "show-mmap-events", 0, FLAG, AT(show_mmap), FOR_SCRIPT, NULL, "show MMAP records" },
 	{ "show-switch-events", 0, FLAG, AT(show_switch), FOR_SCRIPT, NULL, "show SWITCH records" },
@@ -176,9 +210,11 @@ static int apply(const struct command *command, const struct option_spec *spec, 
 
 	switch (spec->kind) {
 	case FLAG:
-		*(bool *)member = true;
+	case CLEAR_FLAG:
+		*(bool *)member = spec->kind == FLAG;
 		break;
 	case TEXT:
+	case TEXT_IF_ANY:
 	case OPTIONAL_TEXT:
 		*(const char **)member = value;
 		break;
@@ -231,12 +267,14 @@ static void list_options(const struct command *command, struct option *longs, ch
 
 		if (!(spec->commands & command->bit))
 			continue;
-		if (spec->kind == OPTIONAL_TEXT)
+		if (spec->kind == OPTIONAL_TEXT || spec->kind == TEXT_IF_ANY)
 			argument = optional_argument;
 		*longs++ = (struct option){ spec->name, argument, NULL, SPEC_CODE(i) };
 		if (spec->letter)
 			*letters++ = spec->letter;
 		if (spec->letter && argument)
+			*letters++ = ':';
+		if (spec->letter && argument == optional_argument)
 			*letters++ = ':';
 	}
 }
@@ -263,7 +301,7 @@ static int set_input(struct options *options, const char *path)
 static int parse(const struct command *command, int argc, char **argv, struct options *options)
 {
 	struct option longs[SPEC_COUNT + 1] = { 0 };
-	char letters[2 * SPEC_COUNT + 3] = "";
+	char letters[3 * SPEC_COUNT + 3] = "";
 	int status = CARRY_ON;
 
 	list_options(command, longs, letters);
@@ -272,6 +310,9 @@ static int parse(const struct command *command, int argc, char **argv, struct op
 		const struct option_spec *spec = spec_for(command, code);
 		const char *value = optarg ? optarg : "";
 
+		if (spec && spec->kind == TEXT_IF_ANY && !optarg && optind < argc &&
+		    argv[optind][0] != '-' && access(argv[optind], F_OK))
+			value = argv[optind++];
 		if (code == 1 || (spec && spec->letter == 'i')) {
 			status = set_input(options, value);
 		} else if (spec) {

@@ -15,6 +15,7 @@ enum command_bit {
 	FOR_CALLS = 1 << 4,
 	FOR_EXPORT = 1 << 5,
 	FOR_INJECT = 1 << 6,
+	FOR_REPORT = 1 << 7,
 };
 
 /* An option that is given again adds to its list. */
@@ -32,7 +33,8 @@ struct options {
 	bool raw;
 	bool force;
 
-	struct option_list pids, tids, cpus, comms, events;
+	struct option_list pids, tids, cpus, comms, events, symbols, dsos;
+	const char *where;
 	const char *time;
 	const char *slice;
 
@@ -41,20 +43,36 @@ struct options {
 	const char *engine;
 	const char *symfs;
 	const char *kallsyms;
+	const char *vmlinux;
+	bool no_demangle, no_inline, srcline;
 	struct option_list fetches;
+	struct option_list ptwrite_layouts; /* --as */
 
 	bool hex;
 	struct option_list types;
 	bool check;
 
-	bool strip, compress, decompress;
+	bool strip, compress, decompress, convert_callchain;
 	unsigned int compression_level;
 	const char *container;
 	const char *byte_order;
 
 	bool summary, histogram;
 	const char *min_duration;
+	struct option_list pairs;
+	const char *key;
 	const char *to;
+	struct option_list counters;
+
+	struct option_list sort;
+	bool no_children, show_nr_samples, off_cpu;
+	const char *percent_limit;
+	const char *call_graph; /* "" for a bare -g */
+	const char *callers, *callees;
+	const char *weight;
+	const char *stats;
+	const char *histogram_of; /* report's --histogram NAME */
+	const char *baseline;
 
 	bool ns;
 	bool words;
@@ -62,6 +80,8 @@ struct options {
 	bool hide_call_graph;
 	bool call_trace;
 	bool call_ret_trace;
+	const char *insn_trace; /* "" for a bare --insn-trace */
+	struct option_list graph_functions;
 	unsigned int max_stack;
 	bool show_task, show_mmap, show_switch, show_namespace, show_cgroup, show_lost, show_round,
 		show_bpf, show_text_poke;
