@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/string_table.h"
 
+#include <string.h>
+
 /* Strings with one hash take the keys that follow it. Leaves `key` at theirs, or at a free one. */
 static const struct interned *look_up(const struct string_table *table, const void *bytes,
 				      size_t length, u64 *key)
