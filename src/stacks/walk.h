@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The one way to walk an event's stack, whether it was recorded as a call chain, in the LBR, as a
+ * stack dump or in a trace. There are two levels, and both go from the innermost outwards:
+ *
+ *	struct stack_walk walk = stack_walk_start(event);
+ *
+ *	while (stack_walk_next(&walk, &frame)) {
+ *		struct function_walk functions = function_walk_start(event, frame, with_lines);
+ *
+ *		while (function_walk_next(&functions, &function))
+ *			...
+ *	}
+ *
+ * Frames cost a few instructions each, and load no symbols. A frame's functions depend only on its
+ * address and role and on the event's maps (see same_maps()), so a caller may cache them by those.
+ * All symbols and file names last as long as the run, and are the same on every worker.
+ * If memory runs out a walk gives less, and the run ends with PTD_E_NOMEM after the batch.
+ */
+#ifndef PTD_STACKS_WALK_H
+#define PTD_STACKS_WALK_H
+
+#include "event/locate.h"
+#include "stacks/stack_ends.h"
+#include "symbols/dwarf/source_place.h"
+
+struct stack_options {
+	unsigned int max_frames; /* real frames, from the innermost; zero for no limit */
+	bool no_inline;
+	bool srcline; /* for those who print: the walk itself is told by `with_lines` */
+};
+
+/* One worker's state, which its event_scratch points to. Zero it and set `options`. */
+struct stack_walker {
+	struct stack_options options;
+	struct stack_caches *caches; /* made on first use */
+};
+
+/* Frees it, and adds how its stacks ended to `total`. False if memory ran out. */
+bool stack_walker_close(struct stack_walker *walker, struct stack_ends *total);
+
+const struct stack_options *event_stack_options(const struct ptd_event *event);
+
+enum __attribute__((packed)) frame_role {
+	FRAME_EXACT,	      /* the address of an instruction: sampled, interrupted or a call */
+	FRAME_CHAINED_CALLER, /* a return address from a recorded call chain */
+	FRAME_UNWOUND_CALLER, /* a return address from a stack dump; perf prints it less one */
+};
+
+/* A real frame. */
+struct stack_frame {
+	u64 address;
+	enum address_space space;
+	enum frame_role role;
+};
+
+struct stack_walk {
+	const struct ptd_event *event;
+	const u8 *next; /* words, as in a call chain */
+	const u8 *end;
+	const u8 *plain_end; /* the words up to here, markers aside, are callers' frames */
+	size_t frames_left;
+	size_t next_branch;
+	enum address_space space;
+	enum frame_role caller_role;
+	u8 stage;
+	bool swap;
+	bool has_user_frames;
+
+	/* For the caller, once stack_walk_next() has returned false. */
+	enum stack_end stack_end;
+};
+
+static inline bool event_has_stack(const struct ptd_event *event)
+{
+	return event_is_sample(event) && (event->sample.parts & PERF_SAMPLE_CALLCHAIN ||
+					  (event->sample.parts & PERF_SAMPLE_STACK_USER &&
+					   event->sample.parts & PERF_SAMPLE_REGS_USER));
+}
+
+/* Yields nothing unless event_has_stack(), and even then a stack can be empty. */
+struct stack_walk stack_walk_start(const struct ptd_event *event);
+
+bool stack_walk_next_slowly(struct stack_walk *walk, struct stack_frame *frame);
+
+static ALWAYS_INLINE bool stack_walk_next(struct stack_walk *walk, struct stack_frame *frame)
+{
+	if (likely(walk->next != walk->plain_end && walk->frames_left)) {
+		u64 address = load_u64(walk->next, walk->swap);
+
+		if (likely(address < PERF_CONTEXT_MAX)) {
+			*frame = (struct stack_frame){ address, walk->space, walk->caller_role };
+			walk->next += sizeof(u64);
+			walk->frames_left--;
+			return true;
+		}
+	}
+	return stack_walk_next_slowly(walk, frame);
+}
+
+/* The event's own address, for --sort srcline, or to stand in for an empty stack. */
+static inline struct stack_frame event_own_frame(const struct ptd_event *event)
+{
+	return (struct stack_frame){ ptd_event_ip(event), event_space(event), FRAME_EXACT };
+}
+
+/*
+ * A caller is named by its call, which may be the last instruction of its function. The offset is
+ * that of the frame's address all the same.
+ */
+struct location stack_frame_locate(const struct ptd_event *event, struct stack_frame frame);
+
+/* The line of the instruction itself, in the innermost inlined function: perf's `srcline`. */
+struct source_line stack_frame_line(const struct ptd_event *event, struct stack_frame frame);
+
+struct frame_function {
+	const struct symbol *symbol; /* NULL if unknown. An inlined one has a name, but no start */
+	struct source_line line;     /* within this function; only `with_lines` */
+	bool is_inlined;
+};
+
+struct function_walk {
+	struct location location; /* as from stack_frame_locate(), for the caller */
+	struct source_place place;
+	bool is_done;
+};
+
+/* Yields the inlined functions, unless the options say `no_inline`, and last the real one. */
+struct function_walk function_walk_start(const struct ptd_event *event, struct stack_frame frame,
+					 bool with_lines);
+
+static inline bool function_walk_next(struct function_walk *walk, struct frame_function *function)
+{
+	const struct inlined_call *call = walk->place.inlined;
+
+	if (walk->is_done)
+		return false;
+	*function = (struct frame_function){ call ? call->function : walk->location.symbol,
+					     walk->place.line, call };
+	if (call)
+		walk->place = (struct source_place){ call->outer, call->site };
+	walk->is_done = !call;
+	return true;
+}
+
+#endif
