@@ -89,6 +89,29 @@ class Inputs:
         return self._cached("syscalls.data",
                             lambda path: self._record(path, TRACEPOINTS, "syscalls", 77_000))
 
+    def _recorded_by(self, kind: str, name: str) -> Path:
+        """One of the recordings that record-KIND.sh makes together, in the folder KIND."""
+        def record(folder: Path) -> None:
+            # Its status is 1 if any of them failed, and the others are still of use.
+            subprocess.run([Path(__file__).with_name(f"record-{kind}.sh"), folder],
+                           env={**os.environ, "SCALE": str(self._scaled(100))},
+                           stdin=subprocess.DEVNULL, stdout=sys.stderr)
+            if not any(folder.glob("*.data")):
+                raise Unavailable(f"record-{kind}.sh can record nothing here")
+
+        path = self._cached(kind, record) / f"{name}.data"
+        if not path.exists():
+            raise Unavailable(f"record-{kind}.sh could not record {path.name} here")
+        return path
+
+    def real(self, name: str) -> Path:
+        """Real programs: build, service, service-z, syscalls or sched."""
+        return self._recorded_by("real", name)
+
+    def stack_dumps(self, name: str = "dwarf") -> Path:
+        """Python with --call-graph dwarf: dwarf or dwarf-z."""
+        return self._recorded_by("dwarf", name)
+
     def _step(self, path: Path, steps: int, replays: int, *program: object) -> None:
         """Stepping is slow, so one run is replayed as many processes, for about 8 MB of trace."""
         if platform.machine() != "x86_64":

@@ -1,4 +1,4 @@
-"""Runs commands for their wall time and peak memory, with their output discarded."""
+"""Runs commands for their wall time, CPU time and peak memory, with their output discarded."""
 
 import resource
 import shlex
@@ -7,9 +7,10 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from typing import Optional, Sequence
+from typing import Callable, Optional, Sequence
 
 Command = Sequence[object]
+Clock = Callable[[Command], float]
 
 # In seconds. A command is repeated to fill its turn, but not once it has used up our patience.
 TURN = 0.25
@@ -35,26 +36,34 @@ def wall_time(command: Command, stdin: int = subprocess.DEVNULL) -> float:
     return elapsed
 
 
-def median_times(commands: Sequence[Command], runs: int) -> list[float]:
+def children_cpu_time() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def cpu_time(command: Command) -> float:
+    """User and system time of all its threads, and of the children that it waited for."""
+    before = children_cpu_time()
+    wall_time(command)
+    return children_cpu_time() - before
+
+
+def median_times(commands: Sequence[Command], runs: int, clock: Clock = wall_time) -> list[float]:
     """The commands take turns, so that a busy spell on the machine hits them alike."""
     times: list[list[float]] = [[] for _ in commands]
     for _ in range(runs):
         for command, taken in zip(commands, times):
             turn_ends = sum(taken) + TURN
             while sum(taken) < min(turn_ends, PATIENCE):
-                taken.append(wall_time(command))
+                taken.append(clock(command))
     return [statistics.median(taken) for taken in times]
 
 
 def serial_share(command: Command) -> float:
     """The part of a two-worker command's CPU time in which the other CPU was idle."""
-    def cpu_time() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = cpu_time()
+    before = children_cpu_time()
     wall = wall_time(command)
-    busy = cpu_time() - before
+    busy = children_cpu_time() - before
     return min(max(2 * wall / busy - 1, 0), 1)
 
 
