@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/off_cpu.h"
 
-bool off_cpu_is_packed(const struct event_attr *attr)
-{
-	return attr->wire.type == PERF_TYPE_SOFTWARE &&
-	       attr->wire.config == PERF_COUNT_SW_BPF_OUTPUT &&
-	       attr_samples(attr, PERF_SAMPLE_RAW) && !strcmp(attr->name, OFF_CPU_EVENT);
-}
-
 u64 off_cpu_unpack(struct sample *sample, u64 parts)
 {
 	struct cursor in = cursor_over(sample->raw.data, sample->raw.size, sample->swap);
@@ -31,4 +24,17 @@ u64 off_cpu_unpack(struct sample *sample, u64 parts)
 	return (parts | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD |
 		PERF_SAMPLE_CALLCHAIN) &
 	       ~(u64)(PERF_SAMPLE_STACK_USER | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR);
+}
+
+struct sample_id off_cpu_sample_id(const struct ptd_record *record)
+{
+	struct sample_id id = record_sample_id(record);
+	struct sample sample;
+
+	if (!sample_parse(record, &sample))
+		return id;
+	off_cpu_unpack(&sample, 0);
+	id.pid = sample.pid;
+	id.tid = sample.tid;
+	return id;
 }

@@ -17,7 +17,12 @@ static inline bool time_is_real(u64 time)
 }
 
 /* Whether the event's samples need off_cpu_unpack(), as they do since Linux 6.16. */
-bool off_cpu_is_packed(const struct event_attr *attr);
+static inline bool off_cpu_is_packed(const struct event_attr *attr)
+{
+	return attr->wire.type == PERF_TYPE_SOFTWARE &&
+	       attr->wire.config == PERF_COUNT_SW_BPF_OUTPUT &&
+	       attr_samples(attr, PERF_SAMPLE_RAW) && !strcmp(attr->name, OFF_CPU_EVENT);
+}
 
 /*
  * A packed sample is taken in whichever thread was leaving the CPU, and has the one that waited in
@@ -26,5 +31,14 @@ bool off_cpu_is_packed(const struct event_attr *attr);
  * nothing.
  */
 u64 off_cpu_unpack(struct sample *sample, u64 parts);
+
+struct sample_id off_cpu_sample_id(const struct ptd_record *record);
+
+/* The sample id of a sample, with the thread that it is about. */
+static ALWAYS_INLINE struct sample_id sample_subject(const struct ptd_record *record)
+{
+	return unlikely(record->attr && off_cpu_is_packed(record->attr)) ? off_cpu_sample_id(record)
+									 : record_sample_id(record);
+}
 
 #endif
