@@ -10,6 +10,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+void (*input_observer)(const char *name, const struct stat *status);
+
+static bool stat_directory_of(const char *path, struct stat *status)
+{
+	char directory[PATH_MAX];
+
+	snprintf(directory, sizeof(directory), "%.*s.", (int)(basename(path) - path), path);
+	return !stat(directory, status);
+}
+
+bool in_same_directory(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return stat_directory_of(a, &first) && stat_directory_of(b, &second) &&
+	       is_same_file(&first, &second);
+}
+
 static bool is_regular(const struct stat *status)
 {
 	if (!S_ISREG(status->st_mode))
@@ -31,6 +49,8 @@ int open_regular(const char *path)
 		close(fd);
 		return -1;
 	}
+	if (fd >= 0 && input_observer)
+		input_observer(path, &status);
 	return fd;
 }
 

@@ -3,10 +3,25 @@
 #ifndef PTD_BASE_FILE_H
 #define PTD_BASE_FILE_H
 
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "base/buf.h"
 #include "base/error.h"
+
+static inline bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* Whether two paths, which need not exist, are in one directory. */
+bool in_same_directory(const char *a, const char *b);
+
+/*
+ * Told of every input that is opened, on any thread, so that the command can keep its output from
+ * replacing one. The library never sets it.
+ */
+extern void (*input_observer)(const char *name, const struct stat *status);
 
 /* Opens for reading, and refuses a FIFO, a device or a directory without blocking on it. */
 int open_regular(const char *path);

@@ -2,33 +2,10 @@
 /* ptdump inject: writes a new recording. */
 #include "inject/inject.h"
 
-#include <signal.h>
-#include <unistd.h>
-
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "cli/message.h"
-#include "cli/progress.h"
 #include "cli/summary.h"
-
-static struct destination destination;
-
-static void discard_and_die(int number)
-{
-	unlink(destination.temporary);
-	signal(number, SIG_DFL);
-	raise(number);
-}
-
-/* For a file system on which the unfinished output must have a name. */
-static void discard_on_signals(void)
-{
-	static const int numbers[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE };
-
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-		if (signal(numbers[i], discard_and_die) == SIG_IGN)
-			signal(numbers[i], SIG_IGN);
-}
 
 /* Sets `*choice` to 1 for the first word or 2 for the second, if the option was given. */
 static bool choose(const char *option, const char *value, const char *first, const char *second,
@@ -55,18 +32,6 @@ static bool parse_format(const struct options *options, struct ptd_writer_option
 	       choose("byte-order", options->byte_order, "little", "big", &format->byte_order);
 }
 
-static int open_output(const char *path, struct error *err)
-{
-	if (!path || !strcmp(path, "-"))
-		return destination_open_fd(&destination, STDOUT_FILENO, "standard output", err);
-
-	int result = destination_open(&destination, path, err);
-
-	if (destination.temporary[0])
-		discard_on_signals();
-	return result;
-}
-
 static int run(const struct options *options)
 {
 	struct inject_options inject = {
@@ -83,19 +48,13 @@ static int run(const struct options *options)
 		return EXIT_USAGE;
 	}
 
-	int result = io_open_input(&io, options);
+	struct destination *destination = &io.output.destination;
+	int result = io_open_for_recording(&io, options);
 
 	if (!result)
-		result = open_output(options->output, io.err);
-	if (!result && !may_reach_terminal(destination.fd))
-		progress_start(io.recording, destination.fd);
-	if (!result)
-		result = inject_run(io.session, &inject, &destination);
-	if (!result)
-		result = destination_commit(&destination, io.err);
+		result = inject_run(io.session, &inject, destination);
 	if (!result && io.recording->damage.count)
-		message("%s has all that was whole in %s", destination.path, io.recording->name);
-	destination_close(&destination);
+		message("%s has all that was whole in %s", destination->path, io.recording->name);
 	return io_finish(&io, result);
 }
 

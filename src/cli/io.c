@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/io.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "cli/message.h"
 #include "cli/progress.h"
 
-int io_open_input(struct io *io, const struct options *options)
+static int open_input(struct io *io, const struct options *options)
 {
 	const struct ptd_open_options open_options = {
 		.size = sizeof(open_options),
@@ -17,7 +14,8 @@ int io_open_input(struct io *io, const struct options *options)
 		.notice = print_notice,
 	};
 
-	*io = (struct io){ .fd = STDOUT_FILENO, .output_name = "standard output" };
+	*io = (struct io){ 0 };
+	output_file_init(&io->output, options->output);
 
 	int result = strcmp(options->input, "-")
 			     ? ptd_session_open(options->input, &open_options, &io->session)
@@ -31,67 +29,82 @@ int io_open_input(struct io *io, const struct options *options)
 	return result;
 }
 
-static bool is_input(const struct io *io, const char *path)
+static int open_output(struct io *io, const struct options *options, mode_t mode)
 {
-	struct stat output, input;
+	const struct destination *destination = &io->output.destination;
 
-	if (stat(path, &output) || !S_ISREG(output.st_mode))
-		return false;
-	vec_for_each(file, &io->recording->files)
-		if (!fstat(file->input.fd, &input) && input.st_dev == output.st_dev &&
-		    input.st_ino == output.st_ino)
-			return true;
-	return false;
-}
+	output_files_spare(options->probes);
+	output_files_spare(options->kallsyms);
+	output_files_spare(options->vmlinux);
+	output_files_spare(options->baseline);
 
-static int open_output(struct io *io, const struct options *options)
-{
-	if (!options->output || !strcmp(options->output, "-"))
-		return 0;
-	if (is_input(io, options->output))
-		return error_fail(io->err, PTD_E_ARGUMENT, "-o %s would overwrite the recording",
-				  options->output);
+	int result = output_file_open(&io->output, mode, io->err);
 
-	int fd = open(options->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-
-	if (fd < 0)
-		return error_errno(io->err, "cannot create %s", options->output);
-	io->fd = fd;
-	io->output_name = options->output;
-	return 0;
+	if (!result && destination->replaces &&
+	    recording_claims_path(io->recording, destination->path))
+		return error_fail(io->err, PTD_E_ARGUMENT, "%s would be part of the recording %s",
+				  options->output, io->recording->name);
+	return result;
 }
 
 int io_open(struct io *io, const struct options *options)
 {
-	int result = io_open_input(io, options);
+	int result = open_input(io, options);
 
 	if (!result)
-		result = open_output(io, options);
+		result = open_output(io, options, MODE_OF_TEXT);
 	if (!result)
-		progress_start(io->recording, io->fd);
+		progress_start(io->recording, io->output.destination.fd);
+	return result;
+}
+
+int io_open_for_recording(struct io *io, const struct options *options)
+{
+	struct output_file *output = &io->output;
+	int result = open_input(io, options);
+
+	if (result)
+		return result;
+
+	/* A recording in one file can be rewritten, as the new one is whole before the old goes. */
+	bool rewrites = output->is_input && !io->recording->directory &&
+			!io->recording->features[FEATURE_DIR_FORMAT].data;
+
+	if (rewrites)
+		output->is_input = output->has_input_name = false;
+	result = open_output(io, options, MODE_OF_RECORDING);
+	if (!result && rewrites && !output->destination.replaces)
+		return error_fail(io->err, PTD_E_ARGUMENT,
+				  "writing to %s would overwrite %s while it is read",
+				  output->destination.path, io->recording->name);
+	if (!result && !may_reach_terminal(output->destination.fd))
+		progress_start(io->recording, output->destination.fd);
 	return result;
 }
 
 int io_write(struct io *io, struct buf *text)
 {
-	if (text->failed)
-		return error_nomem(io->err);
-	if (!text->size)
+	if (!text->size && !text->failed)
 		return 0;
 	progress_yield_to_output();
-	if (!write_all(io->fd, text->data, text->size))
-		return error_errno(io->err, "cannot write to %s", io->output_name);
+
+	int result = output_file_write(&io->output, text, io->err);
+
 	/* Again, as the write may have waited for its reader. */
 	progress_yield_to_output();
 	text->size = 0;
-	return 0;
+	return result;
 }
 
 int io_finish(struct io *io, int result)
 {
+	bool is_kept = !result || result == PTD_E_DAMAGED ||
+		       (result == PTD_E_LIMIT && io->keeps_output_at_limit);
+	int closed = output_file_close(&io->output, is_kept ? 0 : result, io->err);
+
 	progress_erase();
-	if (io->fd != STDOUT_FILENO && close(io->fd) && !result)
-		result = error_errno(io->err, "cannot write to %s", io->output_name);
+	if (closed)
+		result = closed;
 	if (io->session)
 		result = session_finish(io->session, result);
 	/* Damage has been told of as it was found. */

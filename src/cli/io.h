@@ -3,28 +3,33 @@
 #ifndef PTD_CLI_IO_H
 #define PTD_CLI_IO_H
 
-#include "base/buf.h"
 #include "cli/options.h"
+#include "cli/output_file.h"
 #include "session/session.h"
 
 struct io {
 	struct ptd_session *session;
 	struct recording *recording;
 	struct error *err; /* the session's */
-	int fd;		   /* of the output */
-	const char *output_name;
+	struct output_file output;
+
+	/* Set it if the output is a well-formed document even though a limit stops the run. */
+	bool keeps_output_at_limit;
 };
 
-/* Opens the recording. The result goes to io_finish() if it is a failure. */
-int io_open_input(struct io *io, const struct options *options);
-
-/* Opens the recording, and then standard output or the file of -o. */
+/* Opens the recording, and then standard output or the file of -o. io_finish() must follow. */
 int io_open(struct io *io, const struct options *options);
+
+/* The same for an output that is a recording, which may take the place of the one that is read. */
+int io_open_for_recording(struct io *io, const struct options *options);
 
 /* Writes `text` to the output, and empties it. */
 int io_write(struct io *io, struct buf *text);
 
-/* Prints the failure, if `result` is one, closes everything, and returns the exit status. */
+/*
+ * Prints the failure, if `result` is one, closes everything, and returns the exit status. The file
+ * of -o appears only now, if the result is 0 or PTD_E_DAMAGED.
+ */
 int io_finish(struct io *io, int result);
 
 #endif

@@ -15,9 +15,12 @@ void input_init(struct input *input, int fd, bool owns_fd, const char *name)
 	struct stat status;
 
 	*input = (struct input){ .name = name, .fd = fd, .owns_fd = owns_fd, .keeping = true };
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return;
+	if (input_observer)
+		input_observer(name, &status);
 	/* A file that has been partly read is taken from where it stands, as a stream. */
-	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_size &&
-	    !lseek(fd, 0, SEEK_CUR)) {
+	if (status.st_size && !lseek(fd, 0, SEEK_CUR)) {
 		input->seekable = true;
 		input->size = (u64)status.st_size;
 	}

@@ -2,7 +2,6 @@ library_sources += files(
   'attr.c',
   'block.c',
   'damage.c',
-  'destination.c',
   'feature.c',
   'file_header.c',
   'frame.c',

@@ -2,6 +2,7 @@
 #include "data/out_stream.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/file.h"
 
@@ -20,6 +21,11 @@ int out_stream_open(struct out_stream *out, struct destination *destination, boo
 		.buffer = malloc(BUFFER_SIZE),
 		.is_spooled = rewrites_start && !destination->seekable,
 	};
+	if (isatty(destination->fd))
+		return error_fail(
+			err, PTD_E_ARGUMENT,
+			"%s is a terminal, and a recording is binary; write it to a file or a pipe",
+			destination->path);
 	return out->buffer ? 0 : error_nomem(err);
 }
 
@@ -29,14 +35,9 @@ void out_stream_close(struct out_stream *out)
 	spool_close(&out->spool);
 }
 
-static int write_failed(struct out_stream *out)
-{
-	return error_errno(out->err, "cannot write to %s", out->destination->path);
-}
-
 static int write_now(struct out_stream *out, const void *data, size_t size)
 {
-	return write_all(out->destination->fd, data, size) ? 0 : write_failed(out);
+	return destination_write(out->destination, data, size, out->err);
 }
 
 static int send_on(struct out_stream *out, const void *data, size_t size)
@@ -92,6 +93,7 @@ int out_stream_finish(struct out_stream *out, struct span start)
 
 	if (result || out->is_spooled)
 		return result ? result : send_spooled(out, start);
-	return write_all_at(out->destination->fd, start.data, start.size, 0) ? 0
-									     : write_failed(out);
+	return write_all_at(out->destination->fd, start.data, start.size, 0)
+		       ? 0
+		       : error_errno(out->err, "cannot write to %s", out->destination->path);
 }

@@ -4,8 +4,8 @@
 #define PTD_DATA_OUT_STREAM_H
 
 #include "base/bytes.h"
+#include "base/destination.h"
 #include "base/spool.h"
-#include "data/destination.h"
 
 struct out_stream {
 	struct destination *destination;
@@ -18,7 +18,7 @@ struct out_stream {
 	struct spool spool;
 };
 
-/* Close the stream whatever this returns. */
+/* Refuses a terminal. Close the stream whatever this returns. */
 int out_stream_open(struct out_stream *out, struct destination *destination, bool rewrites_start,
 		    struct error *err);
 void out_stream_close(struct out_stream *out);

@@ -110,12 +110,29 @@ static int open_member(const struct recording *recording, const char *name, char
 	return fd < 0 ? error_errno(err, "cannot open %s", path) : fd;
 }
 
+static bool is_thread_file_name(const char *name)
+{
+	if (strncmp(name, "data.", strlen("data.")) != 0)
+		return false;
+	name += strlen("data.");
+	return *name && !name[strspn(name, "0123456789")];
+}
+
 static int is_thread_file(const struct dirent *entry)
 {
-	const char *number = entry->d_name + strlen("data.");
+	return is_thread_file_name(entry->d_name);
+}
 
-	return !strncmp(entry->d_name, "data.", strlen("data.")) && *number &&
-	       !number[strspn(number, "0123456789")];
+bool recording_claims_path(const struct recording *recording, const char *path)
+{
+	char kcore[PATH_MAX];
+
+	if (!recording->directory)
+		return false;
+	snprintf(kcore, sizeof(kcore), "%s/kcore_dir/kcore", recording->directory);
+	return in_same_directory(path, kcore) ||
+	       (is_thread_file_name(basename(path)) &&
+		in_same_directory(path, recording_file_name(recording, 0)));
 }
 
 static int add_thread_file(struct recording *recording, const char *name, struct error *err)

@@ -99,6 +99,9 @@ static ALWAYS_INLINE const struct event_id *recording_find_id(const struct recor
 	return idmap_get(&recording->ids, id);
 }
 
+/* Whether a file at `path`, existing or not, would be read as part of a directory recording. */
+bool recording_claims_path(const struct recording *recording, const char *path);
+
 /* Makes a streamed recording seekable, if no more than its prelude has been read. */
 int recording_spool(struct recording *recording, struct error *err);
 

@@ -5,7 +5,7 @@
 
 #include <ptdump/writer.h>
 
-#include "data/destination.h"
+#include "base/destination.h"
 #include "pipeline/pipeline.h"
 
 struct inject_options {

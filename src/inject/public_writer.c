@@ -54,7 +54,8 @@ int ptd_writer_open(struct ptd_session *session, const char *path,
 	int result = create(session, options, &copying.format, writer);
 
 	if (!result)
-		result = destination_open(&(*writer)->destination, path, &session->error);
+		result = destination_open(&(*writer)->destination, path, MODE_OF_RECORDING,
+					  &session->error);
 	return start(session, &copying, writer, result);
 }
 
@@ -65,7 +66,7 @@ int ptd_writer_open_fd(struct ptd_session *session, int fd, const char *name,
 	int result = create(session, options, &copying.format, writer);
 
 	if (!result)
-		result = destination_open_fd(&(*writer)->destination, fd, name, &session->error);
+		destination_use_fd(&(*writer)->destination, fd, name);
 	return start(session, &copying, writer, result);
 }
 
