@@ -104,8 +104,9 @@ def test_the_input_can_be_the_output(tmp_path):
     inject(path, tmp_path / "link", "-z")
     assert "COMPRESSED" in Parsed(path).types()
     assert listed_records(path) == listed_records(SMALL)
-    assert stat.S_IMODE(path.stat().st_mode) == 0o600
-    assert sorted(os.listdir(tmp_path)) == ["link", "perf.data"]
+    ptdump("inject", path, "-o", tmp_path / "new.data")
+    assert stat.S_IMODE((tmp_path / "new.data").stat().st_mode) == 0o600
+    assert sorted(os.listdir(tmp_path)) == ["link", "new.data", "perf.data"]
 
 
 @pytest.fixture

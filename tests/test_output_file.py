@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support import PTDUMP, TESTDATA, commands, options_of, ptdump
+from support import PTDUMP, TESTDATA, commands, options_of, ptdump, run
 
 OLD = b"an earlier result\n"
 PROBES = TESTDATA / "synthetic/ptw-basic"
@@ -130,15 +130,15 @@ def test_a_fifo_is_written_in_place(tmp_path):
     assert (tmp_path / "fifo").is_fifo()
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
 def test_permissions_are_those_of_the_file(result):
+    as_user = [PTDUMP] if os.geteuid() else ["setpriv", "--bounding-set=-dac_override", PTDUMP]
     result.chmod(0o444)
-    ptdump("info", SAMPLES, "-o", result, status=1)
+    assert "Permission denied" in run(*as_user, "info", SAMPLES, "-o", result, status=1).stderr
     result.chmod(0o644)
     result.parent.chmod(0o555)
-    ptdump("script", SAMPLES, "--time", "soon", "-o", result, status=2)
+    run(*as_user, "script", SAMPLES, "--time", "soon", "-o", result, status=2)
     assert result.read_bytes() == OLD
-    ptdump("info", SAMPLES, "-o", result)
+    run(*as_user, "info", SAMPLES, "-o", result)
     result.parent.chmod(0o755)
     assert result.read_text() == ptdump("info", SAMPLES).stdout
 
