@@ -3,6 +3,7 @@
 
 #include "data/sample.h"
 #include "dump/packet_run.h"
+#include "event/off_cpu.h"
 
 struct survey {
 	struct summary *summary;
@@ -106,7 +107,7 @@ static int add_new_events(struct survey *survey)
 
 static void note_time(struct summary *summary, u64 time)
 {
-	if (!time || time == UINT64_MAX)
+	if (!time_is_real(time))
 		return;
 	summary->first_time = summary->first_time ? MIN(summary->first_time, time) : time;
 	summary->last_time = MAX(summary->last_time, time);

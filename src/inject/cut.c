@@ -135,7 +135,7 @@ static int cut_sample(struct cut *cut, const struct ptd_record *record)
 {
 	struct event_setup *setup = cut->setup;
 	const struct event_attr *attr = record->attr;
-	struct sample_id id = record_sample_id(record);
+	struct sample_id id = sample_subject(record);
 
 	if (unlikely(setup->catalog.types.count < setup->recording->attrs.count)) {
 		int result = catalog_update(&setup->catalog, setup->err);

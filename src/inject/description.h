@@ -5,6 +5,7 @@
 
 #include "data/header.h"
 #include "data/recording.h"
+#include "event/off_cpu.h"
 #include "probe/probe_set.h"
 #include "tracepoint/tracing_data.h"
 
@@ -44,7 +45,9 @@ void description_add_build_id(struct description *d, struct span record);
 
 static inline void description_note_sample(struct description *d, u64 time)
 {
-	if (!d->first_sample || (time && time < d->first_sample))
+	if (!time_is_real(time))
+		return;
+	if (!d->first_sample || time < d->first_sample)
 		d->first_sample = time;
 	d->last_sample = MAX(d->last_sample, time);
 }
