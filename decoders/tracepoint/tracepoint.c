@@ -67,6 +67,20 @@ const char *tracepoint_field_name(const struct tracepoint *tp, size_t index)
 	return tp->fields[tp->common_count + index].name;
 }
 
+struct tracepoint_field_type tracepoint_field_type(const struct tracepoint_field *field)
+{
+	bool is_whole = field->shown_as == PTD_FIELD_STRING || field->shown_as == PTD_FIELD_BYTES;
+
+	if (field->shape == SHAPE_STRINGS)
+		return (struct tracepoint_field_type){ PTD_FIELD_STRING, true, 0 };
+	if (field->shape != SHAPE_SCALAR && is_whole)
+		return (struct tracepoint_field_type){ field->shown_as, false, 0 };
+	if (field->shape != SHAPE_SCALAR && field->is_cpumask)
+		return (struct tracepoint_field_type){ PTD_FIELD_UNSIGNED, true, 32 };
+	return (struct tracepoint_field_type){ field->shown_as, field->shape != SHAPE_SCALAR,
+					       8 * field->element.size };
+}
+
 struct tracepoint_field *field_named(const struct tracepoint *tp, struct span name)
 {
 	for (size_t i = 0; i < tp->field_count; i++)

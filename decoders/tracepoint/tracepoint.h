@@ -26,6 +26,15 @@ const char *tracepoint_name(const struct tracepoint *tp);
 /* The names of the fields that tracepoint_fields() appends, in order; NULL past the last. */
 const char *tracepoint_field_name(const struct tracepoint *tp, size_t index);
 
+struct tracepoint_field_type {
+	enum ptd_field_type type; /* of an array, that of its elements */
+	bool is_array;
+	u8 bits; /* of a number */
+};
+
+/* What tracepoint_fields() makes of a field that is not null. */
+struct tracepoint_field_type tracepoint_field_type(const struct tracepoint_field *field);
+
 /* Any field, common ones included, for tracepoint_read(). NULL if there is none. */
 const struct tracepoint_field *tracepoint_find_field(const struct tracepoint *tp, const char *name);
 

@@ -25,9 +25,15 @@ struct event_request request_from_options(const struct options *options)
 		.probes = options->probes,
 		.symfs = options->symfs,
 		.kallsyms = options->kallsyms,
+		.vmlinux = options->vmlinux,
+		.where = options->where,
 		.fetches = options->fetches.values.items,
 		.fetch_count = options->fetches.values.count,
 		.jobs = options->jobs,
+		.max_stack = options->max_stack,
+		.no_demangle = options->no_demangle,
+		.no_inline = options->no_inline,
+		.srcline = options->srcline,
 		.words = options->words,
 	};
 }

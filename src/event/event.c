@@ -84,12 +84,13 @@ const struct field_list *event_fields(const struct ptd_event *event)
 
 bool event_scratch_failed(const struct event_scratch *scratch)
 {
-	return scratch->fields.failed;
+	return scratch->fields.failed || scratch->text.failed;
 }
 
 void event_scratch_free(struct event_scratch *scratch)
 {
 	field_list_free(&scratch->fields);
+	buf_free(&scratch->text);
 }
 
 enum ptd_event_kind ptd_event_kind(const struct ptd_event *event)

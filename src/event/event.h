@@ -39,11 +39,13 @@ struct probe_event {
 struct event_scratch {
 	const struct binaries *binaries;
 	const struct fetch_set *fetches;
+	struct stack_walker *stack_walker; /* see stacks/walk.h */
 	enum arch arch;
 
 	u64 order; /* of the event that was delivered last: see ptd_event_order() */
 	struct field_list fields;
 	const struct ptd_event *fields_of; /* what `fields` was listed for, or NULL */
+	struct buf text;		   /* where a named value's text is put together */
 	struct sample sample;
 	struct located {
 		const struct maps *maps;

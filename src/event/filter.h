@@ -14,6 +14,8 @@ struct filter_spec {
 	const char *cpus;
 	const char *comms;
 	const char *events;
+	const char *symbols;
+	const char *dsos;
 	const char *time;
 	const char *slice;
 };

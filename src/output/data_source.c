@@ -1,95 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/data_source.h"
 
-#include <linux/perf_event.h>
-
-#define PART(source, name, width) \
-	((unsigned int)zero_extend((source) >> PERF_MEM_##name##_SHIFT, width))
-
-/* The names of the bits that are set, with " or " between them. False if there were none. */
-static bool list_bits(struct buf *out, unsigned int bits, const char *const *names, size_t count)
-{
-	bool any = false;
-
-	for (size_t i = 0; i < count; i++) {
-		if (!(bits >> i & 1) || !names[i])
-			continue;
-		buf_puts(out, any ? " or " : "");
-		buf_puts(out, names[i]);
-		any = true;
-	}
-	return any;
-}
-
-static const char *outcome(unsigned int bits, const char *neither)
-{
-	return bits & PERF_MEM_LVL_HIT ? " hit" : bits & PERF_MEM_LVL_MISS ? " miss" : neither;
-}
-
-static void describe_level(struct buf *out, u64 source)
-{
-	static const char *const numbered[16] = {
-		NULL,	"L1",	    "L2",  "L3",  "L4",	       "L2 MHB",  "Memory-side Cache",
-		"L0",	"Uncached", "CXL", "I/O", "Any cache", "LFB/MAB", "RAM",
-		"PMEM", NULL,
-	};
-	static const char *const hops[8] = { NULL, "core, same node ", "node, same socket ",
-					     "socket, same board ", "board " };
-	static const char *const levels[] = {
-		NULL,
-		NULL,
-		NULL,
-		"L1",
-		"LFB/MAB",
-		"L2",
-		"L3",
-		"Local RAM",
-		"Remote RAM (1 hop)",
-		"Remote RAM (2 hops)",
-		"Remote Cache (1 hop)",
-		"Remote Cache (2 hops)",
-		"I/O",
-		"Uncached",
-	};
-	const char *name = numbered[PART(source, LVLNUM, 4)],
-		   *distance = hops[PART(source, HOPS, 3)];
-	unsigned int bits = PART(source, LVL, 14);
-
-	if (name) {
-		buf_puts(out, PART(source, REMOTE, 1) ? "Remote " : "");
-		buf_puts(out, distance ? distance : "");
-		buf_puts(out, name);
-	}
-	buf_puts(out, name || list_bits(out, bits, levels, ARRAY_SIZE(levels)) ? outcome(bits, " ")
-									       : "N/A");
-}
+#include "values/data_source.h"
 
 void describe_data_source(struct buf *out, u64 source)
 {
-	static const char *const operations[] = { "N/A", "LOAD", "STORE", "PFETCH", "EXEC", "No" };
-	static const char *const snoops[] = { "N/A", "None", "Hit", "Miss", "HitM", "Fwd", "Peer" };
-	static const char *const translations[] = {
-		"N/A", NULL, NULL, "L1", "L2", "Walker", "Fault"
+	static const char *const headings[] = {
+		[DATA_SOURCE_OP] = "|OP ",     [DATA_SOURCE_LEVEL] = "|LVL ",
+		[DATA_SOURCE_SNOOP] = "|SNP ", [DATA_SOURCE_TLB] = "|TLB ",
+		[DATA_SOURCE_LOCK] = "|LCK ",  [DATA_SOURCE_BLOCKED] = "|BLK  ",
 	};
-	static const char *const locks[] = { "No", "N/A", "Yes", "N/A" };
-	static const char *const blocks[] = { " N/A", " Data", " Addr", " Data Addr" };
-	unsigned int tlb = PART(source, TLB, 7), blocked = PART(source, BLK, 3);
 
-	buf_puts(out, "|OP ");
-	buf_puts(out, operations[lowest_bit(PART(source, OP, 5) | BIT(5))]);
-	buf_puts(out, "|LVL ");
-	describe_level(out, source);
-	buf_puts(out, "|SNP ");
-	if (!list_bits(out, PART(source, SNOOP, 5) | PART(source, SNOOPX, 2) << 5, snoops,
-		       ARRAY_SIZE(snoops)))
-		buf_puts(out, "N/A");
-	buf_puts(out, "|TLB ");
-	if (!list_bits(out, tlb, translations, ARRAY_SIZE(translations)))
-		buf_puts(out, "N/A");
-	buf_puts(out, tlb & PERF_MEM_TLB_HIT ? " hit" : "");
-	buf_puts(out, tlb & PERF_MEM_TLB_MISS ? " miss" : "");
-	buf_puts(out, "|LCK ");
-	buf_puts(out, locks[PART(source, LOCK, 2)]);
-	buf_puts(out, "|BLK ");
-	buf_puts(out, blocks[blocked & PERF_MEM_BLK_NA ? 0 : blocked >> 1]);
+	for (size_t part = 0; part < ARRAY_SIZE(headings); part++) {
+		buf_puts(out, headings[part]);
+		data_source_text(out, source, (enum data_source_part)part);
+	}
 }

@@ -5,20 +5,8 @@
 #include "data/sample_fields.h"
 #include "output/flow_output.h"
 #include "output/json.h"
+#include "output/stack_json.h"
 #include "probe/registers.h"
-
-const char *event_kind_name(enum ptd_event_kind kind)
-{
-	static const char *const names[] = {
-		[PTD_EVENT_SAMPLE] = "sample", [PTD_EVENT_PEBS] = "pebs",
-		[PTD_EVENT_PROBE] = "probe",   [PTD_EVENT_PTWRITE] = "ptwrite",
-		[PTD_EVENT_LOST] = "lost",     [PTD_EVENT_ERROR] = "error",
-		[PTD_EVENT_RECORD] = "record", [PTD_EVENT_POWER] = "power",
-		[PTD_EVENT_BRANCH] = "branch", [PTD_EVENT_INSTRUCTION] = "sample",
-	};
-
-	return names[kind];
-}
 
 static void id_or_null(struct buf *out, s32 id)
 {
@@ -109,20 +97,6 @@ void render_json_names(struct location location, struct buf *symbol, struct buf 
 {
 	json_string_value(symbol, location.symbol ? location.symbol->name : NULL);
 	json_string_value(dso, location.mapping ? binary_name(location.mapping->binary) : NULL);
-}
-
-static void callchain_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
-{
-	struct frame_walk walk = frames_of(event);
-	struct frame frame;
-	size_t count = 0;
-
-	json_key(out, "callchain");
-	buf_putc(out, '[');
-	for (; count < printer->options->max_frames && frames_next(&walk, &frame); count++)
-		json_place(printer, event, frame, "{", "ip", "", "},", out);
-	out->size -= count && !out->failed;
-	buf_putc(out, ']');
 }
 
 static void wide_register_json(const char *low_half, u64 low, u64 high, struct buf *out)
@@ -253,8 +227,7 @@ static void sample_json(struct printer *printer, const struct ptd_event *event, 
 		json_place(printer, event, ((struct frame){ values->ip, event_space(event) }), ",",
 			   "ip", "", "", out);
 	memory_json(sample, out);
-	if (printer->options->callchains && event_has_callchain(event))
-		callchain_json(printer, event, out);
+	stack_json(printer, event, out);
 	processor_state_json(printer, event, out);
 	if (sample->parts & PERF_SAMPLE_RAW && !has_format) {
 		const struct ptd_field raw =

@@ -5,6 +5,7 @@
 
 #include "output/json.h"
 #include "output/printer.h"
+#include "values/value.h"
 
 void event_json(struct printer *printer, const struct ptd_event *event, struct buf *out);
 
@@ -32,8 +33,5 @@ render_names_fn render_json_names;
 		at = put_dso_name(put_json_key(at, prefix "dso"), names);                    \
 		buf_commit(out, put_literal(at, after));                                     \
 	} while (0)
-
-/* The value of `kind`. */
-const char *event_kind_name(enum ptd_event_kind kind);
 
 #endif

@@ -6,7 +6,8 @@
 enum output_format {
 	FORMAT_TEXT,
 	FORMAT_JSONL,
-	FORMAT_CSV
+	FORMAT_CSV,
+	FORMAT_PARQUET,
 };
 
 #endif
