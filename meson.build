@@ -37,6 +37,7 @@ library_deps = [
   dependency('libdw'),
   dependency('liblzma'),
   dependency('zlib'),
+  dependency('libseccomp'),
   cc.find_library('iberty'),
   cc.find_library('Zydis'),
   dependency('threads'),

@@ -13,7 +13,7 @@
 		libelf-dev:header:gelf.h libdw-dev:header:elfutils/libdw.h
 		liblzma-dev:header:lzma.h libiberty-dev:header:libiberty/demangle.h
 		libdeflate-dev:header:libdeflate.h zlib1g-dev:header:zlib.h
-		libdebuginfod-dev:header:elfutils/debuginfod.h
+		libdebuginfod-dev:header:elfutils/debuginfod.h libseccomp-dev:header:seccomp.h
 	)
 	test_packages=(
 		libcmocka-dev:header:cmocka.h python3-pytest:module:pytest linux-perf:command:perf

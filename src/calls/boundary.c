@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "calls/boundary.h"
+
 #include "session/loop.h"
 
 /* A format is known by its key field, and by how its name starts. */
-static const struct shape {
+static const struct boundary_format {
 	const char *prefix;
 	const char *key;
 	enum boundary_family family;
 	bool is_exit;
-} shapes[] = {
+} formats[] = {
 	{ "", "__probe_ip", FAMILY_PROBE, false },
 	{ "", "__probe_func", FAMILY_PROBE, true },
 	{ "funcgraph_entry", "func", FAMILY_GRAPH, false },
@@ -22,17 +23,17 @@ static const struct shape {
 	{ "sys_exit", "id", FAMILY_SYSCALL, true },
 };
 
-static struct span stem_of(const char *name, const struct shape *shape)
+static struct span stem_of(const char *name, const struct boundary_format *format)
 {
 	static const char *const entry_endings[] = { "__entry", "_entry", NULL };
 	static const char *const exit_endings[] = { "__return", "__exit", "_return",
 						    "_exit",	"_ret",	  NULL };
-	struct span stem = { (const u8 *)name + strlen(shape->prefix),
-			     strlen(name) - strlen(shape->prefix) };
+	struct span stem = { (const u8 *)name + strlen(format->prefix),
+			     strlen(name) - strlen(format->prefix) };
 
-	if (shape->family != FAMILY_PROBE)
+	if (format->family != FAMILY_PROBE)
 		return stem;
-	for (const char *const *ending = shape->is_exit ? exit_endings : entry_endings; *ending;
+	for (const char *const *ending = format->is_exit ? exit_endings : entry_endings; *ending;
 	     ending++)
 		if (stem.size > strlen(*ending) &&
 		    !strcmp(name + stem.size - strlen(*ending), *ending))
@@ -47,18 +48,18 @@ static struct boundary classify(const struct event_type *type, const struct filt
 
 	const char *name = tracepoint_name(type->tracepoint);
 
-	for (const struct shape *shape = shapes; shape < shapes + ARRAY_SIZE(shapes); shape++) {
+	for (const struct boundary_format *format = formats; format < formats + ARRAY_SIZE(formats); format++) {
 		const struct tracepoint_field *key =
-			tracepoint_find_field(type->tracepoint, shape->key);
+			tracepoint_find_field(type->tracepoint, format->key);
 
-		if (key && !strncmp(name, shape->prefix, strlen(shape->prefix)))
+		if (key && !strncmp(name, format->prefix, strlen(format->prefix)))
 			return (struct boundary){
 				.type = type,
-				.family = shape->family,
+				.family = format->family,
 				.key = key,
-				.stem = stem_of(name, shape),
+				.stem = stem_of(name, format),
 				.bit = BIT(type->attr->index % 64),
-				.is_exit = shape->is_exit,
+				.is_exit = format->is_exit,
 				.wanted = filter_accepts_event(filter, type->name),
 			};
 	}
@@ -130,6 +131,7 @@ static int note_address(void *ctx, const struct ptd_record *record)
 	sample_parse(record, &sample);
 	if (one->family != FAMILY_PROBE || !tracepoint_read(one->key, sample.raw, &address))
 		return 0;
+	one->hits++;
 	if (!idmap_put(&search->seen[one->is_exit], address, one))
 		return error_nomem(search->err);
 
@@ -150,6 +152,10 @@ static int pair_by_address(struct boundaries *table, struct event_setup *setup)
 					 setup->err };
 	int result = tool_run(setup->recording, &tool, &search, setup->err);
 
+	idmap_for_each(slot, &search.seen[1])
+		if (!((struct boundary *)slot->value)->is_paired &&
+		    !idmap_put(&table->lone_exits, slot->key, slot->value))
+			result = error_nomem(setup->err);
 	idmap_free(&search.seen[0]);
 	idmap_free(&search.seen[1]);
 	return MIN(result, 0);
@@ -171,17 +177,25 @@ int boundaries_find(struct boundaries *table, struct event_setup *setup,
 			result = pair_by_address(table, setup);
 	}
 
-	/* A return probe that never fired may belong to any of the entries that are left. */
-	bool has_silent_exit = unpaired_probes(table, true);
+	/* A return probe that never fired may belong to an entry that did so once, such as main's. */
+	bool has_silent_exit = false;
 
+	vec_for_each(each, &table->by_attr)
+		has_silent_exit |= each->key && each->family == FAMILY_PROBE && each->is_exit &&
+				   !each->is_paired && !each->hits;
 	vec_for_each(each, &table->by_attr) {
-		each->is_paired |= each->key && each->family == FAMILY_PROBE && has_silent_exit;
+		each->is_paired |= each->key && each->family == FAMILY_PROBE && has_silent_exit &&
+				   each->hits <= 1;
 		table->paired += each->is_paired && !each->is_exit;
+		table->has_raw_syscalls |=
+			each->key && each->family == FAMILY_SYSCALL && !each->stem.size;
 	}
+	table->paired += table->lone_exits.count && unpaired_probes(table, false);
 	return result;
 }
 
 void boundaries_free(struct boundaries *table)
 {
 	vec_free(&table->by_attr);
+	idmap_free(&table->lone_exits);
 }

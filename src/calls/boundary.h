@@ -14,12 +14,12 @@ enum boundary_family {
 struct boundary {
 	const struct event_type *type;
 	enum boundary_family family;
-	const struct tracepoint_field
-		*key;	  /* the function's address, or the system call's number */
+	const struct tracepoint_field *key; /* a function's address, or a system call's number */
 	struct span stem; /* its name without what says entry or exit; empty if it serves many */
 	u64 bit;	  /* tells apart events that report the same call */
 	bool is_exit;
 	bool is_paired; /* the recording has an event for the other end */
+	u64 hits; /* counted only while reading ahead */
 	bool wanted;	/* by --event */
 };
 
@@ -27,6 +27,10 @@ struct boundary {
 struct boundaries {
 	VEC(struct boundary) by_attr; /* `key` is NULL for other events */
 	size_t paired;
+	bool has_raw_syscalls;
+
+	/* Functions with a return probe, and no entry probe at their very start: by address. */
+	struct idmap lone_exits;
 };
 
 /* May read ahead in the recording, after copying a stream to $TMPDIR. */

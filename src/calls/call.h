@@ -5,8 +5,6 @@
 
 #include "calls/functions.h"
 
-#define CALL_DEPTH_MAX 65536
-
 struct call {
 	const struct function *function;
 	const char *event; /* the entry's; NULL for a call in a branch trace */

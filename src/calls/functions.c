@@ -4,20 +4,47 @@
 #include <limits.h>
 #include <stdio.h>
 
+/* `text` is a key, or a key, a NUL and a name. */
+static struct function *find_or_add(struct functions *table, const char *text, size_t length)
+{
+	const struct interned *string = string_table_add(&table->names, text, length);
+
+	if (!string || string->number > table->by_number.count)
+		return NULL;
+	if (string->number < table->by_number.count)
+		return table->by_number.items[string->number];
+
+	struct function *function = arena_alloc(&table->arena, sizeof(*function));
+	size_t key_length = strlen(string->text);
+
+	if (!function || !vec_push(&table->by_number, function))
+		return NULL;
+	function->number = string->number;
+	function->key = string->text;
+	function->name = string->text + (key_length < length ? key_length + 1 : 0);
+	return function;
+}
+
 const struct function *function_named(struct functions *table, const char *name, size_t length)
 {
-	u64 key = hash_bytes(name, length);
-	struct function *function;
+	return find_or_add(table, name, length);
+}
 
-	for (; (function = idmap_get(&table->by_name, key)); key++)
-		if (!strncmp(function->name, name, length) && !function->name[length])
-			return function;
-	function = arena_alloc(&table->arena, sizeof(*function) + length + 1);
-	if (!function)
-		return NULL;
-	function->number = (u32)table->by_name.count;
-	memcpy(function->name, name, length);
-	return idmap_put(&table->by_name, key, function) ? function : NULL;
+const struct function *function_of_syscall(struct functions *table, struct span key,
+					   const char *name)
+{
+	char text[2 * (NAME_MAX + 1)], *end = put_bytes(text, key.data, MIN(key.size, NAME_MAX));
+
+	if (name) {
+		*end++ = '\0';
+		end = put_bytes(end, name, strnlen(name, NAME_MAX));
+	}
+
+	struct function *function = find_or_add(table, text, (size_t)(end - text));
+
+	if (function)
+		function->is_syscall = name;
+	return function;
 }
 
 static const struct function *remember(struct functions *table, const void *origin,
@@ -68,7 +95,8 @@ const struct function *function_at(struct functions *table, struct location loca
 
 void functions_free(struct functions *table)
 {
-	idmap_free(&table->by_name);
+	string_table_free(&table->names);
+	vec_free(&table->by_number);
 	idmap_free(&table->by_origin);
 	arena_free(&table->arena);
 }

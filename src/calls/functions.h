@@ -3,16 +3,21 @@
 #ifndef PTD_CALLS_FUNCTIONS_H
 #define PTD_CALLS_FUNCTIONS_H
 
-#include "base/idmap.h"
+#include "base/string_table.h"
 #include "event/event.h"
 
 struct function {
 	u32 number; /* counts from 0, in the order of first use */
-	char name[];
+	bool is_syscall;
+	const char *name;
+
+	/* As `function` in JSON and CSV. It is `name`, or "syscall_N" for a raw system call. */
+	const char *key;
 };
 
 struct functions {
-	struct idmap by_name;
+	struct string_table names;
+	VEC(struct function *) by_number;
 	struct idmap by_origin; /* a symbol or a binary */
 	struct arena arena;
 };
@@ -20,6 +25,10 @@ struct functions {
 /* These return NULL if memory ran out. */
 const struct function *function_named(struct functions *table, const char *name, size_t length);
 const struct function *function_of_symbol(struct functions *table, const struct symbol *symbol);
+
+/* `key` and `name` are those of struct function. `name` is NULL if it is not known. */
+const struct function *function_of_syscall(struct functions *table, struct span key,
+					   const char *name);
 
 /* Stands for all that has no symbol there: "[libc.so.6]", or "[unknown]" for NULL. */
 const struct function *function_of_binary(struct functions *table, const struct binary *binary);

@@ -44,15 +44,14 @@ int pairing_open(struct pairing *pairing, struct recording *recording,
 {
 	*pairing = (struct pairing){
 		.request = request->events,
-		.stacks = { .filter = &pairing->filter,
-			    .min_duration = request->min_duration,
-			    .err = err },
+		.stacks = tracker_new(&pairing->filter, request->min_duration, err),
 	};
 
 	int result = plan(pairing, recording, request->calls_only, err);
 
 	if (result)
 		return result;
+	pairing->stacks.syscalls = syscall_names_for(recording->arch_name);
 	pairing->has_setup = true;
 	result = event_setup_open(&pairing->setup, recording, &pairing->request, err);
 	if (!result && pairing->filter.by_time)
@@ -64,33 +63,33 @@ int pairing_open(struct pairing *pairing, struct recording *recording,
 		       : boundaries_find(&pairing->boundaries, &pairing->setup, &pairing->filter);
 }
 
-static int end_thread(struct stacks *stacks, const struct ptd_event *event)
+static int end_thread(struct call_tracker *tracker, const struct ptd_event *event)
 {
-	struct call_stack *stack;
-	int result = stacks_find(stacks, event, &stack);
+	struct thread_calls *thread;
+	int result = tracker_thread(tracker, event, &thread);
 
 	if (!result)
-		result = stack_unwind(stacks, stack, 0);
+		result = tracker_unwind(tracker, thread, 0);
 	if (!result)
-		vec_free(&stack->calls);
+		call_stack_free(&thread->stack);
 	return result;
 }
 
 /* After an exec, only the calls in the kernel that made it can return. */
 static int follow_record(struct pairing *pairing, const struct ptd_event *event)
 {
-	struct call_stack *stack;
+	struct thread_calls *thread;
 
 	if (event->record->type == PTD_RECORD_EXIT)
 		return end_thread(&pairing->stacks, event);
 	if (!(event->record->misc & PERF_RECORD_MISC_COMM_EXEC))
 		return 0;
 
-	int result = stacks_find(&pairing->stacks, event, &stack);
+	int result = tracker_thread(&pairing->stacks, event, &thread);
 
-	return result || !stack_top(stack) || stack_top(stack)->in_kernel
+	return result || !innermost_call(thread) || innermost_call(thread)->open.in_kernel
 		       ? result
-		       : stack_unwind(&pairing->stacks, stack, 0);
+		       : tracker_unwind(&pairing->stacks, thread, 0);
 }
 
 /* No call is joined across a loss. An overflow is too brief for other threads to have run. */
@@ -100,12 +99,12 @@ static int follow_trouble(struct pairing *pairing, const struct ptd_event *event
 
 	if (!pairing->follows_branches)
 		return is_loss && event->lost.record
-			       ? stacks_note_loss(&pairing->stacks, event->cpu)
+			       ? tracker_note_loss(&pairing->stacks, event->cpu)
 			       : 0;
 	if (is_loss && event->lost.gap == GAP_NONE)
 		return 0;
 	if (is_loss && event->lost.gap != GAP_OVERFLOW && event->cpu >= 0)
-		return stacks_note_loss(&pairing->stacks, event->cpu);
+		return tracker_note_loss(&pairing->stacks, event->cpu);
 	return end_thread(&pairing->stacks, event);
 }
 
@@ -113,7 +112,7 @@ static int pass_on(struct pairing *pairing, const struct ptd_event *event)
 {
 	const struct call_sink *sink = pairing->stacks.sink;
 
-	return sink->other && stacks_in_view(&pairing->stacks, event) &&
+	return sink->other && tracker_in_view(&pairing->stacks, event) &&
 			       filter_accepts_event(&pairing->filter, ptd_event_name(event))
 		       ? sink->other(sink->ctx, event)
 		       : 0;
@@ -122,14 +121,14 @@ static int pass_on(struct pairing *pairing, const struct ptd_event *event)
 static int take_event(void *ctx, const struct ptd_event *event, struct buf *out UNUSED)
 {
 	struct pairing *pairing = ctx;
-	struct stacks *stacks = &pairing->stacks;
+	struct call_tracker *tracker = &pairing->stacks;
 	const struct boundary *boundary = NULL;
 	int result = 0;
 
-	stacks->clock = MAX(stacks->clock, event->time);
+	tracker->clock = MAX(tracker->clock, event->time);
 	switch (event->kind) {
 	case PTD_EVENT_BRANCH:
-		return event->branch.flags & BRANCH_CONDITIONAL ? 0 : follow_branch(stacks, event);
+		return event->branch.flags & BRANCH_CONDITIONAL ? 0 : follow_branch(tracker, event);
 	case PTD_EVENT_RECORD:
 		return follow_record(pairing, event);
 	case PTD_EVENT_LOST:
@@ -137,10 +136,14 @@ static int take_event(void *ctx, const struct ptd_event *event, struct buf *out 
 		result = follow_trouble(pairing, event);
 		break;
 	case PTD_EVENT_SAMPLE:
-		if (event->sample.type && stacks->sink->leave)
+		if (event->sample.type && tracker->sink->leave)
 			boundary = boundary_of(&pairing->boundaries, event->sample.type->attr);
-		if (boundary)
-			return follow_boundary(stacks, event, boundary);
+		if (!boundary)
+			break;
+		result = follow_boundary(tracker, event, &pairing->boundaries, boundary);
+		if (result != NO_BOUNDARY)
+			return result;
+		result = 0;
 		break;
 	default:
 		break;
@@ -156,12 +159,12 @@ static int flush(const struct call_sink *sink)
 static int end_batch(void *ctx, struct buf *out UNUSED)
 {
 	const struct pairing *pairing = ctx;
-	const struct stacks *stacks = &pairing->stacks;
+	const struct call_tracker *tracker = &pairing->stacks;
 
-	if (pairing->filter.by_time && stacks->clock > pairing->filter.window.last &&
-	    !stacks->open_in_view)
+	if (pairing->filter.by_time && tracker->clock > pairing->filter.window.last &&
+	    !tracker->open_in_view)
 		return NOTHING_LEFT;
-	return flush(stacks->sink);
+	return flush(tracker->sink);
 }
 
 int pairing_deliver(struct pairing *pairing, const struct call_sink *sink)
@@ -178,7 +181,7 @@ int pairing_deliver(struct pairing *pairing, const struct call_sink *sink)
 	if (stop < 0 && stop != PTD_E_LIMIT)
 		return stop;
 
-	int result = stacks_finish(&pairing->stacks);
+	int result = tracker_finish(&pairing->stacks);
 
 	if (!result)
 		result = flush(sink);
@@ -187,7 +190,7 @@ int pairing_deliver(struct pairing *pairing, const struct call_sink *sink)
 
 void pairing_close(struct pairing *pairing)
 {
-	stacks_free(&pairing->stacks);
+	tracker_free(&pairing->stacks);
 	boundaries_free(&pairing->boundaries);
 	if (pairing->has_setup)
 		event_setup_close(&pairing->setup);

@@ -7,7 +7,7 @@
 #define PTD_CALLS_PAIRING_H
 
 #include "calls/boundary.h"
-#include "calls/stack.h"
+#include "calls/tracker.h"
 
 struct pairing_request {
 	struct event_request events;
@@ -20,7 +20,7 @@ struct pairing {
 	struct event_setup setup;
 	struct filter filter;
 	struct boundaries boundaries;
-	struct stacks stacks;
+	struct call_tracker stacks;
 	bool follows_branches; /* and pairs no samples */
 	bool has_setup;
 };

@@ -12,64 +12,38 @@
 /* In unoptimized code an entry probe stands after the prologue, and a return probe before it. */
 #define PROLOGUE_MAX 256
 
-/* What the exit of rt_sigreturn has for a number. */
-#define SYSCALL_FORGOTTEN UINT64_MAX
-
-struct crossing {
+/* An entry or an exit, as one sample reports it. */
+struct boundary_hit {
 	const struct ptd_event *event;
 	const struct boundary *boundary;
 	u64 key;
+	struct location location; /* of an entry that is no system call's */
 };
 
-/* Adds the event's fields to `group`, but for those whose names it has already. */
-static int collect_fields(struct stacks *stacks, const struct crossing *crossing,
-			  struct ptd_field *group)
+static bool is_syscall(const struct boundary *boundary)
 {
-	event_fields(crossing->event);
-
-	struct field_list *list = &crossing->event->scratch->fields;
-	size_t count = 0;
-
-	vec_for_each(field, &list->fields)
-		if (!boundary_hides_field(crossing->boundary, field->name) &&
-		    !field_member(group, field->name))
-			list->fields.items[count++] = *field;
-	list->fields.count = count;
-	crossing->event->scratch->fields_of = NULL;
-	return field_group_extend(group, list->fields.items, count) ? 0 : error_nomem(stacks->err);
+	return boundary->family == FAMILY_SYSCALL;
 }
 
-static const struct function *function_of_syscall(struct stacks *stacks,
-						  const struct crossing *crossing)
+static u64 symbol_start(const struct boundary_hit *hit)
 {
-	struct span stem = crossing->boundary->stem;
-	char name[2 * DIGITS_MAX];
-
-	if (stem.size)
-		return function_named(&stacks->functions, (const char *)stem.data, stem.size);
-
-	const char *end = put_signed(put_literal(name, "syscall_"), (s64)crossing->key);
-
-	return function_named(&stacks->functions, name, (size_t)(end - name));
+	return hit->key - hit->location.offset;
 }
 
-static const struct function *function_entered(struct stacks *stacks,
-					       const struct crossing *crossing, u64 *symbol_start)
+static const struct function *function_entered(struct call_tracker *tracker,
+					       const struct thread_calls *thread,
+					       const struct boundary_hit *hit)
 {
-	const struct ptd_event *event = crossing->event;
-	struct span stem = crossing->boundary->stem;
+	struct span stem = hit->boundary->stem;
 
-	if (crossing->boundary->family == FAMILY_SYSCALL)
-		return function_of_syscall(stacks, crossing);
-
-	struct location location = event_space(event) == SPACE_KERNEL
-					   ? event_locate_kernel(event, crossing->key)
-					   : event_locate(event, crossing->key, SPACE_EITHER);
-
-	*symbol_start = crossing->key - location.offset;
-	if (location.symbol || !stem.size)
-		return function_at(&stacks->functions, location, crossing->key);
-	return function_named(&stacks->functions, (const char *)stem.data, stem.size);
+	if (is_syscall(hit->boundary))
+		return stem.size ? function_of_syscall(&tracker->functions, stem,
+						       (const char *)stem.data)
+				 : syscall_function(&tracker->syscalls, &tracker->functions,
+						    &thread->abi, hit->key);
+	if (hit->location.symbol || !stem.size)
+		return function_at(&tracker->functions, hit->location, hit->key);
+	return function_named(&tracker->functions, (const char *)stem.data, stem.size);
 }
 
 static u64 user_stack_pointer(const struct ptd_event *event)
@@ -85,167 +59,228 @@ static u64 user_stack_pointer(const struct ptd_event *event)
 	return pointer;
 }
 
-static bool is_syscall(const struct open_call *open, const void *ctx UNUSED)
+static bool is_in_syscall(const void *call, const void *ctx UNUSED)
 {
-	return open->probed.entry->family == FAMILY_SYSCALL;
+	return is_syscall(((const struct tracked_call *)call)->probed.entry);
 }
 
-static bool has_same_key(const struct open_call *open, const void *ctx)
+static bool has_same_key(const void *call, const void *ctx)
 {
-	const struct crossing *crossing = ctx;
+	const struct tracked_call *open = call;
+	const struct boundary_hit *hit = ctx;
 
-	if (is_syscall(open, NULL) != (crossing->boundary->family == FAMILY_SYSCALL))
+	if (is_syscall(open->probed.entry) != is_syscall(hit->boundary))
 		return false;
-	return open->key == crossing->key ||
-	       (is_syscall(open, NULL) && crossing->key == SYSCALL_FORGOTTEN);
+	return open->open.key == hit->key ||
+	       (is_syscall(hit->boundary) && hit->key == SYSCALL_FORGOTTEN);
 }
 
-static bool is_past_prologue(const struct open_call *open, const void *ctx)
+static bool is_past_prologue(const void *call, const void *ctx)
 {
-	const struct crossing *crossing = ctx;
+	const struct tracked_call *open = call;
+	const struct boundary_hit *hit = ctx;
 
-	return crossing->boundary->family == FAMILY_PROBE && !is_syscall(open, NULL) &&
-	       open->key - crossing->key < PROLOGUE_MAX &&
-	       (open->probed.symbol_start == crossing->key ||
-		boundaries_share_name(open->probed.entry, crossing->boundary));
+	return hit->boundary->family == FAMILY_PROBE && !is_syscall(open->probed.entry) &&
+	       open->open.key - hit->key < PROLOGUE_MAX &&
+	       (open->probed.symbol_start == hit->key ||
+		boundaries_share_name(open->probed.entry, hit->boundary));
+}
+
+static bool entered_earlier_in_function(const void *call, const void *ctx)
+{
+	const struct tracked_call *open = call;
+	const struct boundary_hit *hit = ctx;
+
+	return !is_syscall(open->probed.entry) && open->probed.symbol_start == symbol_start(hit) &&
+	       open->open.key < hit->key;
+}
+
+/* perf names a probe for its function, and adds _1, _2 and so on to tell several apart. */
+static bool is_named_for_function(const struct boundary_hit *hit)
+{
+	const char *name = (const char *)hit->boundary->stem.data;
+	size_t size = hit->boundary->stem.size, length = strlen(hit->location.symbol->name);
+
+	return size >= length && !memcmp(name, hit->location.symbol->name, length) &&
+	       length + strspn(name + length, "_0123456789") >= size;
+}
+
+static bool has_exit(const struct boundaries *table, const struct boundary_hit *hit)
+{
+	return hit->boundary->is_paired || idmap_get(&table->lone_exits, symbol_start(hit));
+}
+
+/* The address does not say whether a probe past a function's start is only past its prologue. */
+static bool is_inside_function(struct call_tracker *tracker, const struct thread_calls *thread,
+			       const struct boundaries *table, const struct boundary_hit *hit)
+{
+	if (hit->boundary->family != FAMILY_PROBE || hit->boundary->is_paired || !hit->location.symbol || !hit->location.offset)
+		return false;
+	return hit->location.offset >= PROLOGUE_MAX ||
+	       tracker_search(tracker, thread, entered_earlier_in_function, hit) ||
+	       !(has_exit(table, hit) || is_named_for_function(hit));
 }
 
 /* A tail call starts at its caller's stack pointer; anything else there has been jumped out of. */
-static bool is_over(const struct open_call *open, u64 key, u64 stack_pointer)
+static bool is_over(const struct tracked_call *open, u64 key, u64 stack_pointer)
 {
 	u64 own = open->probed.stack_pointer;
 
 	return open->call.returned || open->call.is_entry_only ||
-	       (own && (own < stack_pointer || (own == stack_pointer && open->key == key)));
+	       (own && (own < stack_pointer || (own == stack_pointer && open->open.key == key)));
 }
 
-static int leave_what_is_over(struct stacks *stacks, struct call_stack *stack,
-			      const struct crossing *crossing, u64 stack_pointer)
+static int leave_what_is_over(struct call_tracker *tracker, struct thread_calls *thread,
+			      const struct boundary_hit *hit, u64 stack_pointer)
 {
-	size_t depth = stack->calls.count;
+	size_t depth = thread->stack.depth;
 
-	while (depth && is_over(&stack->calls.items[depth - 1], crossing->key, stack_pointer))
+	while (depth && is_over(call_at(&thread->stack, depth - 1), hit->key, stack_pointer))
 		depth--;
 
 	/* System calls do not nest. */
-	const struct open_call *syscall = crossing->boundary->family == FAMILY_SYSCALL
-						  ? stack_search(stacks, stack, is_syscall, NULL)
+	const struct tracked_call *syscall = is_syscall(hit->boundary)
+						  ? tracker_search(tracker, thread, is_in_syscall, NULL)
 						  : NULL;
 
-	return stack_unwind(stacks, stack, syscall ? MIN(depth, syscall->call.depth) : depth);
+	return tracker_unwind(tracker, thread, syscall ? MIN(depth, syscall->call.depth) : depth);
 }
 
-static int open_call(struct stacks *stacks, struct call_stack *stack,
-		     const struct crossing *crossing)
+static int push_call(struct call_tracker *tracker, struct thread_calls *thread,
+		     const struct boundary_hit *hit)
 {
-	u64 stack_pointer = user_stack_pointer(crossing->event), symbol_start = 0;
-	const struct function *function = function_entered(stacks, crossing, &symbol_start);
-	int result = leave_what_is_over(stacks, stack, crossing, stack_pointer);
+	u64 stack_pointer = user_stack_pointer(hit->event);
+	const struct function *function = function_entered(tracker, thread, hit);
+	int result = leave_what_is_over(tracker, thread, hit, stack_pointer);
 
-	if (stack_top(stack))
-		stack_top(stack)->probed.has_callees = true;
+	if (innermost_call(thread))
+		innermost_call(thread)->probed.has_callees = true;
 	if (!result)
-		result = stack_push(stacks, stack, crossing->event, function, crossing->key);
+		result = tracker_push(tracker, thread, hit->event, function, hit->key);
 	if (result)
 		return result;
 
-	struct open_call *open = vec_last(&stack->calls);
+	struct tracked_call *open = innermost_call(thread);
 
-	open->call.event = crossing->boundary->type->name;
+	open->call.event = hit->boundary->type->name;
 	open->call.is_entry_only = true;
-	open->in_kernel = crossing->boundary->family == FAMILY_SYSCALL ||
-			  event_space(crossing->event) == SPACE_KERNEL;
-	open->probed.entry = crossing->boundary;
-	open->probed.symbol_start = symbol_start;
+	open->open.in_kernel = is_syscall(hit->boundary) ||
+			  event_space(hit->event) == SPACE_KERNEL;
+	open->probed.entry = hit->boundary;
+	open->probed.symbol_start = symbol_start(hit);
 	open->probed.stack_pointer = stack_pointer;
 	return 0;
 }
 
 /* A system call's own event knows its name, which the raw one does not. */
-static int rename_syscall(struct stacks *stacks, struct call *call, const struct crossing *crossing)
+static int rename_syscall(struct call_tracker *tracker, const struct thread_calls *thread, const struct boundary_hit *hit)
 {
-	if (crossing->boundary->family != FAMILY_SYSCALL || !crossing->boundary->stem.size)
+	struct call *call = &innermost_call(thread)->call;
+
+	if (!is_syscall(hit->boundary) || !hit->boundary->stem.size)
 		return 0;
 
-	const struct function *function = function_of_syscall(stacks, crossing);
+	const struct function *function = function_entered(tracker, thread, hit);
 
 	if (!function)
-		return error_nomem(stacks->err);
+		return error_nomem(tracker->err);
 	call->function = function;
-	call->event = crossing->boundary->type->name;
-	call->wanted |= stacks_want_function(stacks, function);
+	call->event = hit->boundary->type->name;
+	call->wanted |= tracker_wants_function(tracker, function);
 	return 0;
 }
 
-static bool repeats_entry(const struct open_call *open, const struct crossing *crossing)
+static bool repeats_entry(const struct tracked_call *open, const struct boundary_hit *hit)
 {
-	return has_same_key(open, crossing) && !open->call.returned && !open->probed.has_callees &&
-	       !(open->probed.entries & crossing->boundary->bit);
+	return has_same_key(open, hit) && !open->call.returned && !open->probed.has_callees &&
+	       !(open->probed.entries & hit->boundary->bit);
 }
 
-static int enter(struct stacks *stacks, struct call_stack *stack, const struct crossing *crossing)
+static int enter(struct call_tracker *tracker, struct thread_calls *thread, const struct boundaries *table, struct boundary_hit *hit)
 {
-	const struct boundary *boundary = crossing->boundary;
-	int result = stack->calls.count && repeats_entry(vec_last(&stack->calls), crossing)
-			     ? rename_syscall(stacks, &vec_last(&stack->calls)->call, crossing)
-			     : open_call(stacks, stack, crossing);
+	const struct boundary *boundary = hit->boundary;
+
+	if (!is_syscall(boundary))
+		hit->location = event_space(hit->event) == SPACE_KERNEL
+					? event_locate_kernel(hit->event, hit->key)
+					: event_locate(hit->event, hit->key, SPACE_EITHER);
+	if (is_inside_function(tracker, thread, table, hit)) {
+		tracker->inner_hits += boundary->wanted && tracker_in_view(tracker, hit->event);
+		return NO_BOUNDARY;
+	}
+
+	int result = thread->stack.depth && repeats_entry(innermost_call(thread), hit)
+			     ? rename_syscall(tracker, thread, hit)
+			     : push_call(tracker, thread, hit);
 
 	if (result)
 		return result;
 
-	struct open_call *open = vec_last(&stack->calls);
+	struct tracked_call *open = innermost_call(thread);
 
 	open->probed.entries |= boundary->bit;
-	open->call.is_entry_only &= !boundary->is_paired;
+	open->call.is_entry_only &= !has_exit(table, hit);
 	open->call.wanted |= boundary->wanted;
-	return collect_fields(stacks, crossing, &open->call.fields);
+	return tracker_collect_fields(tracker, hit->event, hit->boundary, &open->call.fields);
 }
 
-static int add_exit(struct stacks *stacks, struct open_call *open, const struct crossing *crossing)
+static int add_exit(struct call_tracker *tracker, struct tracked_call *open, const struct boundary_hit *hit)
 {
 	open->call.returned = true;
 	open->call.is_entry_only = false;
-	open->call.wanted |= crossing->boundary->wanted;
-	open->probed.exits |= crossing->boundary->bit;
-	return collect_fields(stacks, crossing, &open->call.return_fields);
+	open->call.wanted |= hit->boundary->wanted;
+	open->probed.exits |= hit->boundary->bit;
+	return tracker_collect_fields(tracker, hit->event, hit->boundary, &open->call.return_fields);
 }
 
-static int leave(struct stacks *stacks, struct call_stack *stack, const struct crossing *crossing)
+static int leave(struct call_tracker *tracker, struct thread_calls *thread, const struct boundary_hit *hit)
 {
-	struct open_call *open = stack_top(stack);
+	struct tracked_call *open = innermost_call(thread);
 	int result = 0;
 
 	if (open && open->call.returned) {
-		if (has_same_key(open, crossing) && !(open->probed.exits & crossing->boundary->bit))
-			return add_exit(stacks, open, crossing);
-		result = stack_unwind(stacks, stack, open->call.depth);
+		if (has_same_key(open, hit) && !(open->probed.exits & hit->boundary->bit))
+			return add_exit(tracker, open, hit);
+		result = tracker_unwind(tracker, thread, open->call.depth);
 	}
 	if (result)
 		return result;
-	open = stack_search(stacks, stack, has_same_key, crossing);
+	open = tracker_search(tracker, thread, has_same_key, hit);
 	if (!open)
-		open = stack_search(stacks, stack, is_past_prologue, crossing);
+		open = tracker_search(tracker, thread, is_past_prologue, hit);
 	if (!open) {
-		stacks->stray_exits += stacks_in_view(stacks, crossing->event);
+		tracker->stray_exits += tracker_in_view(tracker, hit->event);
 		return 0;
 	}
-	result = stack_unwind(stacks, stack, open->call.depth + 1);
-	stack_advance(stack, crossing->event);
-	return result ? result : add_exit(stacks, open, crossing);
+	result = tracker_unwind(tracker, thread, open->call.depth + 1);
+	thread_calls_advance(thread, hit->event);
+	return result ? result : add_exit(tracker, open, hit);
 }
 
-int follow_boundary(struct stacks *stacks, const struct ptd_event *event,
-		    const struct boundary *boundary)
+/* The trampoline's system call starts inside the probed function and ends after it. */
+static bool is_probe_syscall(struct call_tracker *tracker, struct thread_calls *thread,
+			     const struct boundary_hit *hit)
 {
-	struct crossing crossing = { .event = event, .boundary = boundary };
-	struct call_stack *stack;
-	int result = stacks_find(stacks, event, &stack);
+	syscall_abi_update(&thread->abi, &tracker->syscalls, hit->event->context);
+	if (!hit->boundary->is_exit || hit->key != SYSCALL_FORGOTTEN)
+		thread->in_probe_syscall = syscall_fires_probe(&thread->abi, hit->key);
+	return thread->in_probe_syscall;
+}
+
+int follow_boundary(struct call_tracker *tracker, const struct ptd_event *event,
+const struct boundaries *table, const struct boundary *boundary)
+{
+	struct boundary_hit hit = { .event = event, .boundary = boundary };
+	struct thread_calls *thread;
+	int result = tracker_thread(tracker, event, &thread);
 
 	if (result)
 		return result;
 	/* A sample too short to name its call is as good as lost. */
-	if (!tracepoint_read(boundary->key, event->sample.values->raw, &crossing.key))
-		return stack_unwind(stacks, stack, 0);
-	return boundary->is_exit ? leave(stacks, stack, &crossing)
-				 : enter(stacks, stack, &crossing);
+	if (!tracepoint_read(boundary->key, event->sample.values->raw, &hit.key))
+		return tracker_unwind(tracker, thread, 0);
+	if (is_syscall(boundary) && is_probe_syscall(tracker, thread, &hit))
+		return 0;
+	return boundary->is_exit ? leave(tracker, thread, &hit)
+				 : enter(tracker, thread, table, &hit);
 }

@@ -4,9 +4,12 @@
 #define PTD_CALLS_PROBED_H
 
 #include "calls/boundary.h"
-#include "calls/stack.h"
+#include "calls/tracker.h"
 
-int follow_boundary(struct stacks *stacks, const struct ptd_event *event,
-		    const struct boundary *boundary);
+/* What follow_boundary() returns for the hit of a probe in the middle of a function. */
+#define NO_BOUNDARY 2
+
+int follow_boundary(struct call_tracker *tracker, const struct ptd_event *event,
+		    const struct boundaries *table, const struct boundary *boundary);
 
 #endif

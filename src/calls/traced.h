@@ -3,9 +3,9 @@
 #ifndef PTD_CALLS_TRACED_H
 #define PTD_CALLS_TRACED_H
 
-#include "calls/stack.h"
+#include "calls/tracker.h"
 
 /* For every branch but conditional ones: a longjmp shows as a jump. */
-int follow_branch(struct stacks *stacks, const struct ptd_event *event);
+int follow_branch(struct call_tracker *tracker, const struct ptd_event *event);
 
 #endif

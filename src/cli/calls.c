@@ -34,8 +34,7 @@ static int list_trouble(void *ctx, const struct ptd_event *event)
 
 static int list_calls(struct paired *paired)
 {
-	const struct call_sink sink = { paired, paired_reserve_row, list_call, list_trouble,
-					paired_write_rows };
+	const struct call_sink sink = { .ctx = paired, .enter = paired_reserve_row, .leave = list_call, .other = list_trouble, .flush = paired_write_rows };
 
 	if (paired->print.format == FORMAT_CSV && paired->pairing.filter.slice <= 1 &&
 	    paired->pairing.setup.filter.slice <= 1)
@@ -57,7 +56,11 @@ static int profile_calls(struct paired *paired)
 {
 	struct profiler profiler = { .err = paired->io.err };
 	const struct call_sink sink = { .ctx = &profiler, .leave = profile_call };
-	int result = pairing_deliver(&paired->pairing, &sink);
+
+	paired->pairing.stacks.ignores_fields = !paired->options->where;
+
+	int stop = pairing_deliver(&paired->pairing, &sink);
+	int result = stop == PTD_E_LIMIT ? 0 : stop;
 
 	if (!result)
 		result = profile_finish(&profiler.profile, profiler.err);
@@ -67,12 +70,12 @@ static int profile_calls(struct paired *paired)
 		result = io_write(&paired->io, &paired->row);
 	}
 	profile_free(&profiler.profile);
-	return result;
+	return result ? result : stop;
 }
 
 static int show_calls(struct paired *paired)
 {
-	const struct stacks *stacks = &paired->pairing.stacks;
+	const struct call_tracker *tracker = &paired->pairing.stacks;
 	int result = paired->options->summary || paired->options->histogram ? profile_calls(paired)
 									    : list_calls(paired);
 
@@ -81,10 +84,11 @@ static int show_calls(struct paired *paired)
 	if (!pairing_has_calls(&paired->pairing))
 		message("%s has no exits to pair with entries; record return probes (FUNCTION%%return), system calls, or Intel PT branches",
 			paired->io.recording->name);
-	else if (stacks->unreturned)
+	else if (tracker->unreturned)
 		message("no return was seen for %" PRIu64 " of %" PRIu64 " calls",
-			stacks->unreturned, stacks->calls);
-	tell_count(stacks->stray_exits, "exit", "had no entry in the recording");
+			tracker->unreturned, tracker->calls);
+	tell_count(tracker->stray_exits, "exit", "had no entry in the recording");
+	tell_count(tracker->inner_hits, "probe hit", "lay inside a function, and began no call");
 	return 0;
 }
 

@@ -56,7 +56,9 @@ static void call_text(struct printer *printer, const struct call *call,
 static void render_names(const struct call *call, struct buf *out)
 {
 	json_string(out, "event", call->event);
-	json_string(out, "function", call->function->name);
+	json_string(out, "function", call->function->key);
+	if (call->function->is_syscall)
+		json_string(out, "syscall", call->function->name);
 }
 
 static void call_json(struct printer *printer, const struct call *call,
@@ -102,7 +104,7 @@ static void call_csv(struct printer *printer, const struct call *call,
 	snippet_append(&printer->snippets, thread_key(entry, 0), out,
 		       render_thread_cells(entry, out));
 	snippet_append(&printer->snippets, name_key(call->function, (uintptr_t)call->event), out,
-		       (text_cell(out, call->event), text_cell(out, call->function->name)));
+		       (text_cell(out, call->event), text_cell(out, call->function->key)));
 	number_cell(out, true, call->depth);
 	number_cell(out, call_has_duration(call), call->span);
 	number_cell(out, call_has_duration(call), call->span - call->in_callees);

@@ -108,7 +108,9 @@ static void histogram_json(const struct function_profile *entry, struct buf *out
 static void row_json(const struct function_profile *entry, bool histogram, struct buf *out)
 {
 	buf_puts(out, "{\"kind\":\"summary\"");
-	json_string(out, "function", entry->function->name);
+	json_string(out, "function", entry->function->key);
+	if (entry->function->is_syscall)
+		json_string(out, "syscall", entry->function->name);
 	json_unsigned(out, "count", entry->count);
 	json_unsigned(out, "unreturned", entry->unreturned);
 	for_each_statistic(each)
@@ -128,7 +130,7 @@ static void table_csv(const struct profile *profile, struct buf *out)
 	buf_puts(out, "\r\n");
 	vec_for_each(entry, &profile->functions) {
 		buf_puts(out, "summary");
-		text_cell(out, entry->function->name);
+		text_cell(out, entry->function->key);
 		number_cell(out, true, entry->count);
 		number_cell(out, true, entry->unreturned);
 		for_each_statistic(each) number_cell(out, entry->timed, value_of(entry, each));

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "calls/tracker.h"
+
+#include "calls/boundary.h"
+
+enum event_verdict {
+	UNDECIDED,
+	WANTED,
+	UNWANTED
+};
+
+struct call_tracker tracker_new(const struct filter *filter, u64 min_duration, struct error *err)
+{
+	return (struct call_tracker){
+		.filter = filter,
+		.min_duration = min_duration,
+		.err = err,
+		.threads = { .stack_size = sizeof(struct thread_calls),
+			     .call_size = sizeof(struct tracked_call) },
+	};
+}
+
+/* The clock never goes back, so each slice is one run of rows even if a record came late. */
+bool tracker_in_view(const struct call_tracker *tracker, const struct ptd_event *event)
+{
+	return (!tracker->filter->by_time || filter_accepts_time(tracker->filter, tracker->clock)) &&
+	       filter_accepts_place(tracker->filter, event->cpu, event->pid, event->tid,
+				    event->context->task->comm);
+}
+
+static u64 last_loss(const struct call_tracker *tracker, s32 cpu)
+{
+	const u64 *loss = idmap_get(&tracker->last_loss, (u32)cpu);
+
+	return loss ? *loss : 0;
+}
+
+int tracker_note_loss(struct call_tracker *tracker, s32 cpu)
+{
+	u64 *loss = idmap_get(&tracker->last_loss, (u32)cpu);
+
+	if (!loss)
+		loss = arena_alloc(&tracker->arena, sizeof(*loss));
+	if (!loss || !idmap_put(&tracker->last_loss, (u32)cpu, loss))
+		return error_nomem(tracker->err);
+	*loss = ++tracker->losses;
+	return 0;
+}
+
+int tracker_thread(struct call_tracker *tracker, const struct ptd_event *event,
+		   struct thread_calls **found)
+{
+	struct thread_calls *thread = *found = call_stack_of(&tracker->threads, event);
+
+	if (unlikely(!thread))
+		return error_nomem(tracker->err);
+
+	bool is_broken = thread->losses_seen != tracker->losses &&
+			 (last_loss(tracker, thread->cpu) > thread->losses_seen ||
+			  last_loss(tracker, event->cpu) > thread->losses_seen);
+
+	thread->losses_seen = tracker->losses;
+	thread->cpu = event->cpu;
+	return is_broken ? tracker_unwind(tracker, thread, 0) : 0;
+}
+
+static bool is_named_by_filter(const struct filter *filter, const struct function *function)
+{
+	return filter_accepts_event(filter, function->name) ||
+	       filter_accepts_event(filter, function->key);
+}
+
+bool tracker_wants_function(struct call_tracker *tracker, const struct function *function)
+{
+	if (!tracker->filter->events.names.count)
+		return true;
+	while (tracker->function_verdicts.count <= function->number)
+		if (!vec_push(&tracker->function_verdicts, UNDECIDED))
+			return is_named_by_filter(tracker->filter, function);
+
+	u8 *verdict = &tracker->function_verdicts.items[function->number];
+
+	if (*verdict == UNDECIDED)
+		*verdict = is_named_by_filter(tracker->filter, function) ? WANTED : UNWANTED;
+	return *verdict == WANTED;
+}
+
+void tracker_start(struct call_tracker *tracker, struct call *call, const struct ptd_event *event,
+		   const struct function *function)
+{
+	*call = (struct call){ .function = function,
+			       .task = event->context->task,
+			       .cpu = event->cpu,
+			       .pid = event->pid,
+			       .tid = event->tid,
+			       .timed = event->timed,
+			       .in_view = tracker_in_view(tracker, event),
+			       .wanted = tracker_wants_function(tracker, function),
+			       .time = event->time,
+			       .fields.type = PTD_FIELD_STRUCT,
+			       .return_fields.type = PTD_FIELD_STRUCT };
+}
+
+int tracker_enter(struct call_tracker *tracker, struct call *call, const struct call *caller)
+{
+	const struct call_sink *sink = tracker->sink;
+
+	tracker->open_in_view += call->in_view;
+	return sink->enter ? sink->enter(sink->ctx, call, caller) : 0;
+}
+
+void call_free_fields(struct call *call)
+{
+	if (call->fields.elements || call->return_fields.elements) {
+		free((void *)call->fields.elements);
+		free((void *)call->return_fields.elements);
+	}
+}
+
+int tracker_leave(struct call_tracker *tracker, struct call *call, u64 time)
+{
+	call->span = MAX(time, call->time) - call->time;
+	call->wanted &= call->in_view && (call->span >= tracker->min_duration || call->is_entry_only);
+	tracker->open_in_view -= call->in_view;
+	tracker->calls += call->wanted;
+	tracker->unreturned += call->wanted && !call->returned;
+
+	int result = tracker->sink->leave(tracker->sink->ctx, call);
+
+	call_free_fields(call);
+	return result;
+}
+
+int tracker_collect_fields(struct call_tracker *tracker, const struct ptd_event *event,
+			   const struct boundary *boundary, struct ptd_field *group)
+{
+	if (tracker->ignores_fields)
+		return 0;
+	event_fields(event);
+
+	struct field_list *list = &event->scratch->fields;
+	size_t count = 0;
+
+	vec_for_each(field, &list->fields)
+		if (!(boundary && boundary_hides_field(boundary, field->name)) &&
+		    !field_member(group, field->name))
+			list->fields.items[count++] = *field;
+	list->fields.count = count;
+	event->scratch->fields_of = NULL;
+	return field_group_extend(group, list->fields.items, count) ? 0 : error_nomem(tracker->err);
+}
+
+static u64 next_edge(const struct call_tracker *tracker, struct thread_calls *thread)
+{
+	if (tracker->breaks_ties && thread->time == thread->last_edge && thread->time < UINT64_MAX)
+		thread->time++;
+	return thread->last_edge = thread->time;
+}
+
+int tracker_push(struct call_tracker *tracker, struct thread_calls *thread,
+		 const struct ptd_event *event, const struct function *function, u64 key)
+{
+	size_t depth = thread->stack.depth;
+
+	if (depth == CALL_DEPTH_MAX)
+		return error_fail(tracker->err, PTD_E_LIMIT,
+				  "thread %d is more than %d calls deep, which is the limit",
+				  event->tid, CALL_DEPTH_MAX);
+
+	struct tracked_call *top = function ? call_stack_push(&thread->stack) : NULL;
+
+	if (!top)
+		return error_nomem(tracker->err);
+	thread_calls_advance(thread, event);
+	top->open = (struct open_call){ .key = key };
+	memset(&top->probed, 0, sizeof(top->probed));
+	tracker_start(tracker, &top->call, event, function);
+	top->call.depth = (u32)depth;
+	top->call.time = next_edge(tracker, thread);
+	return tracker_enter(tracker, &top->call, depth ? &top[-1].call : NULL);
+}
+
+int tracker_unwind(struct call_tracker *tracker, struct thread_calls *thread, size_t depth)
+{
+	int result = 0;
+
+	while (thread->stack.depth > depth && !result) {
+		struct tracked_call *top = call_at(&thread->stack, --thread->stack.depth);
+
+		result = tracker_leave(tracker, &top->call, next_edge(tracker, thread));
+		if (thread->stack.depth)
+			top[-1].call.in_callees += top->call.span;
+	}
+	return result;
+}
+
+int tracker_finish(struct call_tracker *tracker)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < tracker->threads.all.count && !result; i++)
+		result = tracker_unwind(
+			tracker, container_of(tracker->threads.all.items[i], struct thread_calls, stack),
+			0);
+	return result;
+}
+
+void tracker_free(struct call_tracker *tracker)
+{
+	vec_for_each(stack, &tracker->threads.all)
+		for (size_t depth = 0; depth < (*stack)->depth; depth++)
+			call_free_fields(&((struct tracked_call *)call_at(*stack, depth))->call);
+	call_stacks_free(&tracker->threads);
+	vec_free(&tracker->function_verdicts);
+	idmap_free(&tracker->last_loss);
+	syscall_names_free(&tracker->syscalls);
+	functions_free(&tracker->functions);
+	arena_free(&tracker->arena);
+}
