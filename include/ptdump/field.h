@@ -2,7 +2,7 @@
 /*
  * A named, typed value: an argument of a probe, or a field of a tracepoint or a record.
  * A field, and everything that it points to, belongs to the event or record it came from, and
- * lasts as long. No accessor can fail.
+ * lasts as long. No accessor can fail: each takes NULL for a field of type PTD_FIELD_NULL.
  */
 #ifndef PTDUMP_FIELD_H
 #define PTDUMP_FIELD_H
@@ -27,6 +27,7 @@ enum ptd_field_type {
 	PTD_FIELD_ARRAY,  /* its elements have no names */
 	PTD_FIELD_STRUCT, /* its elements have names */
 	PTD_FIELD_BOOL,
+	PTD_FIELD_FLOAT, /* only where a cast asks for it */
 };
 
 /* NULL for an element of an array. */
@@ -37,11 +38,17 @@ enum ptd_field_type ptd_field_type(const struct ptd_field *field);
 uint64_t ptd_field_u64(const struct ptd_field *field);
 int64_t ptd_field_s64(const struct ptd_field *field);
 
+/* A float, or an integer converted to one. Zero for other types. */
+double ptd_field_double(const struct ptd_field *field);
+
 /* The bytes of a string or a byte field, with no NUL after them. NULL for other types. */
 const char *ptd_field_bytes(const struct ptd_field *field, size_t *size);
 
 /* An element of an array or a struct. NULL past the last one, and for other types. */
 const struct ptd_field *ptd_field_element(const struct ptd_field *field, size_t index);
+
+/* The first member of a struct that has this name. NULL if there is none, and for other types. */
+const struct ptd_field *ptd_field_member(const struct ptd_field *field, const char *name);
 
 #ifdef __cplusplus
 }

@@ -1,9 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/field.h"
 
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/escape.h"
+
+struct ptd_field field_float(const char *name, u64 bits, size_t size)
+{
+	struct ptd_field field = {
+		.name = name, .type = PTD_FIELD_FLOAT, .count = (u32)size, .value = bits
+	};
+	union {
+		u32 bits;
+		float real;
+	} narrow = { (u32)bits };
+
+	if (size == sizeof(float))
+		field.real = narrow.real;
+	return field;
+}
 
 void field_list_group(struct field_list *list, size_t first, const char *name,
 		      enum ptd_field_type type)
@@ -108,19 +126,26 @@ void field_list_free(struct field_list *list)
 	arena_free(&list->storage);
 }
 
+static const struct ptd_field *or_null_field(const struct ptd_field *field)
+{
+	static const struct ptd_field null_field = { .type = PTD_FIELD_NULL };
+
+	return field ? field : &null_field;
+}
+
 const char *ptd_field_name(const struct ptd_field *field)
 {
-	return field->name;
+	return or_null_field(field)->name;
 }
 
 enum ptd_field_type ptd_field_type(const struct ptd_field *field)
 {
-	return field->type;
+	return or_null_field(field)->type;
 }
 
 uint64_t ptd_field_u64(const struct ptd_field *field)
 {
-	return field_is_number(field) ? field->value : 0;
+	return field && field_is_number(field) ? field->value : 0;
 }
 
 int64_t ptd_field_s64(const struct ptd_field *field)
@@ -128,8 +153,17 @@ int64_t ptd_field_s64(const struct ptd_field *field)
 	return (s64)ptd_field_u64(field);
 }
 
+double ptd_field_double(const struct ptd_field *field)
+{
+	if (ptd_field_type(field) == PTD_FIELD_FLOAT)
+		return field->real;
+	return ptd_field_type(field) == PTD_FIELD_SIGNED ? (double)ptd_field_s64(field)
+							 : (double)ptd_field_u64(field);
+}
+
 const char *ptd_field_bytes(const struct ptd_field *field, size_t *size)
 {
+	field = or_null_field(field);
 	*size = has_bytes(field) ? field->count : 0;
 	if (!has_bytes(field))
 		return NULL;
@@ -138,7 +172,28 @@ const char *ptd_field_bytes(const struct ptd_field *field, size_t *size)
 
 const struct ptd_field *ptd_field_element(const struct ptd_field *field, size_t index)
 {
-	return has_elements(field) && index < field->count ? &field->elements[index] : NULL;
+	return field && has_elements(field) && index < field->count ? &field->elements[index]
+								    : NULL;
+}
+
+const struct ptd_field *ptd_field_member(const struct ptd_field *field, const char *name)
+{
+	return name && ptd_field_type(field) == PTD_FIELD_STRUCT ? field_member(field, name) : NULL;
+}
+
+/* Drops the digits that are not needed to read the same number back. */
+static void print_float(struct buf *out, const struct ptd_field *field)
+{
+	bool is_narrow = field->count == sizeof(float);
+	char text[32] = "nan";
+
+	for (int digits = is_narrow ? FLT_DIG : DBL_DIG;
+	     !isnan(field->real) && digits <= DBL_DECIMAL_DIG; digits++) {
+		snprintf(text, sizeof(text), "%.*g", digits, field->real);
+		if ((is_narrow ? strtof(text, NULL) : strtod(text, NULL)) == field->real)
+			break;
+	}
+	buf_puts(out, text);
 }
 
 void buf_field_value(struct buf *out, const struct ptd_field *field)
@@ -154,6 +209,9 @@ void buf_field_value(struct buf *out, const struct ptd_field *field)
 		break;
 	case PTD_FIELD_HEX:
 		buf_0x(out, field->value);
+		break;
+	case PTD_FIELD_FLOAT:
+		print_float(out, field);
 		break;
 	case PTD_FIELD_STRING:
 		buf_escape_text(out, field->bytes, field->count);

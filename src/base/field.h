@@ -15,9 +15,10 @@
 struct ptd_field {
 	const char *name;
 	enum ptd_field_type type;
-	u32 count; /* of bytes or elements */
+	u32 count; /* of bytes or elements; for a float, the 4 or 8 bytes that it had */
 	union {
 		u64 value; /* sign-extended if the type is signed */
+		double real;
 		const char *bytes;
 		const struct ptd_field *elements;
 	};
@@ -45,6 +46,10 @@ static inline struct ptd_field field_flag(const char *name, bool value)
 	return field_number(name, PTD_FIELD_BOOL, value);
 }
 
+/* The low `size` bytes of `bits`, 4 or 8, are an IEEE 754 number. */
+struct ptd_field field_float(const char *name, u64 bits, size_t size);
+
+/* True for an integer, a char or a bool. */
 static inline bool field_is_number(const struct ptd_field *field)
 {
 	return (field->type >= PTD_FIELD_UNSIGNED && field->type <= PTD_FIELD_CHAR) ||

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/json.h"
 
+#include <math.h>
+
 void json_string_value(struct buf *b, const char *text)
 {
 	if (text)
@@ -51,6 +53,12 @@ void json_field(struct buf *b, const struct ptd_field *field)
 		break;
 	case PTD_FIELD_HEX:
 		buf_commit(b, put_json_hex(buf_reserve(b, JSON_MEMBER_MAX), field->value));
+		break;
+	case PTD_FIELD_FLOAT:
+		/* JSON has no number for "nan", "inf" and "-inf". */
+		buf_puts(b, isfinite(field->real) ? "" : "\"");
+		buf_field_value(b, field);
+		buf_puts(b, isfinite(field->real) ? "" : "\"");
 		break;
 	case PTD_FIELD_BOOL:
 		buf_puts(b, field->value ? "true" : "false");
