@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Callable, Iterator, Optional
 
 from .inputs import ROOT, Inputs, Unavailable
-from .measure import Command, Failed, median_times, serial_share, time_and_megabytes, wall_time
+from .measure import (Clock, Command, Failed, median_times, serial_share, time_and_megabytes,
+                      wall_time)
 
 PTDUMP = ROOT / "build/ptdump"
 
@@ -28,9 +29,10 @@ def judged(met: bool, text: str, part: str = "") -> Result:
     return Result("met" if met else "missed", text, part)
 
 
-def race(ours: Command, peer: Command, peer_name: str, goal: float, runs: int) -> Result:
+def race(ours: Command, peer: Command, peer_name: str, goal: float, runs: int,
+         clock: Clock = wall_time) -> Result:
     """How many times faster than the peer we are."""
-    our_time, peer_time = median_times([ours, peer], runs)
+    our_time, peer_time = median_times([ours, peer], runs, clock)
     ratio = peer_time / our_time
     return judged(ratio >= goal, f"{ratio:6.2f}x  {our_time:.3f} s against "
                   f"{peer_time:.3f} s for {peer_name}; goal {goal:g}x")

@@ -18,9 +18,12 @@
 	test_packages=(
 		libcmocka-dev:header:cmocka.h python3-pytest:module:pytest linux-perf:command:perf
 		zstd:command:zstd g++:command:c++ groff-base:command:groff
-		parallel:command:parallel python3-pytest-xdist:module:xdist
+		parallel:command:parallel python3-pytest-xdist:module:xdist dwz:command:dwz
 	)
-	bench_packages=(linux-perf:command:perf time:command:/usr/bin/time)
+	bench_packages=(
+		linux-perf:command:perf time:command:/usr/bin/time nodejs:command:node
+		binutils:command:readelf python3.11-dbg:command:python3.11-dbg
+	)
 	fuzz_packages=(clang:command:clang libclang-rt-dev:runtime:fuzzer)
 	lint_packages=(
 		clang-format:command:clang-format clang-tidy:command:clang-tidy git:command:git

@@ -48,7 +48,8 @@ static struct boundary classify(const struct event_type *type, const struct filt
 
 	const char *name = tracepoint_name(type->tracepoint);
 
-	for (const struct boundary_format *format = formats; format < formats + ARRAY_SIZE(formats); format++) {
+	for (const struct boundary_format *format = formats; format < formats + ARRAY_SIZE(formats);
+	     format++) {
 		const struct tracepoint_field *key =
 			tracepoint_find_field(type->tracepoint, format->key);
 
@@ -177,7 +178,8 @@ int boundaries_find(struct boundaries *table, struct event_setup *setup,
 			result = pair_by_address(table, setup);
 	}
 
-	/* A return probe that never fired may belong to an entry that did so once, such as main's. */
+	/* A return probe that never fired may belong to an entry that did so once, such as main's.
+	 */
 	bool has_silent_exit = false;
 
 	vec_for_each(each, &table->by_attr)

@@ -19,7 +19,7 @@ struct boundary {
 	u64 bit;	  /* tells apart events that report the same call */
 	bool is_exit;
 	bool is_paired; /* the recording has an event for the other end */
-	u64 hits; /* counted only while reading ahead */
+	u64 hits;	/* counted only while reading ahead */
 	bool wanted;	/* by --event */
 };
 

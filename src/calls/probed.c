@@ -114,7 +114,8 @@ static bool has_exit(const struct boundaries *table, const struct boundary_hit *
 static bool is_inside_function(struct call_tracker *tracker, const struct thread_calls *thread,
 			       const struct boundaries *table, const struct boundary_hit *hit)
 {
-	if (hit->boundary->family != FAMILY_PROBE || hit->boundary->is_paired || !hit->location.symbol || !hit->location.offset)
+	if (hit->boundary->family != FAMILY_PROBE || hit->boundary->is_paired ||
+	    !hit->location.symbol || !hit->location.offset)
 		return false;
 	return hit->location.offset >= PROLOGUE_MAX ||
 	       tracker_search(tracker, thread, entered_earlier_in_function, hit) ||
@@ -139,9 +140,9 @@ static int leave_what_is_over(struct call_tracker *tracker, struct thread_calls 
 		depth--;
 
 	/* System calls do not nest. */
-	const struct tracked_call *syscall = is_syscall(hit->boundary)
-						  ? tracker_search(tracker, thread, is_in_syscall, NULL)
-						  : NULL;
+	const struct tracked_call *syscall =
+		is_syscall(hit->boundary) ? tracker_search(tracker, thread, is_in_syscall, NULL)
+					  : NULL;
 
 	return tracker_unwind(tracker, thread, syscall ? MIN(depth, syscall->call.depth) : depth);
 }
@@ -164,8 +165,7 @@ static int push_call(struct call_tracker *tracker, struct thread_calls *thread,
 
 	open->call.event = hit->boundary->type->name;
 	open->call.is_entry_only = true;
-	open->open.in_kernel = is_syscall(hit->boundary) ||
-			  event_space(hit->event) == SPACE_KERNEL;
+	open->open.in_kernel = is_syscall(hit->boundary) || event_space(hit->event) == SPACE_KERNEL;
 	open->probed.entry = hit->boundary;
 	open->probed.symbol_start = symbol_start(hit);
 	open->probed.stack_pointer = stack_pointer;
@@ -173,7 +173,8 @@ static int push_call(struct call_tracker *tracker, struct thread_calls *thread,
 }
 
 /* A system call's own event knows its name, which the raw one does not. */
-static int rename_syscall(struct call_tracker *tracker, const struct thread_calls *thread, const struct boundary_hit *hit)
+static int rename_syscall(struct call_tracker *tracker, const struct thread_calls *thread,
+			  const struct boundary_hit *hit)
 {
 	struct call *call = &innermost_call(thread)->call;
 
@@ -196,7 +197,8 @@ static bool repeats_entry(const struct tracked_call *open, const struct boundary
 	       !(open->probed.entries & hit->boundary->bit);
 }
 
-static int enter(struct call_tracker *tracker, struct thread_calls *thread, const struct boundaries *table, struct boundary_hit *hit)
+static int enter(struct call_tracker *tracker, struct thread_calls *thread,
+		 const struct boundaries *table, struct boundary_hit *hit)
 {
 	const struct boundary *boundary = hit->boundary;
 
@@ -224,16 +226,19 @@ static int enter(struct call_tracker *tracker, struct thread_calls *thread, cons
 	return tracker_collect_fields(tracker, hit->event, hit->boundary, &open->call.fields);
 }
 
-static int add_exit(struct call_tracker *tracker, struct tracked_call *open, const struct boundary_hit *hit)
+static int add_exit(struct call_tracker *tracker, struct tracked_call *open,
+		    const struct boundary_hit *hit)
 {
 	open->call.returned = true;
 	open->call.is_entry_only = false;
 	open->call.wanted |= hit->boundary->wanted;
 	open->probed.exits |= hit->boundary->bit;
-	return tracker_collect_fields(tracker, hit->event, hit->boundary, &open->call.return_fields);
+	return tracker_collect_fields(tracker, hit->event, hit->boundary,
+				      &open->call.return_fields);
 }
 
-static int leave(struct call_tracker *tracker, struct thread_calls *thread, const struct boundary_hit *hit)
+static int leave(struct call_tracker *tracker, struct thread_calls *thread,
+		 const struct boundary_hit *hit)
 {
 	struct tracked_call *open = innermost_call(thread);
 	int result = 0;
@@ -268,7 +273,7 @@ static bool is_probe_syscall(struct call_tracker *tracker, struct thread_calls *
 }
 
 int follow_boundary(struct call_tracker *tracker, const struct ptd_event *event,
-const struct boundaries *table, const struct boundary *boundary)
+		    const struct boundaries *table, const struct boundary *boundary)
 {
 	struct boundary_hit hit = { .event = event, .boundary = boundary };
 	struct thread_calls *thread;

@@ -5,11 +5,12 @@
 
 #include "calls/functions.h"
 
-/* What the exit of a system call that restores registers, such as rt_sigreturn, has for a number. */
+/* What the exit of a system call that restores registers, such as rt_sigreturn, has for a number.
+ */
 #define SYSCALL_FORGOTTEN UINT64_MAX
 
 struct syscall_names {
-	u32 native, compat;    /* libseccomp's architectures, for 64- and 32-bit code; 0 for none */
+	u32 native, compat; /* libseccomp's architectures, for 64- and 32-bit code; 0 for none */
 	struct idmap by_number; /* with the architecture */
 };
 

@@ -25,9 +25,9 @@ static int follow_call(struct call_tracker *tracker, struct thread_calls *thread
 		return 0;
 
 	struct location target = locate(event, branch->to);
-	int result =
-		tracker_push(tracker, thread, event,
-			   function_at(&tracker->functions, target, branch->to), branch->return_to);
+	int result = tracker_push(tracker, thread, event,
+				  function_at(&tracker->functions, target, branch->to),
+				  branch->return_to);
 
 	if (result)
 		return result;
@@ -40,7 +40,8 @@ static int follow_call(struct call_tracker *tracker, struct thread_calls *thread
 	return 0;
 }
 
-static int return_from(struct call_tracker *tracker, struct thread_calls *thread, struct tracked_call *open)
+static int return_from(struct call_tracker *tracker, struct thread_calls *thread,
+		       struct tracked_call *open)
 {
 	open->call.returned = true;
 	return tracker_unwind(tracker, thread, open->call.depth);
@@ -50,7 +51,8 @@ static int follow_return(struct call_tracker *tracker, struct thread_calls *thre
 			 const struct ptd_event *event)
 {
 	struct tracked_call *top = innermost_call(thread);
-	struct tracked_call *open = tracker_search(tracker, thread, call_returns_to, &event->branch.to);
+	struct tracked_call *open =
+		tracker_search(tracker, thread, call_returns_to, &event->branch.to);
 
 	if (likely(open))
 		return return_from(tracker, thread, open);
@@ -72,11 +74,12 @@ static bool was_called_from(const void *call, const void *ctx)
 }
 
 /* The thread is back in `symbol` without a return, so what it had called from there is over. */
-static int land_in(struct call_tracker *tracker, struct thread_calls *thread, const struct ptd_event *event,
-		   const struct symbol *symbol)
+static int land_in(struct call_tracker *tracker, struct thread_calls *thread,
+		   const struct ptd_event *event, const struct symbol *symbol)
 {
 	const struct landing landing = { event, symbol };
-	const struct tracked_call *outermost = tracker_search(tracker, thread, was_called_from, &landing);
+	const struct tracked_call *outermost =
+		tracker_search(tracker, thread, was_called_from, &landing);
 
 	return outermost ? tracker_unwind(tracker, thread, outermost->call.depth) : 0;
 }

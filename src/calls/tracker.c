@@ -23,7 +23,8 @@ struct call_tracker tracker_new(const struct filter *filter, u64 min_duration, s
 /* The clock never goes back, so each slice is one run of rows even if a record came late. */
 bool tracker_in_view(const struct call_tracker *tracker, const struct ptd_event *event)
 {
-	return (!tracker->filter->by_time || filter_accepts_time(tracker->filter, tracker->clock)) &&
+	return (!tracker->filter->by_time ||
+		filter_accepts_time(tracker->filter, tracker->clock)) &&
 	       filter_accepts_place(tracker->filter, event->cpu, event->pid, event->tid,
 				    event->context->task->comm);
 }
@@ -120,7 +121,8 @@ void call_free_fields(struct call *call)
 int tracker_leave(struct call_tracker *tracker, struct call *call, u64 time)
 {
 	call->span = MAX(time, call->time) - call->time;
-	call->wanted &= call->in_view && (call->span >= tracker->min_duration || call->is_entry_only);
+	call->wanted &=
+		call->in_view && (call->span >= tracker->min_duration || call->is_entry_only);
 	tracker->open_in_view -= call->in_view;
 	tracker->calls += call->wanted;
 	tracker->unreturned += call->wanted && !call->returned;
@@ -200,8 +202,8 @@ int tracker_finish(struct call_tracker *tracker)
 
 	for (size_t i = 0; i < tracker->threads.all.count && !result; i++)
 		result = tracker_unwind(
-			tracker, container_of(tracker->threads.all.items[i], struct thread_calls, stack),
-			0);
+			tracker,
+			container_of(tracker->threads.all.items[i], struct thread_calls, stack), 0);
 	return result;
 }
 

@@ -40,7 +40,7 @@ struct call_tracker {
 	const struct call_sink *sink;
 	const struct filter *filter;
 	u64 min_duration;
-	bool breaks_ties; /* no two starts or ends in a thread then share a nanosecond */
+	bool breaks_ties;    /* no two starts or ends in a thread then share a nanosecond */
 	bool ignores_fields; /* nothing reads them, so they are not copied from the events */
 	struct error *err;
 

@@ -34,7 +34,11 @@ static int list_trouble(void *ctx, const struct ptd_event *event)
 
 static int list_calls(struct paired *paired)
 {
-	const struct call_sink sink = { .ctx = paired, .enter = paired_reserve_row, .leave = list_call, .other = list_trouble, .flush = paired_write_rows };
+	const struct call_sink sink = { .ctx = paired,
+					.enter = paired_reserve_row,
+					.leave = list_call,
+					.other = list_trouble,
+					.flush = paired_write_rows };
 
 	if (paired->print.format == FORMAT_CSV && paired->pairing.filter.slice <= 1 &&
 	    paired->pairing.setup.filter.slice <= 1)
