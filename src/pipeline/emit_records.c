@@ -1,14 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "pipeline/emit_records.h"
 
+#include "event/off_cpu.h"
+
 static int emit_sample(const struct event_setup *setup, struct emitter *to, struct ptd_event *event,
 		       const struct entry *entry)
 {
 	static const struct entry_extra no_extra;
 	const struct entry_extra *extra = entry->extra ? entry->extra : &no_extra;
 	struct sample *values = &to->scratch.sample;
+	u64 parts = entry->record.attr->wire.sample_type;
+	u16 misc = entry->record.misc;
 
 	sample_parse(&entry->record, values);
+	if (unlikely(off_cpu_is_packed(entry->record.attr))) {
+		parts = off_cpu_unpack(values, parts);
+		misc = values->ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	}
 	if (extra->is_counter) {
 		values->id = extra->id;
 		values->period = extra->period;
@@ -24,8 +32,8 @@ static int emit_sample(const struct event_setup *setup, struct emitter *to, stru
 	event->sample = (struct sample_event){
 		.type = entry->type,
 		.values = values,
-		.parts = entry->record.attr->wire.sample_type,
-		.misc = entry->record.misc,
+		.parts = parts,
+		.misc = misc,
 		.hw_id = -1,
 		.deferred = extra->deferred,
 		.cgroup = extra->cgroup,

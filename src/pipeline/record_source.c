@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "pipeline/record_source.h"
 
+#include "event/off_cpu.h"
 #include "pipeline/deferred.h"
 
 #define BUFFER_ENTRIES 2048
@@ -132,6 +133,8 @@ static bool finish_sample(struct record_source *records, struct entry *entry)
 		if (!extra)
 			return false;
 		sample_parse(&entry->record, &sample);
+		if (off_cpu_is_packed(attr))
+			off_cpu_unpack(&sample, 0);
 		extra->cgroup = machine_cgroup(&records->pipeline->setup->machine, sample.cgroup);
 	}
 	return !(attr->wire.flags & ATTR_DEFER_CALLCHAIN) || deferred_wait(records);
@@ -209,7 +212,7 @@ static ALWAYS_INLINE bool add_sample(struct record_source *records, const struct
 
 	const struct event_type *type =
 		record->unknown_event ? NULL : pipeline->setup->catalog.types.items[attr->index];
-	struct sample_id id = record_sample_id(record);
+	struct sample_id id = sample_subject(record);
 
 	if ((type ? !type->wanted : pipeline->setup->filter.events.names.count) ||
 	    (pipeline->setup->filter.by_time &&

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "pipeline/time_span.h"
 
+#include "event/off_cpu.h"
 #include "pipeline/aux_decoders.h"
 #include "session/loop.h"
 
 static void extend(struct time_range *span, u64 time)
 {
-	if (!time || time == UINT64_MAX)
+	if (!time_is_real(time))
 		return;
 	span->first = MIN(span->first, time);
 	span->last = MAX(span->last, time);
@@ -72,8 +73,13 @@ int time_span_resolve(struct filter *filter, struct recording *recording, struct
 
 	if (decoder)
 		decoder->read_config(&trace, recording);
-	extend(&span, cursor_u64(&in));
-	extend(&span, cursor_u64(&in));
+
+	u64 first = cursor_u64(&in), last = cursor_u64(&in);
+
+	if (time_is_real(last)) {
+		extend(&span, first);
+		extend(&span, last);
+	}
 	if (span.first > span.last)
 		result = search_span(recording, decoder ? &trace : NULL, &span, err);
 	if (result)
