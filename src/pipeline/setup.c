@@ -110,6 +110,18 @@ int event_setup_require_times(const struct event_setup *setup)
 			  setup->recording->name);
 }
 
+struct value_scope event_setup_scope(const struct event_setup *setup)
+{
+	return (struct value_scope){
+		.catalog = &setup->catalog,
+		.fetches = &setup->fetches,
+		.trace = setup->trace ? &setup->trace->config : NULL,
+		.itrace = &setup->itrace,
+		.trace_only = setup->request->trace_only,
+		.records = setup->request->records,
+	};
+}
+
 int event_setup_open(struct event_setup *setup, struct recording *recording,
 		     const struct event_request *request, struct error *err)
 {

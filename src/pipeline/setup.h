@@ -4,6 +4,7 @@
 #define PTD_PIPELINE_SETUP_H
 
 #include "aux/decoder.h"
+#include "values/scope.h"
 
 /* A zeroed request asks for every event that needs no traced code. */
 struct event_request {
@@ -52,6 +53,9 @@ struct event_setup {
 int event_setup_open(struct event_setup *setup, struct recording *recording,
 		     const struct event_request *request, struct error *err);
 void event_setup_close(struct event_setup *setup);
+
+/* For value_resolve() and where_compile(). It points into the setup. */
+struct value_scope event_setup_scope(const struct event_setup *setup);
 
 /* Fails with PTD_E_ARGUMENT if the recording's events have no times. */
 int event_setup_require_times(const struct event_setup *setup);
