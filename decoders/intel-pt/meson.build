@@ -7,7 +7,6 @@ library_sources += files(
   'flow/blocks.c',
   'flow/fast.c',
   'flow/flow.c',
-  'flow/instruction.c',
   'flow/libipt.c',
   'flow/libipt_input.c',
   'flow/quick.c',

@@ -29,13 +29,23 @@ struct itrace {
 	bool calls;	   /* c: with `returns`, these choose among the branches */
 	bool returns;	   /* r */
 	bool instructions; /* i */
+	bool transactions; /* x */
+	bool interrupts;   /* I: the events of Event Trace */
+	bool approximate;  /* A: cycles are counted to any branch or instruction */
 	bool walks;	   /* the code is needed: not with q, nor for e beside w, o or p alone */
+	u8 quick;	   /* how often q was given */
 
 	u64 period; /* between instructions */
 	enum period_unit period_unit;
 	unsigned int frames;	    /* g: of each instruction's call chain */
 	unsigned int last_branches; /* l */
+	unsigned int sample_frames; /* G and L: the same two, for the recording's own samples */
+	unsigned int sample_branches;
+
+	/* These have options of their own. */
 	enum flow_engine_name engine;
+	bool ipc;
+	const char *graph_functions; /* with commas between them; or NULL */
 };
 
 /* NULL `letters` give all that needs no code; a NULL `engine`, the fast one. Fails with
@@ -45,8 +55,16 @@ int itrace_parse(struct itrace *itrace, const char *letters, const char *engine,
 /* Whether the flow is decoded, in a trace that `has_branches` or not. */
 static inline bool itrace_needs_flow(const struct itrace *itrace, bool has_branches)
 {
-	return itrace->power ||
-	       (has_branches && (itrace->walks || itrace->branches || itrace->instructions));
+	return itrace->power || (has_branches && (itrace->walks || itrace->branches ||
+						  itrace->instructions || itrace->transactions));
+}
+
+/* Whether events depend on the calls that their thread is in, or on its last branches. */
+static inline bool itrace_follows_calls(const struct itrace *itrace)
+{
+	return itrace->sample_frames || itrace->sample_branches || itrace->graph_functions ||
+	       ((itrace->instructions || itrace->transactions) &&
+		(itrace->frames || itrace->last_branches));
 }
 
 /* A branch is wanted if it has any of these. */

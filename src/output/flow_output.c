@@ -2,59 +2,29 @@
 #include "output/flow_output.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/escape.h"
 #include "output/event_json.h"
 #include "output/json.h"
 #include "output/text_parts.h"
 
-#define EDGES (BRANCH_TRACE_BEGIN | BRANCH_TRACE_END)
 #define CALL_TRACE_DSO_WIDTH 50
 #define INDENT_MAX 256
 
-/* perf's words for a branch: at most one for an edge of the trace, and then one for its kind. */
-struct flag_words {
-	const char *edge;
-	const char *kind;
-};
-
-static struct flag_words words_of(u32 flags)
-{
-	static const struct {
-		u32 flags;
-		const char *word;
-	} kinds[] = {
-		{ BRANCH_CALL, "call" },
-		{ BRANCH_RETURN, "return" },
-		{ BRANCH_CONDITIONAL, "jcc" },
-		{ BRANCH_CALL | BRANCH_INTERRUPT, "int" },
-		{ BRANCH_RETURN | BRANCH_INTERRUPT, "iret" },
-		{ BRANCH_CALL | BRANCH_SYSCALL, "syscall" },
-		{ BRANCH_RETURN | BRANCH_SYSCALL, "sysret" },
-		{ BRANCH_ASYNC, "async" },
-		{ BRANCH_CALL | BRANCH_ASYNC | BRANCH_INTERRUPT, "hw int" },
-		{ BRANCH_TX_ABORT, "tx abrt" },
-		{ BRANCH_CALL | BRANCH_VM_ENTRY, "vmentry" },
-	};
-	struct flag_words words = { NULL, flags & EDGES ? NULL : "jmp" };
-
-	if (flags & EDGES)
-		words.edge = flags & BRANCH_TRACE_BEGIN ? "tr strt" : "tr end";
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		if (kinds[i].flags == (flags & ~(u32)(BRANCH_TAKEN | BRANCH_IN_TX | EDGES)))
-			words.kind = kinds[i].word;
-	return words;
-}
-
 static void render_flags(u32 flags, struct buf *out)
 {
-	struct flag_words words = words_of(flags);
-	const char *suffix = flags & BRANCH_IN_TX ? "(x)" : "";
+	const char *edge = branch_edge_word(flags), *kind = branch_kind_word(flags);
+	char states[8] = "";
 
-	if (words.edge && words.kind)
-		buf_printf(out, "  %-7s %-7s%6s ", words.edge, words.kind, suffix);
+	if (flags & BRANCH_STATES)
+		snprintf(states, sizeof(states), "(%s%s%s)", flags & BRANCH_IN_TX ? "x" : "",
+			 flags & BRANCH_INTR_DISABLE ? "D" : "",
+			 flags & BRANCH_INTR_TOGGLE ? "t" : "");
+	if (edge && kind)
+		buf_printf(out, "  %-7s %-7s%6s ", edge, kind, states);
 	else
-		buf_printf(out, "  %-15s%6s ", words.edge ? words.edge : words.kind, suffix);
+		buf_printf(out, "  %-15s%6s ", edge ? edge : kind, states);
 }
 
 static void render_heading(const struct printer *printer, const char *name, u32 flags, u32 columns,
@@ -90,7 +60,7 @@ static void call_indent(const struct ptd_event *event, u32 columns, struct buf *
 		buf_puts(out, ")\t");
 		start = out->size;
 	}
-	if (address && branch->flags & (BRANCH_CALL | BRANCH_RETURN | EDGES)) {
+	if (address && branch->flags & (BRANCH_CALL | BRANCH_RETURN | BRANCH_EDGES)) {
 		buf_fill(out, ' ', 4 * (size_t)MIN(branch->depth, INDENT_MAX));
 		if (symbol)
 			buf_escape_text(out, symbol->name, symbol->length);
@@ -146,18 +116,13 @@ void branch_text(struct printer *printer, const struct ptd_event *event, struct 
 
 static void render_json_heading(const struct branch_event *branch, struct buf *out)
 {
-	struct flag_words words = words_of(branch->flags);
-	const char *list[] = { words.edge, words.kind, branch->flags & BRANCH_IN_TX ? "x" : NULL };
-	char separator = '[';
+	const char *words[BRANCH_WORDS_MAX];
+	size_t count = branch_flag_words(branch->flags, words);
 
 	json_string(out, "event", branch->type->name);
 	json_key(out, "flags");
-	for (size_t i = 0; i < ARRAY_SIZE(list); i++) {
-		if (!list[i])
-			continue;
-		buf_printf(out, "%c\"%s\"", separator, list[i]);
-		separator = ',';
-	}
+	for (size_t i = 0; i < count; i++)
+		buf_printf(out, "%c\"%s\"", i ? ',' : '[', words[i]);
 	buf_putc(out, ']');
 }
 
@@ -179,15 +144,16 @@ void branch_details(const struct ptd_event *event, struct buf *out)
 {
 	const struct branch_event *branch = &event->branch;
 	const struct symbol *symbol = event_locate(event, branch->to, SPACE_EITHER).symbol;
-	struct flag_words words = words_of(branch->flags);
+	const char *words[BRANCH_WORDS_MAX];
+	size_t count = branch_flag_words(branch->flags, words);
 
 	buf_puts(out, " to=");
 	buf_0x(out, branch->to);
 	buf_puts(out, " flags=\"");
-	buf_puts(out, words.edge ? words.edge : "");
-	buf_puts(out, words.edge && words.kind ? "," : "");
-	buf_puts(out, words.kind ? words.kind : "");
-	buf_puts(out, branch->flags & BRANCH_IN_TX ? ",x\"" : "\"");
+	for (size_t i = 0; i < count; i++) {
+		buf_puts(out, words[i]);
+		buf_putc(out, i + 1 < count ? ',' : '"');
+	}
 	if (symbol) {
 		buf_puts(out, " to_sym=");
 		buf_escape_text(out, symbol->name, symbol->length);

@@ -6,7 +6,7 @@
 #ifndef PTD_INTEL_PT_FLOW_BLOCKS_H
 #define PTD_INTEL_PT_FLOW_BLOCKS_H
 
-#include "intel-pt/flow/instruction.h"
+#include "event/instruction.h"
 #include "probe/probe_set.h"
 #include "session/machine.h"
 

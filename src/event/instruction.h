@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the flow needs to know of one x86 instruction. */
-#ifndef PTD_INTEL_PT_FLOW_INSTRUCTION_H
-#define PTD_INTEL_PT_FLOW_INSTRUCTION_H
+/* The length of one x86 instruction, and how execution goes on after it. */
+#ifndef PTD_EVENT_INSTRUCTION_H
+#define PTD_EVENT_INSTRUCTION_H
 
 #include "base/util.h"
 #include "event/branch.h"
