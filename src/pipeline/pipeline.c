@@ -7,6 +7,7 @@
 int pipeline_emitter(struct pipeline *pipeline, unsigned int number, struct emitter **emitter)
 {
 	const struct event_sink *sink = pipeline->sink;
+	const struct event_request *request = pipeline->setup->request;
 	struct pipeline_worker *worker = pipeline->workers[number];
 
 	if (likely(worker)) {
@@ -32,6 +33,9 @@ int pipeline_emitter(struct pipeline *pipeline, unsigned int number, struct emit
 	worker->emitter.scratch.binaries = pipeline->setup->machine.binaries;
 	worker->emitter.scratch.fetches = &pipeline->setup->fetches;
 	worker->emitter.scratch.arch = pipeline->setup->arch;
+	worker->emitter.scratch.stack_walker = &worker->stack_walker;
+	worker->stack_walker.options =
+		(struct stack_options){ request->max_stack, request->no_inline, request->srcline };
 	if (pipeline->stacks)
 		thread_stacks_attach(pipeline->stacks, *emitter);
 	return 0;
@@ -60,6 +64,8 @@ static int close_workers(struct pipeline *pipeline, int result)
 		int closed =
 			sink->worker_close ? sink->worker_close(sink->ctx, worker->sink_state) : 0;
 
+		if (!stack_walker_close(&worker->stack_walker, &pipeline->setup->stack_ends))
+			closed = closed ? closed : PTD_E_NOMEM;
 		result = result ? result : closed;
 		add_counts(&pipeline->setup->counts, &worker->emitter.counts);
 		event_scratch_free(&worker->emitter.scratch);

@@ -167,6 +167,7 @@ int event_setup_open(struct event_setup *setup, struct recording *recording,
 
 void event_setup_close(struct event_setup *setup)
 {
+	stack_ends_free(&setup->stack_ends);
 	if (setup->trace)
 		aux_index_free(setup->trace);
 	free(setup->trace);

@@ -5,6 +5,7 @@
 
 #include "aux/decoder.h"
 #include "values/scope.h"
+#include "stacks/stack_ends.h"
 
 /* A zeroed request asks for every event that needs no traced code. */
 struct event_request {
@@ -46,7 +47,8 @@ struct event_setup {
 	struct machine machine;
 	struct aux_index *trace; /* NULL without a trace that can be decoded */
 
-	struct event_counts counts; /* complete once pipeline_run() has returned */
+	struct event_counts counts;   /* complete once pipeline_run() has returned */
+	struct stack_ends stack_ends; /* likewise */
 };
 
 /* It must not move afterwards. Close it whatever this returns. */

@@ -5,10 +5,12 @@
 
 #include "base/ordered_jobs.h"
 #include "pipeline/pipeline.h"
+#include "stacks/walk.h"
 
 struct pipeline_worker {
 	struct emitter emitter;
 	void *sink_state;
+	struct stack_walker stack_walker;
 };
 
 struct pipeline {
