@@ -33,6 +33,16 @@ static inline void heap_sink(struct heap_entry *heap, size_t count, size_t at)
 	heap[at] = sinking;
 }
 
+/* Puts the entry at index `at` in its place, after it was appended. */
+static inline void heap_rise(struct heap_entry *heap, size_t at)
+{
+	struct heap_entry rising = heap[at];
+
+	for (; at && heap_before(&rising, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = rising;
+}
+
 static inline void heap_build(struct heap_entry *heap, size_t count)
 {
 	for (size_t at = count / 2; at--;)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #define KERNEL_NAME "[kernel.kallsyms]"
+#define PERF_MAP_DEPTH_MAX 8 /* of the ancestors whose maps name a process's code */
 
 static struct span span_of(const char *text)
 {
@@ -31,7 +32,8 @@ static struct binary *intern(struct binaries *set, struct span name, const struc
 	struct binary *first = idmap_get(&set->by_hash, hash);
 
 	for (struct binary *binary = first; binary; binary = binary->same_hash)
-		if (!memcmp(&binary->key, key, sizeof(*key)) && span_equals(name, binary->name))
+		if (!memcmp(&binary->key, key, sizeof(*key)) && name.size == binary->name_size &&
+		    !memcmp(name.data, binary->name, name.size))
 			return binary;
 
 	struct binary *binary = arena_alloc(&set->arena, sizeof(*binary));
@@ -44,6 +46,7 @@ static struct binary *intern(struct binaries *set, struct span name, const struc
 		.same_hash = first,
 		.key = *key,
 		.name = copy,
+		.name_size = name.size,
 		.shown_name = copy,
 		.declaration = declaration ?: &binary->own,
 		.loading = PTHREAD_MUTEX_INITIALIZER,
@@ -59,23 +62,39 @@ static struct binary *intern_name(struct binaries *set, struct span name, enum b
 	return intern(set, name, &(struct binary_key){ .kind = kind }, NULL);
 }
 
-static bool set_paths(struct binaries *set, const struct binaries_options *options)
+/* Zero for a pipe. */
+static s64 last_written(int fd)
 {
-	struct search_paths *paths = &set->paths;
+	struct stat status;
+
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return 0;
+	return (s64)status.st_mtim.tv_sec * (s64)NSEC_PER_SEC + status.st_mtim.tv_nsec;
+}
+
+static bool configure(struct binaries *set, const struct binaries_options *options)
+{
+	struct search_config *config = &set->config;
 	const char *cache = options->build_id_cache, *home = getenv("HOME");
 	char in_home[PATH_MAX];
 
-	if (!copy_string(set, &paths->symfs, options->symfs) ||
-	    !copy_string(set, &paths->kallsyms, options->kallsyms) ||
-	    !copy_string(set, &paths->kcore_dir, options->kcore_dir))
+	set->demangle = !options->no_demangle;
+	config->sees_recorded_files = !options->symfs && running_host_is(options->hostname);
+	config->ended = options->recording_fd ? last_written(*options->recording_fd) : 0;
+	config->out_of_memory = &set->out_of_memory;
+	if (!debuginfod_new(&config->servers, &set->out_of_memory) ||
+	    !copy_string(set, &config->vmlinux, options->vmlinux) ||
+	    !copy_string(set, &config->symfs, options->symfs) ||
+	    !copy_string(set, &config->kallsyms, options->kallsyms) ||
+	    !copy_string(set, &config->kcore_dir, options->kcore_dir))
 		return false;
-	if (!cache && paths->symfs) {
+	if (!cache && config->symfs) {
 		cache = "/.debug";
-		paths->cache_root = paths->symfs;
+		config->cache_root = config->symfs;
 	} else if (!cache && home && snprintf(in_home, PATH_MAX, "%s/.debug", home) < PATH_MAX) {
 		cache = in_home;
 	}
-	return copy_string(set, &paths->cache, cache);
+	return copy_string(set, &config->cache, cache);
 }
 
 struct binaries *binaries_new(const struct binaries_options *options)
@@ -87,7 +106,8 @@ struct binaries *binaries_new(const struct binaries_options *options)
 	*set = (struct binaries){ .lock = PTHREAD_MUTEX_INITIALIZER };
 	elf_version(EV_CURRENT);
 	set->kernel = intern_name(set, span_of(KERNEL_NAME), BINARY_KERNEL);
-	if (set->kernel && set_paths(set, options))
+	set->kallsyms = intern_name(set, span_of(KERNEL_NAME), BINARY_KALLSYMS);
+	if (set->kernel && set->kallsyms && configure(set, options))
 		return set;
 	binaries_free(set);
 	return NULL;
@@ -101,6 +121,8 @@ void binaries_free(struct binaries *set)
 		binary_unload(*binary);
 	vec_free(&set->all);
 	vec_free(&set->listed_modules.list);
+	vec_free(&set->layout.modules.list);
+	debuginfod_free(set->config.servers);
 	idmap_free(&set->by_hash);
 	arena_free(&set->arena);
 	free(set);
@@ -110,8 +132,8 @@ bool binaries_set_system(struct binaries *set, const char *release, const char *
 {
 	pthread_mutex_lock(&set->lock);
 
-	bool copied = copy_string(set, &set->paths.release, release) &&
-		      copy_string(set, &set->paths.machine, machine);
+	bool copied = copy_string(set, &set->config.release, release) &&
+		      copy_string(set, &set->config.machine, machine);
 
 	pthread_mutex_unlock(&set->lock);
 	return copied;
@@ -149,8 +171,11 @@ static bool declare(struct binary *binary, struct span name, const struct build_
 	}
 	pthread_mutex_lock(&set->lock);
 	declaration->path = path;
-	if (id->size)
+	if (id->size) {
+		declaration->has_several_ids |=
+			declaration->build_id.size && !build_id_equal(id, &declaration->build_id);
 		declaration->build_id = *id;
+	}
 	pthread_mutex_unlock(&set->lock);
 	return true;
 }
@@ -200,10 +225,24 @@ static struct binary *get_kernel(struct binaries *set, struct span name,
 	if (name.size > skip && name.size - skip < sizeof(reference.name)) {
 		memcpy(reference.name, name.data + skip, name.size - skip);
 		pthread_mutex_lock(&set->lock);
-		set->reference = reference;
+		set->layout.reference = reference;
 		pthread_mutex_unlock(&set->lock);
 	}
 	return declare(set->kernel, name, &file->build_id) ? set->kernel : NULL;
+}
+
+static bool add_to_layout(struct binaries *set, const struct binary *module)
+{
+	struct module_extent extent = { .first = module->key.start,
+					.last = module->key.start + module->key.size - 1 };
+
+	snprintf(extent.name, sizeof(extent.name), "%s", module->name);
+	pthread_mutex_lock(&set->lock);
+
+	bool added = vec_push(&set->layout.modules.list, extent);
+
+	pthread_mutex_unlock(&set->lock);
+	return added;
 }
 
 static struct binary *get_in_kernel(struct binaries *set, struct span name,
@@ -220,22 +259,26 @@ static struct binary *get_in_kernel(struct binaries *set, struct span name,
 		return set->kernel;
 
 	struct binary *named = intern_name(set, module, BINARY_MODULE);
-	struct binary_key key = { file->start, file->size, file->build_id, BINARY_MODULE, 0 };
+	struct binary_key key = { file->start, file->size, .build_id = file->build_id,
+				  .kind = BINARY_MODULE };
 
 	if (!named || !declare(named, name, &(struct build_id){ 0 }))
 		return NULL;
 
+	size_t known = set->all.count;
 	struct binary *binary = intern(set, module, &key, named->declaration);
 
-	if (binary)
-		binary->shown_name = binary_name(named);
+	if (!binary || (set->all.count > known && !add_to_layout(set, binary)))
+		return NULL;
+	binary->shown_name = binary_name(named);
 	return binary;
 }
 
 static bool is_anonymous(struct span name)
 {
-	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "[anon:",
-						"[stack", "[heap]",    "/SYSV" };
+	static const char *const prefixes[] = { "//anon", "/dev/zero",	  "/anon_hugepage",
+						"[anon:", "[anon_shmem:", "[stack",
+						"[heap]", "/SYSV" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
 		if (starts_with(name, prefixes[i]))
@@ -243,32 +286,133 @@ static bool is_anonymous(struct span name)
 	return !name.size;
 }
 
+/* A JIT may keep its code in one of these, to map it twice; but so may a loader keep a program. */
+static bool is_memory_file(struct span name)
+{
+	return starts_with(name, "/memfd:") || starts_with(name, "/dev/ashmem/");
+}
+
 /* Only the address tells that a process has the 32-bit vDSO. */
 static bool is_vdso32(const struct binaries *set, const struct mapped_file *file)
 {
-	return file->start && file->start <= UINT32_MAX && set->paths.machine &&
-	       !strcmp(set->paths.machine, "x86_64");
+	return file->start && file->start <= UINT32_MAX && set->config.machine &&
+	       !strcmp(set->config.machine, "x86_64");
+}
+
+static struct binary *note_mapping(struct binary *binary, const struct mapped_file *file)
+{
+	if (binary && file->executable && !binary->mapping.size) {
+		pthread_mutex_lock(&binary->set->lock);
+		binary->mapping =
+			(struct code_mapping){ file->start, file->size, file->pgoff, file->pid };
+		pthread_mutex_unlock(&binary->set->lock);
+	}
+	return binary;
+}
+
+static struct binary *get_perf_map(struct binaries *set, u32 pid, struct binary *parent)
+{
+	const struct binary_key key = { .parent = parent, .kind = BINARY_PERF_MAP };
+	const struct mapped_file anywhere = { .size = UINT64_MAX, .pid = pid, .executable = true };
+	char path[sizeof("/tmp/perf--2147483648.map")];
+
+	snprintf(path, sizeof(path), PERF_MAP_PATH, (s32)pid);
+	return note_mapping(intern(set, span_of(path), &key, NULL), &anywhere);
+}
+
+static struct binary *intern_inode(struct binary *named, const struct file_inode *inode,
+				   u64 generation)
+{
+	const struct binary_key key = { .inode = inode->number,
+					.generation = generation,
+					.kind = BINARY_FILE };
+	struct binary *binary = intern(named->set, span_of(named->name), &key, named->declaration);
+
+	if (binary && !binary->inode.number)
+		binary->inode = *inode;
+	return binary;
+}
+
+/* One path can be several files in turn, or at once in containers. */
+static struct binary *get_by_inode(struct binary *named, const struct file_inode *inode)
+{
+	struct binary *first = intern_inode(named, inode, 0);
+
+	/* perf does not know the generation of what was mapped before it started. */
+	if (!first || !inode->generation)
+		return first;
+	if (!first->generation)
+		first->generation = inode->generation;
+	return first->generation == inode->generation
+		       ? first
+		       : intern_inode(named, inode, inode->generation);
 }
 
 struct binary *binaries_get(struct binaries *set, const struct mapped_file *file)
 {
 	struct span name = clean_name(file->name);
-	char perf_map[sizeof("/tmp/perf--2147483648.map")];
 
 	if (file->kernel)
 		return get_in_kernel(set, name, file);
-	if (is_anonymous(name) && !file->executable)
-		return intern_name(set, name, BINARY_DATA);
-	if (is_anonymous(name)) {
-		snprintf(perf_map, sizeof(perf_map), "/tmp/perf-%d.map", (s32)file->pid);
-		return intern_name(set, span_of(perf_map), BINARY_JIT);
-	}
+	if (is_anonymous(name))
+		return file->executable ? get_perf_map(set, file->pid, NULL)
+					: intern_name(set, name, BINARY_DATA);
 	if (span_equals(name, "[vdso]") && is_vdso32(set, file))
 		name = span_of("[vdso32]");
 
 	struct binary_key key = { .build_id = file->build_id, .kind = file_kind(name) };
+	struct binary *binary = intern(set, name, &key, NULL);
 
-	return intern(set, name, &key, NULL);
+	if (!binary || key.kind == BINARY_VDSO || file->build_id.size)
+		return note_mapping(binary, file);
+	if (file->executable && is_memory_file(name) && !binary->declaration->build_id.size)
+		return get_perf_map(set, file->pid, NULL);
+	return note_mapping(file->inode.number ? get_by_inode(binary, &file->inode) : binary, file);
+}
+
+bool binary_is_perf_map(const struct binary *binary)
+{
+	return binary->key.kind == BINARY_PERF_MAP;
+}
+
+struct binary *binaries_get_forked_perf_map(struct binary *inherited, u32 pid)
+{
+	struct binary *oldest = inherited;
+	unsigned int depth = 1;
+
+	for (; oldest->key.parent; oldest = oldest->key.parent)
+		depth++;
+	return get_perf_map(inherited->set, pid, depth < PERF_MAP_DEPTH_MAX ? inherited : oldest);
+}
+
+const struct jitdump *binaries_read_jitdump(struct binary *file,
+					    const struct recording_clock *clock)
+{
+	if (file->jitdump)
+		return file->jitdump;
+
+	struct jitdump *dump = arena_alloc(&file->set->arena, sizeof(*dump));
+
+	file->jitdump = dump;
+	if (!dump || !jitdump_read(dump, binary_code(file)->file))
+		return NULL;
+	if (!jitdump_convert_times(dump, clock))
+		binary_note_problem(file, "its times are not the recording's, so code that was "
+					  "replaced has no names; record with -k monotonic");
+	if (*dump->problem)
+		binary_note_problem(file, dump->problem);
+	return dump;
+}
+
+struct binary *binaries_get_jit_function(struct binary *file, u32 number)
+{
+	const struct binary_key key = { number, file->jitdump->functions.items[number].size,
+					.parent = file, .kind = BINARY_JIT_FUNCTION };
+	struct binary *binary = intern(file->set, span_of(""), &key, NULL);
+
+	if (binary)
+		binary->shown_name = file->name;
+	return binary;
 }
 
 struct binary *binaries_get_ksymbol(struct binaries *set, const struct mapped_file *symbol)
@@ -281,6 +425,11 @@ struct binary *binaries_get_ksymbol(struct binaries *set, const struct mapped_fi
 struct binary *binaries_kernel(const struct binaries *set)
 {
 	return set->kernel;
+}
+
+u64 binaries_kernel_address(const struct binaries *set, const char *name)
+{
+	return symbol_table_start_of(binary_symbols(set->kernel)->table, name);
 }
 
 bool binaries_out_of_memory(const struct binaries *set)
@@ -302,8 +451,21 @@ static int compare_problems(const void *left, const void *right)
 					   strcmp(a->reason, b->reason);
 }
 
+static int compare_weights(const void *left, const void *right)
+{
+	const struct binary_problem *a = left, *b = right;
+
+	return COMPARE(b->cost, a->cost) ?: COMPARE(b->samples, a->samples) ?: compare_problems(a, b);
+}
+
 void binary_add_cost(struct binary *binary, u64 bytes)
 {
+	const struct loaded_code *code = binary->code;
+	bool is_in_kernel = binary->key.kind == BINARY_MODULE || binary->key.kind == BINARY_KSYMBOL;
+
+	/* The kernel's problem stands for all the code that a kcore would have. */
+	if (is_in_kernel && code && !code->problem)
+		binary = binary->set->kernel;
 	binary->cost += bytes;
 }
 
@@ -312,30 +474,48 @@ void binary_add_samples(struct binary *binary, u64 count)
 	binary->samples += count;
 }
 
+/* Adds up the problems that read the same. They are sorted. Returns how many are left. */
+static size_t merge_problems(struct binary_problem *problems, size_t count)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (kept && !compare_problems(&problems[kept - 1], &problems[i])) {
+			problems[kept - 1].cost += problems[i].cost;
+			problems[kept - 1].samples += problems[i].samples;
+		} else {
+			problems[kept++] = problems[i];
+		}
+	}
+	return kept;
+}
+
 bool binaries_list_problems(const struct binaries *set,
 			    void (*report)(void *ctx, const struct binary_problem *problem),
 			    void *ctx)
 {
+	const struct binary_problem servers = { "DEBUGINFOD_URLS",
+						.reason = debuginfod_problem(set->config.servers) };
 	VEC(struct binary_problem) problems = { 0 };
 
 	vec_for_each(binary, &set->all) {
 		const char *reason = binary_problem(*binary);
 
-		if (reason && !vec_push(&problems, (struct binary_problem){
-							   *binary, binary_name(*binary),
-							   binary_build_id(*binary), reason,
-							   (*binary)->cost, (*binary)->samples })) {
+		if (reason &&
+		    !vec_push(&problems, (struct binary_problem){
+						 binary_name(*binary), binary_build_id(*binary),
+						 reason, (*binary)->cost, (*binary)->samples })) {
 			vec_free(&problems);
 			return false;
 		}
 	}
 	vec_sort(&problems, compare_problems);
-	vec_for_each(problem, &problems) {
-		if (problem == vec_last(&problems) || compare_problems(problem, problem + 1))
-			report(ctx, problem);
-		else
-			problem[1].cost += problem->cost;
-	}
+	problems.count = merge_problems(problems.items, problems.count);
+	vec_sort(&problems, compare_weights);
+	if (servers.reason)
+		report(ctx, &servers);
+	vec_for_each(problem, &problems)
+		report(ctx, problem);
 	vec_free(&problems);
 	return true;
 }

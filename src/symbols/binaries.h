@@ -1,28 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The binaries that a recording names, with their symbols and code. One thread describes them
- * through binaries_*(), which does no I/O. Meanwhile any thread may call binary_*(): the first
+ * through binaries_*(), reading only jitdumps. Meanwhile any thread may call binary_*(): the first
  * call finds and loads the file, and later ones take no lock. Everything returned lives as long
  * as the set. Names are raw bytes from a file, to be escaped before they are printed.
  */
 #ifndef PTD_SYMBOLS_BINARIES_H
 #define PTD_SYMBOLS_BINARIES_H
 
-#include "symbols/build_id.h"
+#include "symbols/running.h"
 #include "symbols/symbol.h"
 
 struct binaries;
 struct binary;
+struct jitdump;
+struct recording_clock;
 
-/* Any may be NULL. They are copied. */
+/* Any may be NULL. None is used after binaries_new(). */
 struct binaries_options {
 	const char *symfs;
 	const char *kallsyms;
 	const char *build_id_cache; /* by default .debug in `symfs`, or else in $HOME */
 	const char *kcore_dir;
 	const char *vmlinux;
-	const char *hostname; /* of the recording */
-	s64 ended;	      /* when the recording was last written, in ns since 1970; or zero */
+	const char *hostname;	 /* of the recording */
+	const int *recording_fd; /* its time of last change tells which files are newer */
 	bool no_demangle;
 };
 
@@ -30,6 +32,7 @@ struct binaries_options {
 struct mapped_file {
 	struct span name;
 	struct build_id build_id; /* if the record has one */
+	struct file_inode inode;  /* if it has that instead */
 	u64 start;
 	u64 size;
 	u64 pgoff;
@@ -40,7 +43,6 @@ struct mapped_file {
 
 /* Why a binary that was asked for could not be used. */
 struct binary_problem {
-	const struct binary *binary;
 	const char *name;
 	struct build_id build_id;
 	const char *reason;
@@ -71,14 +73,39 @@ struct binary *binaries_get(struct binaries *set, const struct mapped_file *file
 /* A binary of one symbol, from the name, start and size of a KSYMBOL record. NULL as above. */
 struct binary *binaries_get_ksymbol(struct binaries *set, const struct mapped_file *symbol);
 
+/* Whether binaries_get() gave it for anonymous code, which a perf-PID.map names. */
+bool binary_is_perf_map(const struct binary *binary);
+
+/* Whether `pid` has written one. `inherited` is the perf map of its parent. */
+bool binaries_have_perf_map(const struct binary *inherited, u32 pid);
+
+/*
+ * The perf map of `pid`, for memory that came to it by a fork from the process of the perf map
+ * `inherited`, which names what its own does not. NULL if memory ran out.
+ */
+struct binary *binaries_get_forked_perf_map(struct binary *inherited, u32 pid);
+
+/* Reads the jitdump that a mapping announced, once. NULL if memory ran out. */
+const struct jitdump *binaries_read_jitdump(struct binary *file,
+					    const struct recording_clock *clock);
+
+/* One of its functions, with positions from the start of that code. NULL if memory ran out. */
+struct binary *binaries_get_jit_function(struct binary *file, u32 number);
+
 /* Resolves any kernel address that kallsyms covers, those of modules too. Any thread may ask. */
 struct binary *binaries_kernel(const struct binaries *set);
+
+/* Where a kernel symbol was during the recording, or zero. It compares every name, so ask once. */
+u64 binaries_kernel_address(const struct binaries *set, const char *name);
 
 /* Whether a lookup on any thread ever ran out of memory, and so gave too little. */
 bool binaries_out_of_memory(const struct binaries *set);
 void binary_note_out_of_memory(struct binary *binary);
 
-/* Reports each problem once, by name and then build id. False if memory ran out. */
+/* Notes why a part of it is of no use. `reason` lives as long as the set. */
+void binary_note_problem(struct binary *binary, const char *reason);
+
+/* Reports each problem once: the costliest first, then by name. False if memory ran out. */
 bool binaries_list_problems(const struct binaries *set,
 			    void (*report)(void *ctx, const struct binary_problem *problem),
 			    void *ctx);
@@ -87,8 +114,8 @@ bool binaries_list_problems(const struct binaries *set,
 const char *binary_name(const struct binary *binary);
 
 /*
- * Lookups take a position: a file offset, or an address for the kernel, modules and anonymous
- * memory. In a mapping of `binary` at `start`, position = address - bias.
+ * Lookups take a position: an offset in a file or JIT function, or an address for the kernel,
+ * modules and anonymous memory. In a mapping of `binary` at `start`, position = address - bias.
  */
 u64 binary_bias(const struct binary *binary, u64 start, u64 pgoff);
 
@@ -100,6 +127,9 @@ size_t binary_read_code(struct binary *binary, u64 position, void *code, size_t 
 
 /* The file in which positions are offsets, or NULL if there is no such file. */
 const char *binary_code_path(struct binary *binary);
+
+/* Whether `path`, as a user of the recorded system might write it, leads to the binary's file. */
+bool binary_is_file(struct binary *binary, const char *path);
 
 /* Counts bytes of trace that could not be followed for want of its code. */
 void binary_add_cost(struct binary *binary, u64 bytes);

@@ -4,25 +4,12 @@
 #include <unistd.h>
 
 #include "symbols/elf_symbols.h"
+#include "symbols/kernel.h"
+#include "symbols/plt.h"
 
-#define OUT_OF_MEMORY "out of memory"
-
-/* One attempt to load, with a copy of what the describing thread may still change. */
-struct binary_load {
-	struct binary *binary;
-	struct kernel_reference reference;
-	struct search search;
-};
-
-static const struct symbol_table no_table;
 static const struct code_file no_code;
-static const struct loaded_symbols symbols_without_memory = { .table = &no_table,
-							      .problem = OUT_OF_MEMORY };
-static const struct loaded_code code_without_memory = { .code = &no_code,
-							.problem = OUT_OF_MEMORY };
-
-static const struct loaded_symbols *symbols_of(struct binary *binary);
-static const struct loaded_code *code_of(struct binary *binary);
+static const struct loaded_symbols symbols_without_memory;
+static const struct loaded_code code_without_memory = { .file = &no_code };
 
 struct build_id binary_build_id(const struct binary *binary)
 {
@@ -36,168 +23,114 @@ struct build_id binary_build_id(const struct binary *binary)
 	return id;
 }
 
-static void load_begin(struct binary_load *load, struct binary *binary)
+void binary_begin_search(const struct binary *binary, struct file_search *search)
 {
+	const struct binary_declaration *declaration = binary->declaration;
+	enum binary_kind kind = binary->key.kind;
 	struct binaries *set = binary->set;
 
-	load->binary = binary;
-	load->search.build_id = binary_build_id(binary);
-	load->search.problem = NULL;
 	pthread_mutex_lock(&set->lock);
-	load->reference = set->reference;
-	load->search.paths = set->paths;
-	load->search.path = binary->declaration->path ?: binary->name;
+	*search = (struct file_search){
+		.config = set->config,
+		.path = declaration->path ?: binary->name,
+		.build_id = binary->key.build_id,
+		.inode = binary->inode,
+		.mapping = binary->mapping,
+		.may_be_packed = kind == BINARY_MODULE || kind == BINARY_KERNEL,
+	};
+	if (!search->build_id.size) {
+		search->build_id = declaration->build_id;
+		search->id_source = declaration->has_several_ids && binary->inode.number
+					    ? ID_ONE_OF_SEVERAL
+					    : ID_OF_PATH;
+	}
 	pthread_mutex_unlock(&set->lock);
 }
 
-static const char *why_missing(const struct binary_load *load)
+static bool open_image(const struct binary *binary, struct file_search *search,
+		       struct elf_file *file)
 {
-	return load->search.problem ?: "not found";
-}
-
-static bool open_user_file(struct binary_load *load, struct elf_file *file)
-{
-	return load->binary->key.kind == BINARY_VDSO ? search_vdso(&load->search, file)
-						     : search_image(&load->search, file);
-}
-
-/* Also tells how far KASLR moved it. */
-static bool open_vmlinux(struct binary_load *load, struct elf_file *file, u64 *shift)
-{
-	u64 linked = 0;
-
-	if (!search_vmlinux(&load->search, file))
-		return false;
-	if (file->elf &&
-	    (!load->reference.address || elf_symbol_address(file, load->reference.name, &linked))) {
-		*shift = load->reference.address - linked;
-		return true;
-	}
-	load->search.problem = "vmlinux has no symbols";
-	elf_file_close(file);
-	return false;
+	binary_begin_search(binary, search);
+	return binary->key.kind == BINARY_VDSO ? search_vdso(search, file)
+					       : search_image(search, file);
 }
 
 /* Each loader returns NULL, or what went wrong. */
-static const char *load_user_symbols(struct binary_load *load, struct symbol_table *table)
+static const char *load_file_symbols(struct binary *binary, struct loaded_symbols *symbols)
 {
-	struct elf_file image, debug;
-	struct elf_symtab symtab;
+	struct elf_file image, debug = ELF_FILE_NONE;
+	struct file_search search;
 
-	if (!open_user_file(load, &image))
-		return why_missing(load);
-	if (image.elf && !elf_symtab_named(&image, ".symtab", &symtab) &&
-	    search_debug_file(&load->search, &image, &debug)) {
-		elf_add_user_symbols(table, &image, &debug);
-		elf_file_close(&debug);
-	} else if (image.elf) {
-		elf_add_user_symbols(table, &image, NULL);
+	if (open_image(binary, &search, &image)) {
+		if (image.elf)
+			search_separate_debug(&search, &image, NEED_SYMBOLS, &debug);
+	} else if (!search_debug_file_alone(&search, NEED_SYMBOLS, &image)) {
+		return why_missing(&search);
+	}
+	symbols->own.demangle = symbols->plt.demangle = binary->set->demangle;
+	if (image.elf) {
+		elf_add_user_symbols(&symbols->own, &image, debug.elf ? &debug : NULL);
+		plt_add_symbols(&symbols->plt, &image, &symbols->own);
+		symbols->plt.fallback = &symbols->own;
+		symbols->table = &symbols->plt;
 	}
 	elf_file_close(&image);
+	elf_file_close(&debug);
 	return NULL;
 }
 
-static const char *load_jit_symbols(struct binary_load *load, struct symbol_table *table)
+static const char *load_perf_map(struct binary *binary, struct loaded_symbols *symbols)
 {
-	int fd = search_perf_map(&load->search);
+	struct binary *parent = binary->key.parent;
+	struct file_search search;
+
+	if (parent)
+		symbols->own.fallback = binary_symbols(parent)->table;
+	binary_begin_search(binary, &search);
+
+	int fd = search_perf_map(&search);
 
 	if (fd < 0)
-		return why_missing(load);
+		return parent ? NULL : why_missing(&search);
 
-	const char *problem = perf_map_read(fd, table);
+	const char *problem = perf_map_read(fd, &symbols->own);
 
 	close(fd);
 	return problem;
 }
 
-static bool load_kallsyms(struct binary_load *load, enum kallsyms_source source,
-			  struct symbol_table *table)
+static void add_only_symbol(struct loaded_symbols *symbols, u64 start, u64 size, const char *name,
+			    size_t length)
 {
-	struct listed_modules *modules = &load->binary->set->listed_modules;
-	int fd = search_kallsyms(&load->search, source);
-
-	if (fd < 0)
-		return false;
-
-	const char *problem = kallsyms_read(fd, &load->reference, table, modules);
-
-	close(fd);
-	if (problem) {
-		load->search.problem = problem;
-		symbol_table_free(table);
-		vec_free(&modules->list);
-	}
-	return !problem;
+	if (length)
+		symbol_table_add_named(&symbols->own,
+				       (struct symbol_entry){ .start = start, .end = start + size },
+				       (struct span){ (const u8 *)name, length });
 }
 
-static const char *load_kernel_symbols(struct binary_load *load, struct symbol_table *table)
+static const char *load_symbols(struct binary *binary, struct loaded_symbols *symbols)
 {
-	struct elf_file vmlinux;
-	u64 shift;
+	const struct binary_key *key = &binary->key;
 
-	for (enum kallsyms_source source = 0; source < KALLSYMS_SOURCES; source++) {
-		if (load_kallsyms(load, source, table))
-			return NULL;
-		/* Another source must not silently stand in for the one that was asked for. */
-		if (load->search.paths.kallsyms)
-			return load->search.problem ?: "the given kallsyms cannot be opened";
-	}
-	if (!open_vmlinux(load, &vmlinux, &shift))
-		return why_missing(load);
-	elf_add_kernel_symbols(table, &vmlinux, shift);
-	elf_file_close(&vmlinux);
-	return NULL;
-}
-
-/* Whether kallsyms saw the module where the recording did, and not after a reload. */
-static bool is_listed(const struct binary *module)
-{
-	const struct binary_key *key = &module->key;
-
-	vec_for_each(listed, &module->set->listed_modules.list)
-		if (listed->highest >= key->start && listed->lowest < key->start + key->size &&
-		    !strcmp(listed->name, module->name))
-			return true;
-	return false;
-}
-
-static const char *load_module_symbols(struct binary_load *load, struct loaded_symbols *symbols)
-{
-	const struct binary *module = load->binary;
-	const struct symbol_table *kallsyms = symbols_of(module->set->kernel)->table;
-	struct elf_file file;
-
-	if (is_listed(module)) {
-		symbols->table = kallsyms;
-		return NULL;
-	}
-	if (!search_image(&load->search, &file))
-		return why_missing(load);
-	elf_add_module_symbols(&symbols->own, &file, module->key.start);
-	elf_file_close(&file);
-	return symbols->own.entries.count ? NULL : "the file is compressed or has no symbols";
-}
-
-static const char *load_symbols(struct binary_load *load, struct loaded_symbols *symbols)
-{
-	const struct binary *binary = load->binary;
-
-	switch (binary->key.kind) {
+	switch (key->kind) {
 	case BINARY_FILE:
 	case BINARY_VDSO:
-		return load_user_symbols(load, &symbols->own);
-	case BINARY_JIT:
-		return load_jit_symbols(load, &symbols->own);
+		return load_file_symbols(binary, symbols);
+	case BINARY_PERF_MAP:
+		return load_perf_map(binary, symbols);
+	case BINARY_KALLSYMS:
+		return kallsyms_load_symbols(binary, symbols);
 	case BINARY_KERNEL:
-		return load_kernel_symbols(load, &symbols->own);
+		return kernel_load_symbols(binary, symbols);
 	case BINARY_MODULE:
-		return load_module_symbols(load, symbols);
+		return module_load_symbols(binary, symbols);
+	case BINARY_JIT_FUNCTION:
+		symbols->own.demangle = binary->set->demangle;
+		add_only_symbol(symbols, 0, key->size, binary->code->jit.name.items,
+				binary->code->jit.name.count);
+		break;
 	case BINARY_KSYMBOL:
-		symbol_table_add(
-			&symbols->own,
-			(struct symbol_entry){ .start = binary->key.start,
-					       .end = binary->key.start + binary->key.size },
-			(struct span){ (const u8 *)binary->name, strlen(binary->name) });
+		add_only_symbol(symbols, key->start, key->size, binary->name, binary->name_size);
 		break;
 	case BINARY_DATA:
 		break;
@@ -208,84 +141,91 @@ static const char *load_symbols(struct binary_load *load, struct loaded_symbols 
 static const struct loaded_symbols *new_symbols(struct binary *binary)
 {
 	struct loaded_symbols *symbols = calloc(1, sizeof(*symbols));
-	struct binary_load load;
 
-	if (!symbols)
+	if (!symbols) {
+		binary_note_out_of_memory(binary);
 		return &symbols_without_memory;
-	load_begin(&load, binary);
-	symbols->table = &symbols->own;
-	symbols->problem = load_symbols(&load, symbols);
-	if (symbols->own.failed ||
-	    (symbols->own.entries.count && !symbol_table_finish(&symbols->own))) {
-		symbol_table_free(&symbols->own);
-		symbols->problem = OUT_OF_MEMORY;
 	}
+	symbols->table = &symbols->own;
+	symbols->problem = load_symbols(binary, symbols);
+	if (!symbol_table_finish(&symbols->own) || !symbol_table_finish(&symbols->plt))
+		binary_note_out_of_memory(binary);
 	return symbols;
 }
 
-/* Closes `file`. `shift` is NULL unless positions are addresses. */
-static const char *keep_code(struct binary_load *load, struct elf_file *file, const u64 *shift,
-			     struct code_file *code)
+void binary_keep_code(struct binary *binary, const struct file_search *search,
+		      struct elf_file *file, const u64 *shift, struct code_file *code)
 {
-	bool kept = code_file_open(code, file, load->search.found, &load->binary->set->open_files);
-
-	if (kept && shift)
+	if (!code_file_open(code, file, search->found, &binary->set->open_files))
+		binary_note_out_of_memory(binary);
+	else if (shift)
 		code_file_take_segments(code, file, *shift);
 	elf_file_close(file);
-	return kept ? NULL : OUT_OF_MEMORY;
 }
 
-static const char *load_kernel_code(struct binary_load *load, struct code_file *code)
+static const char *load_file_code(struct binary *binary, struct loaded_code *code)
 {
+	struct file_search search;
 	struct elf_file file;
-	u64 shift = 0;
 
-	load->binary->set->has_kcore = search_kcore(&load->search, &file);
-	if (load->binary->set->has_kcore || open_vmlinux(load, &file, &shift))
-		return keep_code(load, &file, &shift, code);
-	return load->search.problem ?: "no kcore_dir or vmlinux has its code";
+	if (!open_image(binary, &search, &file))
+		return why_missing(&search);
+	binary_keep_code(binary, &search, &file, NULL, &code->own);
+	return NULL;
 }
 
-static const char *load_code(struct binary_load *load, struct loaded_code *code)
+static const char *load_jit_function(struct binary *binary, struct loaded_code *code)
 {
-	struct binaries *set = load->binary->set;
-	struct elf_file file;
+	const struct jitdump *dump = binary->key.parent->jitdump;
 
-	switch (load->binary->key.kind) {
+	code->file = binary_code(binary->key.parent)->file;
+	if (!jit_details_read(&code->jit, dump, &dump->functions.items[binary->key.start],
+			      code->file))
+		binary_note_out_of_memory(binary);
+	return NULL;
+}
+
+static const char *load_code(struct binary *binary, struct loaded_code *code)
+{
+	switch (binary->key.kind) {
 	case BINARY_FILE:
 	case BINARY_VDSO:
-		return open_user_file(load, &file) ? keep_code(load, &file, NULL, &code->own)
-						   : why_missing(load);
+		return load_file_code(binary, code);
+	case BINARY_JIT_FUNCTION:
+		return load_jit_function(binary, code);
 	case BINARY_KERNEL:
-		return load_kernel_code(load, &code->own);
+		return kernel_load_code(binary, code);
 	case BINARY_MODULE:
 	case BINARY_KSYMBOL:
-		/* A module's file will not do: its calls are not yet relocated. */
-		code->code = code_of(set->kernel)->code;
-		return set->has_kcore ? NULL : "no kcore_dir has its code";
-	case BINARY_JIT:
+		return module_load_code(binary, code);
+	case BINARY_PERF_MAP:
 	case BINARY_DATA:
+		return "its code is in no file";
+	case BINARY_KALLSYMS:
 		break;
 	}
-	return "its code is in no file";
+	return NULL;
 }
 
 static const struct loaded_code *new_code(struct binary *binary)
 {
 	struct loaded_code *code = calloc(1, sizeof(*code));
-	struct binary_load load;
 
-	if (!code)
+	if (!code) {
+		binary_note_out_of_memory(binary);
 		return &code_without_memory;
-	load_begin(&load, binary);
-	code->code = &code->own;
-	code->problem = load_code(&load, code);
+	}
+	code->file = &code->own;
+	code->problem = load_code(binary, code);
 	return code;
 }
 
-static const struct loaded_symbols *symbols_of(struct binary *binary)
+const struct loaded_symbols *binary_symbols(struct binary *binary)
 {
 	if (unlikely(!binary->symbols)) {
+		/* Its name is in the record that has its code. */
+		if (binary->key.kind == BINARY_JIT_FUNCTION)
+			binary_code(binary);
 		pthread_mutex_lock(&binary->loading);
 		if (!binary->symbols)
 			binary->symbols = new_symbols(binary);
@@ -294,7 +234,7 @@ static const struct loaded_symbols *symbols_of(struct binary *binary)
 	return binary->symbols;
 }
 
-static const struct loaded_code *code_of(struct binary *binary)
+const struct loaded_code *binary_code(struct binary *binary)
 {
 	if (unlikely(!binary->code)) {
 		pthread_mutex_lock(&binary->loading);
@@ -315,81 +255,71 @@ u64 binary_bias(const struct binary *binary, u64 start, u64 pgoff)
 	if (binary->key.kind == BINARY_FILE)
 		return start - pgoff;
 	/* Old kernels report an address as the vDSO's pgoff. */
-	return binary->key.kind == BINARY_VDSO ? start : 0;
+	return binary->key.kind == BINARY_VDSO || binary->key.kind == BINARY_JIT_FUNCTION ? start
+											  : 0;
 }
 
 struct symbol_range binary_find_symbol(struct binary *binary, u64 position)
 {
-	return symbol_table_find(symbols_of(binary)->table, position);
+	return symbol_table_find(binary_symbols(binary)->table, position,
+				 &binary->set->out_of_memory);
 }
 
 size_t binary_read_code(struct binary *binary, u64 position, void *code, size_t size)
 {
-	return code_file_read(code_of(binary)->code, position, code, size);
+	const struct binary_key *key = &binary->key;
+	const struct loaded_code *loaded = binary_code(binary);
+
+	if (key->kind != BINARY_JIT_FUNCTION)
+		return code_file_read(loaded->file, position, code, size);
+	if (position >= key->size || !loaded->jit.code_at)
+		return 0;
+	return code_file_read(loaded->file, loaded->jit.code_at + position, code,
+			      MIN(size, key->size - position));
 }
 
 const char *binary_code_path(struct binary *binary)
 {
-	const struct code_file *code = code_of(binary)->code;
+	if (binary->key.kind != BINARY_FILE && binary->key.kind != BINARY_VDSO)
+		return NULL;
 
-	return code->path && *code->path && !code->by_address ? code->path : NULL;
+	const char *path = binary_code(binary)->file->path;
+
+	return path && *path ? path : NULL;
 }
 
-bool binary_elf_open(struct binary *binary, bool with_debug, struct binary_elf *files)
+bool binary_is_file(struct binary *binary, const char *path)
 {
-	enum binary_kind kind = binary->key.kind;
-	struct binary_load load;
+	struct file_search search;
 
-	*files = (struct binary_elf){ .debug.fd = -1, .by_address = kind == BINARY_KERNEL };
-	load_begin(&load, binary);
-	if (kind == BINARY_KERNEL ? !open_vmlinux(&load, &files->image, &files->shift)
-				  : (kind != BINARY_FILE && kind != BINARY_VDSO) ||
-					    !open_user_file(&load, &files->image))
+	if (binary->key.kind != BINARY_FILE)
 		return false;
-	if (!files->image.elf) {
-		elf_file_close(&files->image);
-		return false;
-	}
-	memcpy(files->image_path, load.search.found, PATH_MAX);
-	if (with_debug && search_debug_file(&load.search, &files->image, &files->debug))
-		memcpy(files->debug_path, load.search.found, PATH_MAX);
-	else
-		files->debug = (struct elf_file){ .fd = -1 };
-	return true;
+	binary_begin_search(binary, &search);
+	return search_is_recorded_file(&search, path);
 }
 
-void binary_elf_close(struct binary_elf *files)
+bool binaries_have_perf_map(const struct binary *inherited, u32 pid)
 {
-	elf_file_close(&files->image);
-	elf_file_close(&files->debug);
+	struct file_search search;
+
+	binary_begin_search(inherited, &search);
+	search.mapping.pid = pid;
+
+	int fd = search_perf_map(&search);
+
+	if (fd >= 0)
+		close(fd);
+	return fd >= 0;
 }
 
-bool binary_elf_address(const struct binary_elf *files, u64 position, u64 *address)
+void binary_note_problem(struct binary *binary, const char *reason)
 {
-	*address = position - files->shift;
-	if (files->by_address)
-		return true;
-	vec_for_each(segment, &files->image.segments) {
-		if (position - segment->offset < segment->file_size) {
-			*address = position - segment->offset + segment->address;
-			return true;
-		}
-	}
-	return false;
-}
+	const char *noted = binary->noted_problem;
 
-struct binary_extension *binary_extension(struct binary *binary,
-					  struct binary_extension *(*create)(struct binary *))
-{
-	if (unlikely(!binary->extension)) {
-		pthread_mutex_lock(&binary->extending);
-		if (!binary->extension && !binaries_out_of_memory(binary->set))
-			binary->extension = create(binary);
-		if (!binary->extension)
-			binary_note_out_of_memory(binary);
-		pthread_mutex_unlock(&binary->extending);
-	}
-	return binary->extension;
+	/* Of several, the same one stays whichever thread comes first. */
+	while ((!noted || strcmp(reason, noted) < 0) &&
+	       !atomic_compare_exchange_weak(&binary->noted_problem, &noted, reason))
+		;
 }
 
 const char *binary_problem(const struct binary *binary)
@@ -397,9 +327,11 @@ const char *binary_problem(const struct binary *binary)
 	const struct loaded_symbols *symbols = binary->symbols;
 	const struct loaded_code *code = binary->code;
 
+	if (binary->key.kind == BINARY_KALLSYMS)
+		return NULL;
 	if (code && code->problem)
 		return code->problem;
-	return symbols ? symbols->problem : NULL;
+	return symbols && symbols->problem ? symbols->problem : binary->noted_problem;
 }
 
 void binary_unload(struct binary *binary)
@@ -409,12 +341,16 @@ void binary_unload(struct binary *binary)
 
 	if (binary->extension)
 		binary->extension->free(binary->extension);
+	if (binary->jitdump)
+		jitdump_free(binary->jitdump);
 	if (symbols && symbols != &symbols_without_memory) {
-		symbol_table_free(&symbols->own);
+		symbol_table_clear(&symbols->own);
+		symbol_table_clear(&symbols->plt);
 		free(symbols);
 	}
 	if (code && code != &code_without_memory) {
 		code_file_close(&code->own);
+		jit_details_free(&code->jit);
 		free(code);
 	}
 }

@@ -29,6 +29,27 @@ void binary_elf_close(struct binary_elf *files);
 /* The address in the image for a position in the binary. False if it has none. */
 bool binary_elf_address(const struct binary_elf *files, u64 position, u64 *address);
 
+/*
+ * A file that debug information names: a .dwo, a .dwp or what dwz split off. `path`, or `id`, may
+ * be NULL. A relative path starts beside `beside`, which is one of the paths in struct binary_elf,
+ * or NULL for the recorded path. False if there is no such file with that id.
+ */
+bool binary_open_linked(struct binary *binary, const char *path, const char *beside,
+			const struct build_id *id, struct elf_file *file);
+
+struct jit_unwinding {
+	struct span eh_frame;
+	u64 position; /* at which it is addressed */
+	bool swap;
+};
+
+/* False unless it is a function from a jitdump that has these. They live as long as the set. */
+bool binary_jit_unwinding(struct binary *binary, struct jit_unwinding *unwinding);
+bool binary_jit_line(struct binary *binary, u64 position, const char **file, u32 *line);
+
+/* Whether it is anonymous code, from a jitdump or not. */
+bool binary_is_jit(const struct binary *binary);
+
 /* The first member of what src/symbols/dwarf/ keeps about a binary. */
 struct binary_extension {
 	void (*free)(struct binary_extension *extension); /* called when the set is freed */

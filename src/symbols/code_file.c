@@ -16,7 +16,11 @@ bool code_file_open(struct code_file *code, const struct elf_file *file, const c
 	if (fstat(file->fd, &status))
 		return false;
 	*code = (struct code_file){
-		.path = strdup(path), .fd = -1, .device = status.st_dev, .inode = status.st_ino
+		.path = strdup(path),
+		.fd = -1,
+		.device = status.st_dev,
+		.inode = status.st_ino,
+		.size = (u64)status.st_size,
 	};
 	if (!code->path)
 		return false;

@@ -14,6 +14,7 @@ struct code_file {
 	int fd; /* -1 if each read has to open `path` */
 	dev_t device;
 	ino_t inode;
+	u64 size;
 	bool by_address;
 	u64 shift;
 	struct segment *segments;

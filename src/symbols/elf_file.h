@@ -4,6 +4,7 @@
 #define PTD_SYMBOLS_ELF_FILE_H
 
 #include <gelf.h>
+#include <stdatomic.h>
 
 #include "base/vec.h"
 #include "symbols/build_id.h"
@@ -14,6 +15,7 @@ struct segment {
 	u64 offset;
 	u64 file_size;
 	u64 memory_size;
+	bool is_executable;
 };
 
 struct elf_file {
@@ -22,9 +24,14 @@ struct elf_file {
 	GElf_Ehdr header;
 	struct build_id build_id;
 	VEC(struct segment) segments; /* by address */
+	bool is_debug_only;	      /* its code is left out, as by objcopy --only-keep-debug */
+	atomic_bool *out_of_memory;   /* if not NULL, set when reading fails for want of memory */
 };
 
+#define ELF_FILE_NONE ((struct elf_file){ .fd = -1 })
+
 struct elf_section {
+	const struct elf_file *file;
 	Elf_Scn *scn;
 	GElf_Shdr header;
 };
@@ -37,12 +44,19 @@ struct elf_symtab {
 /* Takes over `fd`, whatever the file holds. */
 void elf_file_open(struct elf_file *file, int fd);
 
+/* The same, and sets the member `out_of_memory` first. */
+void elf_file_open_watched(struct elf_file *file, int fd, atomic_bool *out_of_memory);
+
 /* Takes a copy of the bytes. False if that failed. */
-bool elf_file_from_memory(struct elf_file *file, struct span bytes);
+bool elf_file_from_memory(struct elf_file *file, struct span bytes, atomic_bool *out_of_memory);
+
+/* If the file is a compressed one, replaces it with its content. False if that failed. */
+bool elf_file_unpack(struct elf_file *file);
 
 /* The symbols that Fedora keeps compressed in .gnu_debugdata. False if there are none. */
 bool elf_file_open_debugdata(const struct elf_file *file, struct elf_file *inner);
 
+/* Leaves it as ELF_FILE_NONE, which may be closed again. */
 void elf_file_close(struct elf_file *file);
 
 /* The segment that holds `address`, or NULL. */
@@ -58,6 +72,12 @@ bool elf_section_named(const struct elf_file *file, const char *name, struct elf
 /* These two are empty if the file is damaged. */
 const char *elf_section_name(const struct elf_file *file, const struct elf_section *section);
 struct span elf_section_bytes(const struct elf_section *section);
+
+/* The entries of a section in the host's byte order, or NULL. */
+Elf_Data *elf_section_data(const struct elf_section *section);
+
+/* Zero if there is no such section, or it has no bytes in the file. */
+u64 elf_section_size(const struct elf_file *file, const char *name);
 
 /* False unless `section` is a readable symbol table. */
 bool elf_symtab_open(const struct elf_file *file, const struct elf_section *section,

@@ -4,58 +4,25 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "symbols/plt_stub.h"
+
 #define PLT_NAME_MAX 1024
+#define X86_STUB_ALIGNMENT 16 /* unless the stubs are smaller */
 
 struct plt_relocation {
-	u64 slot; /* the address of the pointer that an entry jumps through */
+	u64 slot; /* the address of the pointer that a stub jumps through */
 	u64 addend;
 	u32 symbol;
-	u32 type;
 };
 
-struct plt_relocations {
-	VEC(struct plt_relocation) list;
-	struct elf_symtab symtab; /* zeroed if there is none */
-};
-
-struct plt {
+struct plt_reader {
 	struct symbol_table *table;
-	size_t settled; /* how many entries the table had before */
+	struct symbol_table *others;
 	const struct elf_file *image;
-	unsigned int machine;
+	VEC(struct plt_relocation) relocations;
+	struct elf_symtab dynsym; /* zeroed if there is none */
+	u64 got;
 };
-
-struct plt_layout {
-	u64 header_size;
-	u64 entry_size;
-};
-
-static bool is_x86(const struct plt *plt)
-{
-	return plt->machine == EM_X86_64 || plt->machine == EM_386;
-}
-
-static struct plt_layout layout_of(const struct plt *plt, const GElf_Shdr *section)
-{
-	u64 size = section->sh_entsize;
-
-	switch (plt->machine) {
-	case EM_ARM:
-		return (struct plt_layout){ 20, 12 };
-	case EM_AARCH64:
-	case EM_LOONGARCH:
-	case EM_RISCV:
-		return (struct plt_layout){ 32, 16 };
-	case EM_SPARC:
-		return (struct plt_layout){ 48, 12 };
-	case EM_SPARCV9:
-		return (struct plt_layout){ 128, 32 };
-	default:
-		if (is_x86(plt) && size != 8 && size != 16)
-			size = section->sh_addralign == 8 ? 8 : 16;
-		return (struct plt_layout){ size, size };
-	}
-}
 
 static int compare_slots(const void *a, const void *b)
 {
@@ -75,165 +42,170 @@ static bool get_relocation(Elf_Data *data, int index, GElf_Rela *out)
 	return true;
 }
 
-/* False if there is no such section. With `named_only`, those without a symbol are left out. */
-static bool read_relocations(const struct plt *plt, const char *name, bool named_only,
-			     struct plt_relocations *out)
+static bool is_irelative(const struct plt_reader *reader, const GElf_Rela *relocation)
 {
-	struct elf_section section, symbols;
+	unsigned int machine = reader->image->header.e_machine;
+	u64 type = GELF_R_TYPE(relocation->r_info);
+
+	return (machine == EM_X86_64 && type == R_X86_64_IRELATIVE) ||
+	       (machine == EM_AARCH64 && type == R_AARCH64_IRELATIVE);
+}
+
+/* With `calls_only`, leaves out those that cannot be for a stub: most of a large library's. */
+static void read_relocations(struct plt_reader *reader, const char *rela_name, const char *rel_name,
+			     bool calls_only)
+{
+	struct elf_section section;
 	GElf_Rela raw;
 
-	if (!elf_section_named(plt->image, name, &section))
-		return false;
-	if (!elf_section_at(plt->image, section.header.sh_link, &symbols) ||
-	    !elf_symtab_open(plt->image, &symbols, &out->symtab))
-		out->symtab = (struct elf_symtab){ 0 };
+	if (!elf_section_named(reader->image, rela_name, &section) &&
+	    !elf_section_named(reader->image, rel_name, &section))
+		return;
 
-	Elf_Data *data = elf_getdata(section.scn, NULL);
+	Elf_Data *data = elf_section_data(&section);
 
 	for (int i = 0; get_relocation(data, i, &raw); i++) {
-		struct plt_relocation relocation = { raw.r_offset, raw.r_addend,
-						     (u32)GELF_R_SYM(raw.r_info),
-						     (u32)GELF_R_TYPE(raw.r_info) };
+		const struct plt_relocation relocation = { raw.r_offset, raw.r_addend,
+							   (u32)GELF_R_SYM(raw.r_info) };
 
-		if ((relocation.symbol || !named_only) && !vec_push(&out->list, relocation))
-			plt->table->failed = true;
+		if ((!calls_only || (relocation.symbol && !relocation.addend) ||
+		     is_irelative(reader, &raw)) &&
+		    !vec_push(&reader->relocations, relocation))
+			reader->table->out_of_memory = true;
 	}
-	/* On x86, IFUNC relocations come last whatever the place of their entries. */
-	if (is_x86(plt))
-		vec_sort(&out->list, compare_slots);
-	return true;
+}
+
+static const struct plt_relocation *find_relocation(const struct plt_reader *reader, u64 slot)
+{
+	const struct plt_relocation key = { .slot = slot };
+
+	return reader->relocations.count
+		       ? bsearch(&key, reader->relocations.items, reader->relocations.count,
+				 sizeof(key), compare_slots)
+		       : NULL;
 }
 
 /* Empty if the target has no name. */
-static struct span target_name(const struct plt *plt, const struct plt_relocations *relocations,
+static struct span target_name(const struct plt_reader *reader,
 			       const struct plt_relocation *relocation)
 {
 	struct span name = { 0 };
 	GElf_Sym symbol;
 	u64 offset;
 
-	if (elf_symtab_get(&relocations->symtab, relocation->symbol, &symbol, &name) && name.size)
-		return name;
-	if (plt->machine != EM_X86_64 || relocation->type != R_X86_64_IRELATIVE ||
-	    !elf_file_offset(plt->image, relocation->addend, &offset))
-		return name;
+	if (relocation->symbol) {
+		elf_symtab_get(&reader->dynsym, relocation->symbol, &symbol, &name);
+	} else if (elf_file_offset(reader->image, relocation->addend, &offset)) {
+		const char *ifunc = symbol_table_ifunc_name(reader->others, offset);
 
-	const struct symbol_entry *resolver = symbol_table_floor(plt->table, plt->settled, offset);
-
-	if (!resolver || resolver->start != offset || !resolver->is_ifunc)
-		return name;
-	return span_of_string(symbol_table_name(plt->table, resolver), PLT_NAME_MAX);
+		name = span_of_string(ifunc, ifunc ? PLT_NAME_MAX : 0);
+	}
+	return (struct span){ name.data, MIN(name.size, PLT_NAME_MAX) };
 }
 
-static void add_entry(const struct plt *plt, u64 offset, u64 size, struct span target)
+static void add_stub(const struct plt_reader *reader, u64 offset, u64 size,
+		     const struct plt_relocation *relocation)
 {
-	struct symbol_entry entry = { .start = offset, .end = offset + size, .is_plt = true };
-	char name[PLT_NAME_MAX]; /* a copy, since adding moves the table's own names */
+	const struct symbol_entry entry = { .start = offset, .end = offset + size, .is_plt = true };
+	struct span name = target_name(reader, relocation);
+	char made_up[sizeof("offset_0x") + 2 * sizeof(offset)];
 
-	if (target.size)
-		snprintf(name, sizeof(name), "%.*s", (int)target.size, (const char *)target.data);
-	else
-		snprintf(name, sizeof(name), "offset_%#" PRIx64, offset);
-	symbol_table_add(plt->table, entry, span_of_string(name, sizeof(name)));
+	if (!name.size) {
+		snprintf(made_up, sizeof(made_up), "offset_%#" PRIx64, offset);
+		name = span_of_string(made_up, sizeof(made_up));
+	}
+	symbol_table_add_named(reader->table, entry, name);
 }
 
-/* The slot of an x86-64 `[endbr64] [bnd] jmp *slot(%rip)` at `address`, or zero. */
-static u64 jump_slot(struct cursor code, u64 address)
+/* A stub reaches to the next one, or else is as long as the shortest. */
+static void add_decoded_stubs(const struct plt_reader *reader, const struct elf_section *section,
+			      plt_stub_decoder_fn *decode)
 {
-	const u32 endbr64 = 0xfa1e0ff3;
-	const u16 jump = 0x25ff;
-	const u8 bnd = 0xf2;
+	const struct plt_section code = { elf_section_bytes(section), section->header.sh_addr,
+					  reader->got, elf_file_swapped(reader->image) };
+	unsigned int machine = reader->image->header.e_machine;
+	u64 shortest = code.code.size, alignment = 1;
+	VEC(struct plt_stub) stubs = { 0 };
+	struct plt_stub found;
 
-	if (cursor_left(&code) >= sizeof(endbr64) && load_le32(code.next) == endbr64)
-		cursor_u32(&code);
-	if (cursor_left(&code) && *code.next == bnd)
-		cursor_u8(&code);
-	if (cursor_u16(&code) != jump)
-		return 0;
+	for (size_t at = 0; at < code.code.size; at++) {
+		if (!decode(&code, at, &found) || !find_relocation(reader, found.slot))
+			continue;
+		if (stubs.count)
+			shortest = MIN(shortest, found.start - vec_last(&stubs)->start);
+		if (!vec_push(&stubs, found))
+			reader->table->out_of_memory = true;
+	}
+	if (machine == EM_X86_64 || machine == EM_386)
+		alignment =
+			shortest < X86_STUB_ALIGNMENT ? X86_STUB_ALIGNMENT / 2 : X86_STUB_ALIGNMENT;
+	vec_for_each(stub, &stubs)
+		stub->start -= stub->start % alignment;
+	vec_for_each(stub, &stubs) {
+		u64 room =
+			(stub == vec_last(&stubs) ? code.code.size : stub[1].start) - stub->start;
 
-	s64 displacement = (s32)cursor_u32(&code);
-
-	return code.overran ? 0 : address + cursor_offset(&code) + displacement;
+		add_stub(reader, section->header.sh_offset + stub->start,
+			 room < 2 * shortest ? room : shortest,
+			 find_relocation(reader, stub->slot));
+	}
+	vec_free(&stubs);
 }
 
-/* Entries in .plt.got share their slot with other code, so only the jump tells the target. */
-static void add_got_entries(const struct plt *plt)
+/* Where the code is not understood, there is one stub for each relocation, in the same order. */
+static void add_counted_stubs(const struct plt_reader *reader, const GElf_Shdr *section)
 {
-	struct plt_relocations relocations = { 0 };
+	u64 header_size = section->sh_entsize, size = section->sh_entsize;
+
+	switch (reader->image->header.e_machine) {
+	case EM_LOONGARCH:
+		header_size = 32;
+		size = 16;
+		break;
+	case EM_SPARC:
+	case EM_SPARCV9:
+		header_size = 4 * size;
+		break;
+	default:
+		break;
+	}
+	if (!size || header_size + reader->relocations.count * size > section->sh_size)
+		return;
+	for (size_t i = 0; i < reader->relocations.count; i++)
+		add_stub(reader, section->sh_offset + header_size + i * size, size,
+			 &reader->relocations.items[i]);
+}
+
+void plt_add_symbols(struct symbol_table *table, const struct elf_file *image,
+		     struct symbol_table *others)
+{
+	static const char *const stub_sections[] = { ".plt", ".plt.sec", ".plt.bnd", ".plt.got",
+						     ".iplt" };
+	plt_stub_decoder_fn *decode = plt_stub_decoder(image->header.e_machine);
+	struct plt_reader reader = { .table = table, .others = others, .image = image };
 	struct elf_section section;
 
-	if (!elf_section_named(plt->image, ".plt.got", &section) || !section.header.sh_entsize)
-		return;
-	if (plt->machine == EM_X86_64)
-		read_relocations(plt, ".rela.dyn", true, &relocations);
+	if (!elf_symtab_named(image, ".dynsym", &reader.dynsym))
+		reader.dynsym = (struct elf_symtab){ 0 };
+	if (elf_section_named(image, ".got.plt", &section) ||
+	    elf_section_named(image, ".got", &section))
+		reader.got = section.header.sh_addr;
+	read_relocations(&reader, ".rela.plt", ".rel.plt", false);
+	if (elf_section_named(image, ".plt", &section) && section.header.sh_type != SHT_NOBITS) {
+		/* What is no stub's, such as the code that binds lazily, goes by this name. */
+		const struct symbol_entry whole = { .start = section.header.sh_offset,
+						    .end = section.header.sh_offset +
+							   section.header.sh_size };
 
-	struct span code = elf_section_bytes(&section);
-	u64 size = layout_of(plt, &section.header).entry_size;
-
-	for (u64 at = 0; at + size <= code.size; at += size) {
-		struct plt_relocation key = { .slot = jump_slot(cursor_over(code.data + at, size,
-									    HOST_IS_BIG_ENDIAN),
-								section.header.sh_addr + at) };
-		const struct plt_relocation *found = NULL;
-
-		if (relocations.list.count)
-			found = bsearch(&key, relocations.list.items, relocations.list.count,
-					sizeof(key), compare_slots);
-		add_entry(plt, section.header.sh_offset + at, size,
-			  found ? target_name(plt, &relocations, found) : (struct span){ 0 });
+		symbol_table_add_named(table, whole, span_of_string(".plt", sizeof(".plt")));
+		if (!decode)
+			add_counted_stubs(&reader, &section.header);
 	}
-	vec_free(&relocations.list);
-}
-
-/* Here there is one entry for each relocation, in the same order. */
-static void add_listed_entries(const struct plt *plt, const GElf_Shdr *section)
-{
-	struct plt_layout layout = layout_of(plt, section);
-	struct plt_relocations relocations = { 0 };
-	struct elf_section second;
-
-	if (!read_relocations(plt, ".rela.plt", false, &relocations))
-		read_relocations(plt, ".rel.plt", false, &relocations);
-	/* Without lazy binding there is no header. */
-	if (relocations.list.count * layout.entry_size == section->sh_size)
-		layout.header_size = 0;
-
-	u64 offset = section->sh_offset + layout.header_size;
-
-	/* With indirect branch tracking, calls go to .plt.sec, and all of .plt is for binding. */
-	if (is_x86(plt) && elf_section_named(plt->image, ".plt.sec", &second)) {
-		layout.header_size = section->sh_size;
-		layout.entry_size = layout_of(plt, &second.header).entry_size;
-		offset = second.header.sh_offset;
-	}
-	symbol_table_add(plt->table,
-			 (struct symbol_entry){ .start = section->sh_offset,
-						.end = section->sh_offset + layout.header_size },
-			 span_of_string(".plt", sizeof(".plt")));
-	vec_for_each(relocation, &relocations.list) {
-		add_entry(plt, offset, layout.entry_size,
-			  target_name(plt, &relocations, relocation));
-		offset += layout.entry_size;
-	}
-	vec_free(&relocations.list);
-}
-
-void plt_add_symbols(struct symbol_table *table, const struct elf_file *image)
-{
-	struct plt plt = { table, table->entries.count, image, image->header.e_machine };
-	struct elf_section section;
-
-	if (!elf_section_named(image, ".plt", &section) || section.header.sh_type == SHT_NOBITS ||
-	    !layout_of(&plt, &section.header).entry_size)
-		return;
-
-	/* _init has no size, so it was stretched over the tables that follow it. */
-	struct symbol_entry *before =
-		symbol_table_floor(table, plt.settled, section.header.sh_offset);
-
-	if (before && before->start < section.header.sh_offset)
-		before->end = MIN(before->end, section.header.sh_offset);
-	add_listed_entries(&plt, &section.header);
-	if (is_x86(&plt))
-		add_got_entries(&plt);
+	if (elf_section_size(image, ".plt.got") || elf_section_size(image, ".iplt"))
+		read_relocations(&reader, ".rela.dyn", ".rel.dyn", true);
+	vec_sort(&reader.relocations, compare_slots);
+	for (size_t i = 0; decode && i < ARRAY_SIZE(stub_sections); i++)
+		if (elf_section_named(image, stub_sections[i], &section))
+			add_decoded_stubs(&reader, &section, decode);
+	vec_free(&reader.relocations);
 }

@@ -6,7 +6,8 @@
 #include "symbols/elf_file.h"
 #include "symbols/symbol_table.h"
 
-/* `table` is sorted, and holds the file's other symbols by offset. */
-void plt_add_symbols(struct symbol_table *table, const struct elf_file *image);
+/* By file offset. `others` has the file's symbols, after their fixup, which name IFUNCs. */
+void plt_add_symbols(struct symbol_table *table, const struct elf_file *image,
+		     struct symbol_table *others);
 
 #endif

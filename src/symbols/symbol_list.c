@@ -24,6 +24,18 @@ struct kallsyms_line {
 	struct span module; /* empty for the kernel itself */
 };
 
+/* Leaves out the carriage returns of a terminal or an editor, and a byte order mark. */
+static struct cursor bare_line(const u8 *start, const u8 *end)
+{
+	static const u8 mark[] = { 0xef, 0xbb, 0xbf };
+
+	while (end > start && end[-1] == '\r')
+		end--;
+	if ((size_t)(end - start) >= sizeof(mark) && !memcmp(start, mark, sizeof(mark)))
+		start += sizeof(mark);
+	return cursor_over(start, (size_t)(end - start), false);
+}
+
 /* Not getline(), which would hold a line of any length. Longer ones are skipped. */
 static bool next_line(struct line_reader *lines, struct cursor *line)
 {
@@ -33,7 +45,7 @@ static bool next_line(struct line_reader *lines, struct cursor *line)
 		const u8 *end = memchr(start, '\n', left);
 
 		if (end) {
-			*line = cursor_over(start, too_long ? 0 : (size_t)(end - start), false);
+			*line = bare_line(start, too_long ? start : end);
 			lines->next += (size_t)(end - start) + 1;
 			return true;
 		}
@@ -57,7 +69,7 @@ static bool next_line(struct line_reader *lines, struct cursor *line)
 	}
 }
 
-/* A hexadecimal number and the space after it. */
+/* A hexadecimal number, and the space after it unless the line ends. */
 static bool take_hex(struct cursor *line, u64 *value)
 {
 	static const u8 digit_plus_one[256] = {
@@ -75,7 +87,8 @@ static bool take_hex(struct cursor *line, u64 *value)
 	for (; digit < line->end && digit_plus_one[*digit]; digit++)
 		number = number << 4 | (digit_plus_one[*digit] - 1U);
 	*value = number;
-	return cursor_span(line, (u64)(digit - line->next)).size && cursor_u8(line) == ' ';
+	return cursor_span(line, (u64)(digit - line->next)).size &&
+	       (!cursor_left(line) || cursor_u8(line) == ' ');
 }
 
 /* "ADDRESS TYPE NAME", then a tab and "[MODULE]" if it is in one. */
@@ -103,15 +116,46 @@ static bool next_kallsyms_line(struct line_reader *lines, struct kallsyms_line *
 	return false;
 }
 
-/* The address of one symbol in kallsyms, or zero. */
-static u64 kallsyms_find_address(int fd, const char *name)
+static bool is_reference(const struct kallsyms_line *line, const struct kernel_reference *reference)
+{
+	return !line->module.size && span_equals(line->name, reference->name);
+}
+
+bool kallsyms_agrees(int fd, const struct kernel_reference *reference)
 {
 	struct line_reader lines = { .fd = fd };
 
 	for (struct kallsyms_line line; next_kallsyms_line(&lines, &line);)
-		if (!line.module.size && span_equals(line.name, name))
-			return line.address;
-	return 0;
+		if (is_reference(&line, reference))
+			return line.address == reference->address;
+	return false;
+}
+
+/* "NAME SIZE USES USERS STATE 0xADDRESS", and perhaps its taints. */
+static bool is_line_of(struct cursor line, const struct module_extent *module)
+{
+	size_t length = strcspn(module->name + 1, "]");
+	const u8 *name = cursor_take(&line, length);
+	u64 address;
+
+	if (!name || memcmp(name, module->name + 1, length) != 0 || cursor_u8(&line) != ' ')
+		return false;
+
+	const u8 *number = memmem(line.next, cursor_left(&line), " 0x", strlen(" 0x"));
+
+	return number && cursor_take(&line, (u64)(number + 1 - line.next)) &&
+	       take_hex(&line, &address) && address == module->first;
+}
+
+bool module_list_agrees(int fd, const struct module_extents *recorded)
+{
+	struct line_reader lines = { .fd = fd };
+	size_t agreeing = 0;
+
+	for (struct cursor line; next_line(&lines, &line);)
+		vec_for_each(module, &recorded->list)
+			agreeing += is_line_of(line, module);
+	return agreeing >= recorded->list.count;
 }
 
 static bool is_wanted(const struct kallsyms_line *line)
@@ -130,20 +174,20 @@ static enum symbol_binding binding_of(u8 type)
 }
 
 /* Symbols of one module are listed together. False if memory ran out. */
-static bool note_module(struct listed_modules *modules, const struct kallsyms_line *line)
+static bool note_module(struct module_extents *modules, const struct kallsyms_line *line)
 {
 	if (!modules->list.count || !span_equals(line->module, vec_last(&modules->list)->name)) {
-		struct listed_module module = { .lowest = UINT64_MAX };
+		struct module_extent module = { .first = UINT64_MAX };
 
 		memcpy(module.name, line->module.data, line->module.size);
 		if (!vec_push(&modules->list, module))
 			return false;
 	}
 
-	struct listed_module *module = vec_last(&modules->list);
+	struct module_extent *module = vec_last(&modules->list);
 
-	module->lowest = MIN(module->lowest, line->address);
-	module->highest = MAX(module->highest, line->address);
+	module->first = MIN(module->first, line->address);
+	module->last = MAX(module->last, line->address);
 	return true;
 }
 
@@ -167,25 +211,40 @@ static void set_ends(struct symbol_table *table)
 	}
 }
 
-const char *kallsyms_read(int fd, const struct kernel_reference *reference,
-			  struct symbol_table *table, struct listed_modules *modules)
+/* Moves the kernel's symbols to another boot's addresses. Nothing tells where modules were then. */
+static void move_kernel(struct symbol_table *table, struct module_extents *modules, u64 shift)
 {
-	u64 listed = reference->address ? kallsyms_find_address(fd, reference->name) : 0;
-	u64 shift = reference->address - listed;
+	size_t kept = 0;
+
+	vec_for_each(entry, &table->entries) {
+		entry->start += shift;
+		if (!entry->end)
+			table->entries.items[kept++] = *entry;
+	}
+	table->entries.count = kept;
+	modules->list.count = 0;
+}
+
+const char *kallsyms_read(int fd, const struct kernel_reference *reference,
+			  struct symbol_table *table, struct module_extents *modules)
+{
 	struct line_reader lines = { .fd = fd };
+	u64 listed = 0;
 
 	for (struct kallsyms_line line; next_kallsyms_line(&lines, &line);) {
-		/* After another boot, nothing tells where the modules were. */
-		if (!is_wanted(&line) || (line.module.size && shift))
+		if (!listed && reference->address && is_reference(&line, reference))
+			listed = line.address;
+		if (!is_wanted(&line))
 			continue;
 		if (line.module.size && !note_module(modules, &line))
-			table->failed = true;
-		symbol_table_add(table,
-				 (struct symbol_entry){ .start = line.address + shift,
-							.binding = binding_of(line.type) },
-				 line.name);
-		if (!table->failed)
-			vec_last(&table->entries)->end = line.module.size ? modules->list.count : 0;
+			table->out_of_memory = true;
+		symbol_table_add_named(table,
+				       (struct symbol_entry){ .start = line.address,
+							      .binding = binding_of(line.type) },
+				       line.name);
+		if (table->out_of_memory)
+			return NULL;
+		vec_last(&table->entries)->end = line.module.size ? modules->list.count : 0;
 	}
 	if (lines.failed)
 		return "kallsyms cannot be read";
@@ -193,22 +252,25 @@ const char *kallsyms_read(int fd, const struct kernel_reference *reference,
 		return "kallsyms shows no addresses (see kernel.kptr_restrict)";
 	if (reference->address && !listed)
 		return "kallsyms lacks the symbol that tells where the kernel was loaded";
+	if (listed != reference->address)
+		move_kernel(table, modules, reference->address - listed);
 	set_ends(table);
 	symbol_table_fixup(table);
 	return NULL;
 }
 
-/* "START SIZE NAME". Where code replaced other code at the same start, the later line wins. */
+/* "START SIZE NAME". A later line is for code that replaced what it overlaps. */
 const char *perf_map_read(int fd, struct symbol_table *table)
 {
 	struct line_reader lines = { .fd = fd };
 	u64 start, size;
 
+	table->last_added_wins = true;
 	for (struct cursor line; next_line(&lines, &line);)
 		if (take_hex(&line, &start) && take_hex(&line, &size) && cursor_left(&line))
-			symbol_table_add(table,
-					 (struct symbol_entry){ .start = start,
-								.end = start + MAX(size, 1) },
-					 span_of_string(line.next, cursor_left(&line)));
+			symbol_table_add_named(table,
+					       (struct symbol_entry){ .start = start,
+								      .end = start + MAX(size, 1) },
+					       span_of_string(line.next, cursor_left(&line)));
 	return lines.failed ? "cannot be read" : NULL;
 }

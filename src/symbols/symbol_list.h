@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Symbols listed as text: kallsyms, and the /tmp/perf-PID.map of a JIT compiler. */
+/* Symbols listed as text: kallsyms, /proc/modules, and the perf-PID.map of a JIT compiler. */
 #ifndef PTD_SYMBOLS_SYMBOL_LIST_H
 #define PTD_SYMBOLS_SYMBOL_LIST_H
 
@@ -13,20 +13,26 @@ struct kernel_reference {
 	u64 address; /* zero if it is unknown */
 };
 
-/* Where kallsyms saw the symbols of a module. */
-struct listed_module {
+/* Where a module was, as a recording or kallsyms has it. */
+struct module_extent {
 	char name[MODULE_NAME_SIZE]; /* in brackets */
-	u64 lowest;
-	u64 highest;
+	u64 first;
+	u64 last;
 };
 
-struct listed_modules {
-	VEC(struct listed_module) list;
+struct module_extents {
+	VEC(struct module_extent) list;
 };
+
+/* Whether kallsyms has the symbol at that address, as it has if it is from the same boot. */
+bool kallsyms_agrees(int fd, const struct kernel_reference *reference);
+
+/* Whether a copy of /proc/modules has each of these modules where it was. */
+bool module_list_agrees(int fd, const struct module_extents *recorded);
 
 /* Returns NULL, or the reason why the file is of no use. */
 const char *kallsyms_read(int fd, const struct kernel_reference *reference,
-			  struct symbol_table *table, struct listed_modules *modules);
+			  struct symbol_table *table, struct module_extents *modules);
 
 /* Returns NULL, or the reason why the file is of no use. */
 const char *perf_map_read(int fd, struct symbol_table *table);

@@ -1,59 +1,100 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/symbol_table.h"
 
-#include "base/digits.h"
+#include "base/heap.h"
 #include "symbols/demangle.h"
 
 #define NO_ENTRY UINT32_MAX
-#define PAGE 4096
+#define RADIX_BITS 11
+#define SYMBOL_NAME_MAX (16 * KIB) /* longer ones are cut */
 
-void symbol_table_add(struct symbol_table *table, struct symbol_entry entry, struct span name)
+char *symbol_table_add_names(struct symbol_table *table, size_t size, u32 *offset)
 {
-	entry.name = (u32)table->names.count;
-	if (entry.end < entry.start)
-		entry.end = UINT64_MAX;
-	if (name.size >= UINT32_MAX - table->names.count ||
-	    !vec_reserve(&table->names, name.size + 1) || !vec_push(&table->entries, entry)) {
-		table->failed = true;
-		return;
+	if (size >= UINT32_MAX - table->names.count || !vec_reserve(&table->names, size + 1)) {
+		table->out_of_memory = true;
+		return NULL;
 	}
-	*put_bytes(table->names.items + entry.name, name.data, name.size) = '\0';
-	table->names.count += name.size + 1;
+	*offset = (u32)table->names.count;
+	table->names.count += size + 1;
+	*vec_last(&table->names) = '\0';
+	return table->names.items + *offset;
 }
 
-/* Merges two sorted runs. `spare` has room for the second. */
-static void merge(struct symbol_entry *run, size_t left, size_t right, struct symbol_entry *spare)
+void symbol_table_add_named(struct symbol_table *table, struct symbol_entry entry, struct span name)
 {
-	if (run[left - 1].start <= run[left].start)
-		return;
-	memcpy(spare, run + left, right * sizeof(*run));
-	for (size_t out = left + right; right;)
-		run[--out] = left && run[left - 1].start > spare[right - 1].start ? run[--left]
-										  : spare[--right];
+	char *copy = symbol_table_add_names(table, name.size, &entry.name);
+
+	if (copy) {
+		put_bytes(copy, name.data, name.size);
+		symbol_table_add(table, entry);
+	}
 }
 
-/* Unlike qsort(), this is stable, and takes one pass over kallsyms, which is nearly sorted. */
+static void sort_by_digit(struct symbol_entry *to, const struct symbol_entry *from, size_t count,
+			  unsigned int shift)
+{
+	u32 next[BIT(RADIX_BITS)] = { 0 }, total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		next[(from[i].start >> shift) % ARRAY_SIZE(next)]++;
+	for (size_t digit = 0; digit < ARRAY_SIZE(next); digit++) {
+		total += next[digit];
+		next[digit] = total - next[digit];
+	}
+	for (size_t i = 0; i < count; i++)
+		to[next[(from[i].start >> shift) % ARRAY_SIZE(next)]++] = from[i];
+}
+
+/* A radix sort, which is stable, over only those bits in which the starts differ. */
 void symbol_table_sort(struct symbol_table *table)
 {
+	struct symbol_entry *entries = table->entries.items;
 	size_t count = table->entries.count;
-	struct symbol_entry *spare = malloc((count / 2 + 1) * sizeof(*spare));
+	bool is_sorted = true;
+	u64 differing = 0;
 
-	if (!spare)
-		table->failed = true;
-	for (size_t width = 1; spare && width < count; width *= 2)
-		for (size_t at = 0; at + width < count; at += 2 * width)
-			merge(table->entries.items + at, width, MIN(width, count - at - width),
-			      spare);
+	for (size_t i = 1; i < count; i++) {
+		differing |= entries[i].start ^ entries[0].start;
+		is_sorted &= entries[i - 1].start <= entries[i].start;
+	}
+	if (is_sorted)
+		return;
+
+	struct symbol_entry *spare = malloc(count * sizeof(*spare));
+
+	if (!spare) {
+		table->out_of_memory = true;
+		return;
+	}
+	while (differing) {
+		unsigned int shift = lowest_bit(differing);
+		struct symbol_entry *sorted = spare;
+
+		sort_by_digit(sorted, entries, count, shift);
+		differing &= ~((BIT(RADIX_BITS) - 1) << shift);
+		spare = entries;
+		entries = sorted;
+	}
+	table->entries.items = entries;
+	table->entries.capacity = count;
 	free(spare);
+}
+
+static const char *raw_name(const struct symbol_table *table, const struct symbol_entry *entry)
+{
+	return table->names.items + entry->name;
 }
 
 static const char *shown_name(const struct symbol_table *table, const struct symbol_entry *entry,
 			      struct buf *out)
 {
-	if (table->demangle)
-		buf_demangle(out, symbol_table_name(table, entry));
+	const char *name = raw_name(table, entry);
+	size_t length = strnlen(name, SYMBOL_NAME_MAX);
+
+	if (table->demangle && !name[length])
+		buf_demangle(out, name);
 	else
-		buf_puts(out, symbol_table_name(table, entry));
+		buf_append(out, name, length);
 	if (entry->is_plt)
 		buf_puts(out, "@plt");
 	return buf_string(out);
@@ -74,118 +115,197 @@ static bool is_better_name(const char *name, const char *rival)
 	return is_syscall_alias(rival);
 }
 
-static bool is_better_alias(const struct symbol_table *table, const struct symbol_entry *entry,
-			    const struct symbol_entry *rival)
+/* Of `first` and the aliases after it, the one with the best name. NULL if memory ran out. */
+static const struct symbol_entry *best_alias(const struct symbol_table *table,
+					     const struct symbol_entry *first,
+					     const struct symbol_entry *limit)
 {
-	if ((entry->end > entry->start) != (rival->end > rival->start))
-		return entry->end > entry->start;
-	if (entry->binding != rival->binding)
-		return entry->binding > rival->binding;
-	if (!strcmp(symbol_table_name(table, entry), symbol_table_name(table, rival)))
-		return false;
+	const struct symbol_entry *best = first;
+	struct buf name = { 0 }, best_name = { 0 };
 
-	struct buf name = { 0 }, rival_name = { 0 };
-	bool better = is_better_name(shown_name(table, entry, &name),
-				     shown_name(table, rival, &rival_name));
-
+	for (const struct symbol_entry *alias = first + 1; alias < limit && alias->is_alias;
+	     alias++) {
+		name.size = best_name.size = 0;
+		if (is_better_name(shown_name(table, alias, &name),
+				   shown_name(table, best, &best_name)))
+			best = alias;
+	}
+	if (name.failed || best_name.failed)
+		best = NULL;
 	buf_free(&name);
-	buf_free(&rival_name);
-	return better;
+	buf_free(&best_name);
+	return best;
+}
+
+/* Among aliases, only those of the highest rank are compared by name. */
+static unsigned int alias_rank(const struct symbol_entry *entry)
+{
+	return (entry->end > entry->start) * (BINDING_GLOBAL + 1U) + entry->binding;
+}
+
+/* Copies the best of `count` entries with one start to `out`, and returns how many those are. */
+static size_t keep_best(struct symbol_table *table, struct symbol_entry *out,
+			const struct symbol_entry *aliases, size_t count)
+{
+	bool is_ifunc = false, ends_differ = false;
+	unsigned int rank = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		rank = MAX(rank, alias_rank(&aliases[i]));
+		is_ifunc |= aliases[i].is_ifunc;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (alias_rank(&aliases[i]) != rank)
+			continue;
+		out[kept] = aliases[i];
+		out[kept].is_ifunc = is_ifunc;
+		out[kept].is_alias = kept;
+		ends_differ |= out[kept++].end != out->end;
+	}
+	/* Comparing names means demangling them, which waits unless the size depends on it. */
+	if (!ends_differ)
+		return kept;
+
+	const struct symbol_entry *best = best_alias(table, out, out + kept);
+
+	table->out_of_memory |= !best;
+	*out = *(best ?: out);
+	out->is_alias = false;
+	return 1;
 }
 
 void symbol_table_fixup(struct symbol_table *table)
 {
+	symbol_table_sort(table);
+
 	struct symbol_entry *entries = table->entries.items;
 	size_t count = table->entries.count, kept = 0;
 
-	symbol_table_sort(table);
-	for (size_t i = 0; i < count; i++) {
-		struct symbol_entry entry = entries[i];
+	for (size_t first = 0, i = 0; i < count; i++) {
+		bool is_last = i + 1 == count;
 
 		/* Of several aliases without a size, only the last gains one, and so it wins. */
-		if (entry.end == entry.start)
-			entry.end = i + 1 < count ? entries[i + 1].start
-						  : align_up(entry.start, PAGE) + PAGE;
-		if (!kept || entries[kept - 1].start != entry.start) {
-			entries[kept++] = entry;
+		if (entries[i].is_unsized && !is_last)
+			entries[i].end = MIN(entries[i].end, entries[i + 1].start);
+		if (!is_last && entries[i + 1].start == entries[i].start)
 			continue;
-		}
-
-		struct symbol_entry *rival = &entries[kept - 1];
-		bool is_ifunc = entry.is_ifunc || rival->is_ifunc;
-
-		if (is_better_alias(table, &entry, rival))
-			*rival = entry;
-		rival->is_ifunc = is_ifunc;
+		if (first == i)
+			entries[kept++] = entries[i];
+		else
+			kept += keep_best(table, entries + kept, entries + first, i + 1 - first);
+		first = i + 1;
 	}
 	table->entries.count = kept;
 }
 
-struct symbol_entry *symbol_table_floor(const struct symbol_table *table, size_t sorted,
-					u64 position)
+const char *symbol_table_ifunc_name(struct symbol_table *table, u64 start)
 {
-	size_t low = 0;
+	const struct symbol_entry *entries = table->entries.items;
+	size_t low = 0, count = table->entries.count;
 
-	for (size_t high = sorted; low < high;) {
+	for (size_t high = count; low < high;) {
 		size_t middle = low + (high - low) / 2;
 
-		if (table->entries.items[middle].start <= position)
+		if (entries[middle].start < start)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low ? &table->entries.items[low - 1] : NULL;
+	if (low == count || entries[low].start != start || !entries[low].is_ifunc)
+		return NULL;
+
+	const struct symbol_entry *best = best_alias(table, entries + low, entries + count);
+
+	table->out_of_memory |= !best;
+	return best ? raw_name(table, best) : NULL;
 }
 
-static void add_piece(struct symbol_table *table, u64 start, u32 entry)
+/* The entries that have started, with the one that wins on top. Others may have ended. */
+struct started_entries {
+	VEC(struct heap_entry) heap;
+};
+
+static const struct symbol_entry *winner(const struct started_entries *started)
 {
-	if (table->piece_starts.count && *vec_last(&table->piece_starts) == start)
-		*vec_last(&table->piece_entries) = entry;
-	else if (!vec_push(&table->piece_entries, entry) || !vec_push(&table->piece_starts, start))
-		table->failed = true;
+	return started->heap.count ? started->heap.items->value : NULL;
 }
 
-/* `open` is a stack of the entries that have started. Ends those that do not pass `limit`. */
-static size_t close_entries(struct symbol_table *table, const u32 *open, size_t depth, u64 limit)
+static bool start_entry(struct started_entries *started, struct symbol_entry *entry, u64 priority)
 {
-	const struct symbol_entry *entries = table->entries.items;
+	if (!vec_push(&started->heap, (struct heap_entry){ .time = ~priority, .value = entry }))
+		return false;
+	heap_rise(started->heap.items, started->heap.count - 1);
+	return true;
+}
 
-	while (depth && entries[open[depth - 1]].end <= limit) {
-		u64 end = entries[open[depth - 1]].end;
-
-		while (depth && entries[open[depth - 1]].end <= end)
-			depth--;
-		add_piece(table, end, depth ? open[depth - 1] : NO_ENTRY);
+/* The room for it is reserved. */
+static void add_range(struct symbol_table *table, u64 start, const struct symbol_entry *entry)
+{
+	if (!table->range_starts.count || *vec_last(&table->range_starts) != start) {
+		table->range_starts.items[table->range_starts.count++] = start;
+		table->range_entries.count++;
 	}
-	return depth;
+	*vec_last(&table->range_entries) = entry ? (u32)(entry - table->entries.items) : NO_ENTRY;
+}
+
+static void end_entries(struct symbol_table *table, struct started_entries *started, u64 limit)
+{
+	while (winner(started) && winner(started)->end <= limit) {
+		u64 end = winner(started)->end;
+
+		while (winner(started) && winner(started)->end <= end)
+			heap_pop(started->heap.items, &started->heap.count);
+		add_range(table, end, winner(started));
+	}
+}
+
+static bool cut_into_ranges(struct symbol_table *table)
+{
+	size_t count = table->entries.count;
+	struct started_entries started = { 0 };
+	bool has_memory = true;
+
+	if (!vec_reserve(&table->range_starts, 2 * count + 1) ||
+	    !vec_reserve(&table->range_entries, 2 * count + 1))
+		return false;
+	add_range(table, 0, NULL);
+	for (size_t i = 0; i < count && has_memory; i++) {
+		struct symbol_entry *entry = &table->entries.items[i];
+
+		if (entry->end <= entry->start || entry->is_alias)
+			continue;
+		end_entries(table, &started, entry->start);
+		has_memory = start_entry(&started, entry, table->last_added_wins ? entry->name : i);
+		if (winner(&started) == entry)
+			add_range(table, entry->start, entry);
+	}
+	end_entries(table, &started, UINT64_MAX);
+	vec_free(&started.heap);
+	return has_memory;
 }
 
 bool symbol_table_finish(struct symbol_table *table)
 {
-	u32 *open = calloc(table->entries.count + 1, sizeof(*open));
-	size_t depth = 0;
-
-	if (!open)
-		return false;
 	symbol_table_sort(table);
-	add_piece(table, 0, NO_ENTRY);
-	for (u32 i = 0; i < table->entries.count && !table->failed; i++) {
-		const struct symbol_entry *entry = &table->entries.items[i];
-
-		if (entry->end <= entry->start)
-			continue;
-		depth = close_entries(table, open, depth, entry->start);
-		open[depth++] = i;
-		add_piece(table, entry->start, i);
+	if (table->entries.count && !table->out_of_memory) {
+		table->found = calloc(table->entries.count, sizeof(*table->found));
+		table->out_of_memory = !table->found || !cut_into_ranges(table);
 	}
-	close_entries(table, open, depth, UINT64_MAX);
-	free(open);
-	return !table->failed;
+	if (table->out_of_memory)
+		symbol_table_clear(table);
+	return !table->out_of_memory;
 }
 
 /* Threads may race to make the symbol; all use the one that got there first. */
-static NOINLINE struct symbol *publish(const struct symbol_table *table, struct symbol_entry *entry)
+static NOINLINE struct symbol *make_symbol(const struct symbol_table *table, u32 index)
 {
+	const struct symbol_entry *entry = best_alias(table, table->entries.items + index,
+						      table->entries.items + table->entries.count);
+
+	if (!entry)
+		return NULL;
+
 	struct buf text = { 0 };
 	const char *name = shown_name(table, entry, &text);
 	struct symbol *symbol = text.failed ? NULL : malloc(sizeof(*symbol) + text.size + 1);
@@ -196,43 +316,59 @@ static NOINLINE struct symbol *publish(const struct symbol_table *table, struct 
 		memcpy(symbol->name, name, text.size + 1);
 	}
 	buf_free(&text);
-	if (atomic_compare_exchange_strong(&entry->found, &earlier, symbol))
+	if (atomic_compare_exchange_strong(&table->found[index], &earlier, symbol))
 		return symbol;
 	free(symbol);
 	return earlier;
 }
 
-struct symbol_range symbol_table_find(const struct symbol_table *table, u64 position)
+struct symbol_range symbol_table_find(const struct symbol_table *table, u64 position,
+				      atomic_bool *out_of_memory)
 {
-	const u64 *starts = table->piece_starts.items;
-	size_t count = table->piece_starts.count, at = 0;
 	struct symbol_range range = { .last = UINT64_MAX };
 
-	if (!count)
-		return range;
-	for (size_t left = count; left > 1; left -= left / 2)
-		at += starts[at + left / 2] <= position ? left / 2 : 0;
-	range.first = starts[at];
-	if (at + 1 < count)
-		range.last = starts[at + 1] - 1;
-	if (table->piece_entries.items[at] == NO_ENTRY)
-		return range;
+	for (; table; table = table->fallback) {
+		const u64 *starts = table->range_starts.items;
+		size_t count = table->range_starts.count, at = 0;
 
-	struct symbol_entry *entry = &table->entries.items[table->piece_entries.items[at]];
+		if (!count)
+			continue;
+		for (size_t left = count; left > 1; left -= left / 2)
+			at += starts[at + left / 2] <= position ? left / 2 : 0;
+		range.first = MAX(range.first, starts[at]);
+		if (at + 1 < count)
+			range.last = MIN(range.last, starts[at + 1] - 1);
 
-	range.symbol = atomic_load_explicit(&entry->found, memory_order_acquire);
-	if (unlikely(!range.symbol))
-		range.symbol = publish(table, entry);
+		u32 index = table->range_entries.items[at];
+
+		if (index == NO_ENTRY)
+			continue;
+		range.symbol = atomic_load_explicit(&table->found[index], memory_order_acquire)
+				       ?: make_symbol(table, index);
+		if (unlikely(!range.symbol))
+			*out_of_memory = true;
+		break;
+	}
 	return range;
 }
 
-void symbol_table_free(struct symbol_table *table)
+u64 symbol_table_start_of(const struct symbol_table *table, const char *name)
 {
-	vec_for_each(entry, &table->entries)
-		free(entry->found);
+	for (size_t i = 0; table && i < table->entries.count; i++)
+		if (!strcmp(raw_name(table, &table->entries.items[i]), name))
+			return table->entries.items[i].start;
+	return 0;
+}
+
+void symbol_table_clear(struct symbol_table *table)
+{
+	for (size_t i = 0; table->found && i < table->entries.count; i++)
+		if (table->found[i])
+			free(table->found[i]);
+	free(table->found);
+	table->found = NULL;
 	vec_free(&table->entries);
 	vec_free(&table->names);
-	vec_free(&table->piece_starts);
-	vec_free(&table->piece_entries);
-	*table = (struct symbol_table){ 0 };
+	vec_free(&table->range_starts);
+	vec_free(&table->range_entries);
 }

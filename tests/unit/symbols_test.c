@@ -114,7 +114,8 @@ TEST(elf_files_of_three_machines)
 	} cases[] = {
 		{ "/x86_64/demo-pie", 0x1945, "leaf+25" },
 		{ "/x86_64/demo-pie", 0x1946, "?" },
-		{ "/x86_64/demo-pie", 0x101f, "_init+1f" },
+		{ "/x86_64/demo-pie", 0x1016, "_init+16" },
+		{ "/x86_64/demo-pie", 0x1017, "?" }, /* .init ends there */
 		{ "/x86_64/demo-pie", 0x1026, ".plt+6" },
 		{ "/x86_64/demo-pie", 0x1030, "unshare@plt+0" },
 		{ "/x86_64/demo-pie", 0x1190, "__cxa_finalize@plt+0" },
