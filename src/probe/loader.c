@@ -107,11 +107,8 @@ static int add_site(struct probe_loader *l, struct span line, struct probe_site 
 	return 0;
 }
 
-int loader_add_line(struct probe_loader *l, struct span line)
+static int add_definition(struct probe_loader *l, struct span line)
 {
-	if (!line_defines_probe(line))
-		return 0;
-
 	struct probe_site *site = arena_alloc(l->parser.arena, sizeof(*site));
 
 	if (!site)
@@ -132,6 +129,40 @@ int loader_add_line(struct probe_loader *l, struct span line)
 		removed->probe.kind = PROBE_UNKNOWN;
 	}
 	return 0;
+}
+
+/* The kernel lists every dynamic event as KIND[NUMBER]:NAME, and then what it needs. */
+static bool may_be_foreign(const struct probe_loader *l, struct span line)
+{
+	struct span kind, name;
+
+	span_take_word(&line, &kind);
+	return l->is_live || (span_split(&kind, ':', &name) && span_is_name(kind, "") &&
+			      name.size && !span_equals(kind, "ptw"));
+}
+
+static int skip_line(struct probe_loader *l, struct span line)
+{
+	u64 key = hash_bytes(line.data, line.size);
+	struct error note;
+
+	if (idmap_get(&l->skipped, key))
+		return 0;
+	error_set(&note, "%s: skipping '%.*s': %s", l->origin, SPAN_ARG(line),
+		  l->parser.err->message);
+
+	const char *copy = span_copy(l->parser.arena, span_of(note.message));
+
+	if (!copy || !idmap_put(&l->skipped, key, l) || !vec_push(&l->set->skipped, copy))
+		return error_nomem(l->parser.err);
+	return 0;
+}
+
+int loader_add_line(struct probe_loader *l, struct span line)
+{
+	int result = line_defines_probe(line) ? add_definition(l, line) : 0;
+
+	return result == PTD_E_ARGUMENT && may_be_foreign(l, line) ? skip_line(l, line) : result;
 }
 
 static int set_id(struct probe_loader *l, struct pending_probe *entry, u32 id, struct span where)
@@ -277,5 +308,6 @@ int loader_finish(struct probe_loader *l, const char *origin, int result)
 		result = commit(l);
 	vec_free(&l->pending);
 	idmap_free(&l->by_name);
+	idmap_free(&l->skipped);
 	return result;
 }

@@ -24,6 +24,9 @@ struct probe_loader {
 	struct idmap by_name;
 	size_t known_before; /* entries from earlier lists, which this list may repeat */
 
+	bool is_live;	      /* the source is a mounted tracefs */
+	struct idmap skipped; /* the hashes of skipped lines, as two lists can hold one */
+
 	/* What is being read, for messages. */
 	const char *origin;
 	struct span text;

@@ -117,11 +117,12 @@ static int load_tree(struct probe_set *set, const char *root, struct error *err)
 	struct tracefs_reader t = { .loader = loader_for(set, err), .root = root };
 	int result = 0;
 
+	t.loader.is_live = is_tracefs(root);
 	for (size_t i = 0; !result && i < ARRAY_SIZE(lists); i++)
 		result = load_list(&t, lists[i]);
 
 	/* A mounted tracefs lists all its probes, and has thousands of other events. */
-	if (!result && !is_tracefs(root))
+	if (!result && !t.loader.is_live)
 		result = find_events(&t, NULL);
 	for (size_t i = 0; !result && i < t.loader.pending.count; i++)
 		result = load_event(&t, t.loader.pending.items[i]);
@@ -169,6 +170,7 @@ const struct probe *probe_set_by_name(const struct probe_set *set, const char *g
 void probe_set_free(struct probe_set *set)
 {
 	vec_free(&set->probes);
+	vec_free(&set->skipped);
 	idmap_free(&set->by_id);
 	arena_free(&set->arena);
 }

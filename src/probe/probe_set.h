@@ -48,13 +48,15 @@ struct probe {
 struct probe_set {
 	VEC(struct probe *) probes; /* by source, then by id */
 	struct idmap by_id;
+	VEC(const char *) skipped; /* for each line that was not understood, where it is and why */
 	struct arena arena;
 };
 
 /*
  * `path` is a tracefs directory, a copy of any part of one, a saved file, or a file of classic
  * definition lines. PTD_E_IO if it cannot be read; PTD_E_ARGUMENT, with the file and line, for
- * bad contents. An empty directory adds nothing.
+ * bad contents. An empty directory adds nothing. Other tools define events too, so a line that a
+ * kernel could have listed is skipped if it is not understood, unless it is a ptw: line in a copy.
  */
 int probe_set_load(struct probe_set *set, const char *path, struct error *err);
 
