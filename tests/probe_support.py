@@ -21,14 +21,20 @@ _programs = tempfile.TemporaryDirectory(prefix="ptdump-probe-")
 
 
 @functools.cache
-def target(build):
-    """testdata/probe_target.c, compiled with a command such as "gcc -O2"."""
+def target(build, source="probe_target.c"):
+    """A program in testdata, compiled with a command such as "gcc -O2"."""
     compiler, *flags = build.split()
     if not shutil.which(compiler):
         pytest.skip(f"{compiler} is not installed")
     elf = Path(tempfile.mkdtemp(dir=_programs.name)).resolve() / "target"
-    run(compiler, "-g", *flags, TESTDATA / "probe_target.c", "-o", elf)
+    run(compiler, "-g", *flags, TESTDATA / source, "-o", elf)
     return elf
+
+
+def marked_program(build="gcc -O2"):
+    if run("gcc", "-E", "-include", "sys/sdt.h", "-xc", "-", status=None).returncode:
+        pytest.skip("sys/sdt.h is not installed")
+    return target(build, "probe_markers.c")
 
 
 def compile_c(folder, source, *flags):

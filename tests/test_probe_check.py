@@ -75,7 +75,6 @@ def test_normal_form(line, expected):
     (f"{PTW}(0x10) %di", "0x10)", "reference counter"),
     ("ptw:g/e app:0x10 %di", "app", "./app"),
     ("ptw:g/e /no/app:main %di", "/no/app:main", "PATH:OFFSET"),
-    ("ptw:g/e /no/a:0x14%multinop %di", "/no/a:0x14%multinop", "aligned"),
     ("ptw:g/e /no/a:0xffc %di", "/no/a:0xffc", "cross a page"),
     (f"{UPROBE} $retval", "$retval", "%return"),
     (f"{UPROBE} @counter", "@counter", "@+FILEOFFSET"),
@@ -111,3 +110,15 @@ def test_arm64_registers(wrong, right):
 
 def test_ptwrite_is_for_x86_only():
     assert "x86-64" in check(f"{PTW} %di", arch="arm64", status=2).stderr
+
+
+@pytest.mark.parametrize("argument, reads, can_kill", [
+    ("+8(%di)", "+0(%di)", True), ("-4(%r12):u32", "+0(%r12)", True), ("+0(%si)", None, True),
+    ("$stack2", "+0(%sp)", False), ("+16(%sp)", "+0(%sp)", False), ("$stack0", None, False),
+    ("%di", None, False), ("$stack", None, False), ("\\8", None, False),
+])
+def test_version_2_drops_displacements(argument, reads, can_kill):
+    warning = check(f"{PTW} {argument}").stderr
+    assert f"reads {reads}" in warning if reads else "displacement" not in warning
+    assert ("kills the program" in warning) == can_kill
+    assert "version 2" not in check(f"{UPROBE} {argument}").stderr

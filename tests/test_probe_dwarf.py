@@ -141,7 +141,8 @@ def test_ptwrite_decodes_the_site(tmp_path):
     refused = ["call main", "call *%rax", "jmp main", "jne main", "loop .", "jrcxz .", "int3",
                "int1", "int $0x80", "syscall", "sysenter", "sysexitl", "iretq", "xbegin .",
                "ljmp *(%rax)"]
-    accepted = ["nopl 1(%rax,%rax)", "push %rbp", "ret", "jmp *%rax", "lea main(%rip), %rax"]
+    accepted = ["nopl 1(%rax,%rax)", "push %rbp", "ret", "jmp *%rax", "lea main(%rip), %rax",
+                "endbr64", "lretq", "ud2", "hlt", "jmp *(%rax)"]
     sites = "".join(rf'".p2align 4; .type f{i}, @function; f{i}: {code}; .skip 8\n"'
                     for i, code in enumerate(refused + accepted))
     elf = compile_c(tmp_path, f'__asm__(".text;" {sites}); int main(void) {{ return 0; }}')
@@ -150,6 +151,38 @@ def test_ptwrite_decodes_the_site(tmp_path):
         assert ("cannot be probed" in result.stderr) == (code in refused), code
     line = define(elf, "f0 %di").stdout.replace("p:", "ptw:", 1)
     assert "call instruction" in ptdump("probe", "--check", line, status=2).stderr
+
+
+@needs_x86_64
+@pytest.mark.parametrize("padding, code, is_taken", [
+    (0, ".fill 5, 1, 0x90", True), (4, ".fill 5, 1, 0x90", False), (4, ".fill 4, 1, 0x90", True),
+    (4, "nopl 1(%rax,%rax)", True), (4, "push %rbp", True),
+])
+def test_multinop_needs_alignment_only_on_five_nops(tmp_path, padding, code, is_taken):
+    elf = compile_c(tmp_path, f"""
+        __asm__(".text; .p2align 4; .fill {padding}; .type f, @function; f: {code}; ret; .skip 8");
+        int main(void) {{ return 0; }}""")
+    result = define(elf, "f %multinop %di", "--ptwrite", status=0 if is_taken else 2)
+    assert ("aligned to 8 bytes" in result.stderr) != is_taken
+    define(elf, "f %di", "--ptwrite")
+
+
+def test_a_ptwrite_probe_that_reads_memory_draws_a_warning():
+    assert "reads +0(%r9)" in define(DEMO, "work it->big", "--ptwrite").stderr
+    assert "version 2" not in define(DEMO, "work count", "--ptwrite").stderr
+
+
+@needs_x86_64
+def test_entries_that_are_both_children_and_siblings(tmp_path):
+    """Each block claims children but has no end, so a walk by both links takes 2^200 steps."""
+    blocks = "".join(f".byte 2; .long {i + 1}f - unit; {i + 1}:" for i in range(200))
+    elf = compile_c(tmp_path, f"""
+        __asm__(".section .debug_abbrev; .byte 1, 0x11, 1, 0, 0, 2, 0x0b, 1, 0x01, 0x13, 0, 0, 0;"
+                ".section .debug_info; unit: .long end - unit - 4; .short 4; .long 0; .byte 8, 1;"
+                "{blocks} .byte 0; end: .text");
+        int main(void) {{ return 0; }}""", "-g0")
+    assert "p:probe_program/main " in define(elf, "main").stdout
+    assert "no function main" in ptdump("probe", "-x", elf, "-L", "main", status=2).stderr
 
 
 def test_a_file_that_is_no_program():

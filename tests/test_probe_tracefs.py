@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from probe_support import BUILDS, TRACEFS, needs_x86_64, target, with_tracefs
+from probe_support import BUILDS, TRACEFS, marked_program, needs_x86_64, target, with_tracefs
 from support import PTDUMP, RECORDED, SYNTHETIC, needs_perf, ptdump, run
 
 ORIGINAL = SYNTHETIC / "ptw-basic/tracefs"
@@ -69,6 +69,28 @@ def test_both_lists_may_hold_a_line(copy):
     lines = (copy / "uprobe_events").read_text()
     (copy / "dynamic_events").write_text(f"s:synthetic/x u64 a\n{lines}f:g/e vfs_read $current\n")
     assert listed(copy) == listed(ORIGINAL) + ["f:g/e vfs_read $current"]
+
+
+@pytest.mark.parametrize("line, fate", [
+    ("u:app_log u32 level; char[20] text", "ignored"),
+    ("w:wprobes/ticks w@jiffies:8", "skipped"),
+    ("p:uprobes/p_caf\u00e9_0x10 /opt/caf\u00e9:0x10", "skipped"),
+    ("r10:kprobes/r_0 0x(____ptrval____) arg1=$retval", "skipped"),
+    ("p:g/e vfs_read+0 a=%di:newtype", "listed"),
+    ("p:uprobes/p_libstdc++_0xa9090 /usr/lib/libstdc++.so.6:0xa9090", "listed"),
+    ("p:vlan/open 8021q:vlan_dev_open+0", "listed"),
+])
+def test_a_line_of_another_tool_costs_nothing(copy, line, fate):
+    (copy / "dynamic_events").write_text(f"{line}\n")
+    result = ptdump("probe", "--tracefs", copy, "--list")
+    assert result.stdout.splitlines() == listed(ORIGINAL) + [line] * (fate == "listed")
+    assert (f"skipping '{line}'" in result.stderr) == (fate == "skipped")
+    (copy / "saved").write_text(saved(copy))
+    hits = {ptdump("ptwrite", "--probes", probes, ORIGINAL.parent / "perf.data").stdout
+            for probes in (ORIGINAL, copy, copy / "saved")}
+    assert len(hits) == 1
+    ptdump("probe", "--tracefs", copy, "-x", DEMO, "--add", "work")
+    assert listed(copy, "work") == [f"p:probe_demo/work {DEMO}:0x1960"]
 
 
 @pytest.mark.parametrize("name, old, new, cause", [

@@ -5,7 +5,7 @@
 
 #include "base/util.h"
 
-#define WORD_MAX 32
+#define WORD_MAX 128
 
 struct suggestion suggestion_for(const char *word)
 {
@@ -17,18 +17,18 @@ struct suggestion suggestion_for(const char *word)
 /* Insertions, deletions, replacements and swaps of neighbours. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
-	size_t cost[WORD_MAX + 1][WORD_MAX + 1];
+	u8 cost[WORD_MAX + 1][WORD_MAX + 1];
 
 	for (size_t i = 0; i <= a_length; i++) {
 		for (size_t j = 0; j <= b_length; j++) {
 			if (!i || !j) {
-				cost[i][j] = i + j;
+				cost[i][j] = (u8)(i + j);
 				continue;
 			}
-			cost[i][j] = MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1,
-					 cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
+			cost[i][j] = (u8)MIN(MIN(cost[i - 1][j], cost[i][j - 1]) + 1,
+					     cost[i - 1][j - 1] + (a[i - 1] != b[j - 1]));
 			if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-				cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
+				cost[i][j] = (u8)MIN(cost[i][j], cost[i - 2][j - 2] + 1);
 		}
 	}
 	return cost[a_length][b_length];
@@ -38,7 +38,9 @@ void suggestion_consider(struct suggestion *suggestion, const char *candidate)
 {
 	size_t length = strlen(candidate);
 
-	if (length > WORD_MAX || suggestion->length > WORD_MAX)
+	if (length > WORD_MAX || suggestion->length > WORD_MAX ||
+	    MAX(length, suggestion->length) - MIN(length, suggestion->length) >=
+		    suggestion->distance)
 		return;
 
 	size_t distance = edit_distance(suggestion->word, suggestion->length, candidate, length);

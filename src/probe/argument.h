@@ -68,7 +68,8 @@ struct probe_parser {
 	bool listed;	     /* the text is from a kernel's list: accept what that kernel did */
 	struct arena *arena; /* holds all that is parsed */
 	struct error *err;
-	struct span fault; /* after PTD_E_ARGUMENT, the part of the text to blame */
+	struct span fault;	      /* after PTD_E_ARGUMENT, the part of the text to blame */
+	const char *unknown_function; /* after PTD_E_ARGUMENT, the name if no function has it */
 };
 
 #define parser_fail(parser, where, ...) \

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #define MAX_ACTIVE_LIMIT 4096
-#define MULTINOP_ALIGNMENT 8
 
 static const struct {
 	const char *letters;
@@ -18,7 +17,8 @@ static const struct {
 
 bool line_defines_probe(struct span line)
 {
-	return line.size && !span_take_prefix(&line, "#") && !span_take_prefix(&line, "s:");
+	return line.size && !span_take_prefix(&line, "#") && !span_take_prefix(&line, "s:") &&
+	       !span_take_prefix(&line, "u:");
 }
 
 static int keep(struct probe_parser *p, struct span text, const char **copy)
@@ -30,7 +30,8 @@ static int keep(struct probe_parser *p, struct span text, const char **copy)
 static int keep_name(struct probe_parser *p, struct span name, const char *what, const char *also,
 		     const char **copy)
 {
-	if (!span_is_name(name, also))
+	/* The kernel makes up names that it would not accept, such as p_libstdc++_0x10. */
+	if (!span_is_name(name, p->listed ? "-+~,@" : also))
 		return parser_fail(p, name, "the %s name '%.*s' is not a C identifier", what,
 				   SPAN_ARG(name));
 	if (name.size > PROBE_NAME_MAX)
@@ -179,7 +180,12 @@ static int parse_kernel_target(struct probe_parser *p, struct span word, struct 
 		return parser_fail(p, offset,
 				   is_kprobe ? "this is not an offset"
 					     : "only a p: probe can have an offset");
-	if (!span_is_name(symbol, is_kprobe ? ".:$-" : ".:$-*?,!/"))
+	/* A module's name can start with a digit, as 8021q does. */
+	struct span name = symbol;
+
+	while (span_has(name, ':') && span_starts_with_digit(name))
+		name = span_after(name, 1);
+	if (!span_is_name(name, is_kprobe ? ".:$-" : ".:$-*?,!/"))
 		return parser_fail(p, word, "%.*s is neither a kernel symbol nor PATH:OFFSET",
 				   SPAN_ARG(word));
 	if (def->kind == PROBE_EPROBE && !span_has(symbol, '.') && !span_has(symbol, '/'))
@@ -220,11 +226,7 @@ static int check_target(struct probe_parser *p, struct span head, struct span ta
 		return parser_fail(p, target,
 				   "a return probe goes on a function's entry: leave out "
 				   "the offset");
-	if (def->multinop && def->offset % MULTINOP_ALIGNMENT)
-		return parser_fail(p, target, "a %%multinop site must be aligned to %d bytes",
-				   MULTINOP_ALIGNMENT);
-	if (def->kind == PROBE_PTWRITE &&
-	    def->offset % PTW_PAGE_SIZE > PTW_PAGE_SIZE - PTW_JUMP_SIZE)
+	if (def->kind == PROBE_PTWRITE && ptw_jump_crosses_page(def->offset))
 		return parser_fail(
 			p, target,
 			"the %d-byte jump at this site would cross a page: probe a nearby instruction",

@@ -10,6 +10,7 @@
 #define PTW_ARGS_MAX 8
 #define PTW_JUMP_SIZE 5 /* at the site, and back to it */
 #define PTW_PAGE_SIZE 4096
+#define PTW_MULTINOP_ALIGNMENT 8
 #define PROBE_NAME_MAX 63
 
 struct probe_def {
@@ -32,6 +33,11 @@ struct probe_def {
 	struct probe_arg *args;
 };
 
+static inline bool ptw_jump_crosses_page(u64 offset)
+{
+	return offset % PTW_PAGE_SIZE > PTW_PAGE_SIZE - PTW_JUMP_SIZE;
+}
+
 /* Fills in default names. PTD_E_ARGUMENT sets parser->fault to a part of `line`. */
 int probe_def_parse(struct probe_parser *parser, struct span line, struct probe_def *def);
 
@@ -45,7 +51,7 @@ bool probe_def_same_event(const struct probe_def *a, const struct probe_def *b);
 /* Appends the line, as perf probe spells it, without a newline. */
 void probe_def_print(struct buf *out, const struct probe_def *def);
 
-/* False for a comment or a synthetic event, which share the files with probes. */
+/* False for a comment, a synthetic event or a user event, which share the files with probes. */
 bool line_defines_probe(struct span line);
 
 #endif

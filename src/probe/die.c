@@ -1,6 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/die.h"
 
+#include "probe/tokens.h"
+
+bool die_walk_next(struct die_walk *walk, bool descend)
+{
+	Dwarf_Die next = { 0 };
+
+	if (descend && walk->depth < DIE_DEPTH_MAX && !dwarf_child(&walk->die, &next)) {
+		walk->die = next;
+		walk->depth++;
+		return true;
+	}
+
+	int status = walk->depth ? dwarf_siblingof(&walk->die, &next) : -1;
+
+	if (status < 0 || (uintptr_t)next.addr <= (uintptr_t)walk->die.addr)
+		return false;
+
+	/* After a last child, libdw points at a closing zero, which the parent's sibling follows.
+	 */
+	for (u8 *end = next.addr; status; status = !*end)
+		if (!--walk->depth ||
+		    !dwarf_die_addr_die(dwarf_cu_getdwarf(walk->die.cu), ++end, &next) ||
+		    next.cu != walk->die.cu)
+			return false;
+	walk->die = next;
+	return true;
+}
+
 bool die_next_unit(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *die)
 {
 	Dwarf_Die split;
@@ -91,4 +119,89 @@ bool die_has_location_list(Dwarf_Die *die)
 		return false;
 	return location.form == DW_FORM_sec_offset || location.form == DW_FORM_loclistx ||
 	       location.form == DW_FORM_data4 || location.form == DW_FORM_data8;
+}
+
+bool is_same_source(const char *a, const char *b)
+{
+	struct span x = span_of(a), y = span_of(b);
+
+	span_take_prefix(&x, "./");
+	span_take_prefix(&y, "./");
+	if (x.size < y.size)
+		return is_same_source(b, a);
+	return y.size && span_strip_suffix(&x, (const char *)y.data) &&
+	       (!x.size || x.data[x.size - 1] == '/');
+}
+
+static void print_type(Dwarf_Die *owner, int depth, struct buf *out)
+{
+	static const char *const keywords[] = { [DW_TAG_structure_type] = "struct ",
+						[DW_TAG_union_type] = "union ",
+						[DW_TAG_enumeration_type] = "enum " };
+	static const char *const suffixes[] = { [DW_TAG_pointer_type] = "*",
+						[DW_TAG_array_type] = "*",
+						[DW_TAG_reference_type] = "&",
+						[DW_TAG_rvalue_reference_type] = "&&" };
+	Dwarf_Die type;
+
+	if (depth == DIE_DEPTH_MAX || !die_reference(owner, DW_AT_type, &type)) {
+		buf_puts(out, "void");
+		return;
+	}
+
+	size_t tag = (size_t)dwarf_tag(&type);
+	const char *name = dwarf_diename(&type);
+
+	if (tag < ARRAY_SIZE(keywords) && keywords[tag]) {
+		buf_printf(out, "%s%s", keywords[tag], name ? name : "");
+	} else if (name) {
+		buf_puts(out, name);
+	} else if (tag == DW_TAG_subroutine_type) {
+		buf_puts(out, "(function_type)");
+	} else {
+		print_type(&type, depth + 1, out);
+		if (tag < ARRAY_SIZE(suffixes) && suffixes[tag])
+			buf_puts(out, suffixes[tag]);
+	}
+}
+
+void die_print_type(Dwarf_Die *variable, struct buf *out)
+{
+	print_type(variable, 0, out);
+}
+
+bool die_next_statement(Dwarf_Die *unit, size_t *index, struct line_row *row)
+{
+	Dwarf_Lines *lines;
+	size_t count;
+
+	if (dwarf_getsrclines(unit, &lines, &count))
+		return false;
+	while (*index < count) {
+		Dwarf_Line *line = dwarf_onesrcline(lines, (*index)++);
+		bool is_statement, ends_sequence;
+
+		if (!dwarf_linebeginstatement(line, &is_statement) && is_statement &&
+		    !dwarf_lineendsequence(line, &ends_sequence) && !ends_sequence &&
+		    !dwarf_lineno(line, &row->line) && !dwarf_lineaddr(line, &row->address) &&
+		    (row->file = dwarf_linesrc(line, NULL, NULL)))
+			return true;
+	}
+	return false;
+}
+
+bool die_unit_has_file(Dwarf_Die *unit, const char *file)
+{
+	Dwarf_Files *files;
+	size_t count;
+
+	if (dwarf_getsrcfiles(unit, &files, &count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		const char *path = dwarf_filesrc(files, i, NULL, NULL);
+
+		if (path && is_same_source(path, file))
+			return true;
+	}
+	return false;
 }

@@ -6,15 +6,27 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include "base/bytes.h"
+#include "base/buf.h"
 
-/* Bounds every recursion, as a damaged file can nest or loop without end. */
+/* Deeper entries are skipped, as a damaged file can nest or loop without end. */
 #define DIE_DEPTH_MAX 128
 
 /* Declares `child` as each child of the entry that `parent` points to. */
 #define die_for_each_child(child, parent)                                                \
 	for (Dwarf_Die child, *more = dwarf_child(parent, &child) ? NULL : &child; more; \
 	     more = dwarf_siblingof(&child, &child) ? NULL : &child)
+
+/*
+ * Visits the entries below one, parents first. It only ever moves forward in the unit, so its time
+ * is linear even if damage makes the entries' children and siblings disagree.
+ */
+struct die_walk {
+	Dwarf_Die die;	    /* set it to the entry to start below */
+	unsigned int depth; /* 1 for that entry's children; at most DIE_DEPTH_MAX */
+};
+
+/* Moves to the next entry, which is a child of the current one only if `descend`. */
+bool die_walk_next(struct die_walk *walk, bool descend);
 
 /* Steps through the compilation units, split ones too. `*unit` starts as NULL. */
 bool die_next_unit(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *die);
@@ -32,6 +44,25 @@ bool die_type(Dwarf_Die *die, Dwarf_Die *type);
 
 /* The path in DW_AT_decl_file or DW_AT_call_file, or "". */
 const char *die_file(Dwarf_Die *die, unsigned int attribute);
+
+/* A row of the line table at which a statement starts. */
+struct line_row {
+	u64 address;
+	const char *file;
+	int line;
+};
+
+/* Steps through a unit's statements by address. `*index` starts as zero. */
+bool die_next_statement(Dwarf_Die *unit, size_t *index, struct line_row *row);
+
+/* True if the unit's line table names that file. */
+bool die_unit_has_file(Dwarf_Die *unit, const char *file);
+
+/* True if one path is the last components of the other. */
+bool is_same_source(const char *a, const char *b);
+
+/* Appends the type of a variable as perf probe names it: without qualifiers, as in "char*". */
+void die_print_type(Dwarf_Die *variable, struct buf *out);
 
 /* Where a function or an inlined copy starts. Zero if it has no code. */
 u64 die_entry(Dwarf_Die *die);

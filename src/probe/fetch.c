@@ -41,7 +41,7 @@ int fetch_set_add(struct fetch_set *set, enum arch arch, const char *text, struc
 {
 	struct error cause;
 	struct probe_parser parser = { .arch = arch, .arena = &set->arena, .err = &cause };
-	struct span rest = span_of(text), word;
+	struct span rest = span_trim_input(span_of(text)), word;
 
 	set->arch = arch;
 	span_take_word(&rest, &word);

@@ -8,6 +8,8 @@
 #define FENTRY_SIZE 9 /* ENDBR64 and the call */
 
 static const char optimized_out[] = "is optimized out here";
+const char location_in_pieces[] = "is split over several places here: fetch its members";
+const char location_not_set_yet[] = "is not in its stack slot yet: probe a later line";
 const char location_computed[] =
 	"is optimized out here: it could be computed, but a probe can only copy values";
 
@@ -262,9 +264,7 @@ static const char *choose_piece(struct location_ops *whole, u64 *offset, u64 siz
 			continue;
 		if (*offset < op->number) {
 			*whole = (struct location_ops){ whole->ops + start, i - start };
-			return size > op->number - *offset
-				       ? "is split over several places here: fetch its members"
-				       : NULL;
+			return size > op->number - *offset ? location_in_pieces : NULL;
 		}
 		*offset -= op->number;
 		start = i + 1;
@@ -334,7 +334,7 @@ const char *locate_variable(const struct program *program, struct point *point, 
 		(struct variable_location){ .in_memory = !e.is_value, .term = e.stack[e.size - 1] };
 	if (location->in_memory) {
 		if (is_before_frame(&e, &location->term))
-			return "is not in its stack slot yet: probe a later line";
+			return location_not_set_yet;
 		location->term.addend += offset;
 	} else if (offset >= sizeof(u64) || (offset && program_is_big_endian(program))) {
 		return location_computed;

@@ -39,6 +39,12 @@ const char *locate_variable(const struct program *program, struct point *point, 
 /* The reason when the value exists only as a calculation. */
 extern const char location_computed[];
 
+/* The reason at a function's entry, for a variable in the frame that is still to be made. */
+extern const char location_not_set_yet[];
+
+/* The reason when only its members can be fetched. */
+extern const char location_in_pieces[];
+
 /* Makes `term` stand for the word at the address that it stood for. False if that is too deep. */
 bool term_load(struct term *term);
 

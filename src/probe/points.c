@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/points.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 
-#include "probe/die.h"
-#include "symbols/demangle.h"
+#include "probe/functions.h"
+#include "probe/unit_index.h"
+
+/* Each pass is linear in the size of a unit. Bounding their number keeps the search linear. */
+#define PASSES_MAX (4 * POINTS_MAX)
+#define LISTED_FUNCTIONS_MAX 20
 
 struct sought_line {
 	const char *file;
@@ -19,73 +22,35 @@ struct point_search {
 	const struct notifier *notifier;
 	struct points *points;
 	int result; /* sticky */
+	unsigned int passes;
 
+	struct function_search named; /* the functions that the request names */
 	Dwarf_Die unit;
-	struct sought_line line;   /* that is sought in this unit; no file until it is known */
-	struct sought_line sought; /* the last line sought in any unit */
-	bool line_has_row;
+	struct unit_index index;
+	const void *judged_unit; /* the unit that `unit_is_optimized` tells of */
+	bool unit_is_optimized;
+
+	struct sought_line line;     /* that is sought in this unit; no file until it is known */
+	struct sought_line sought;   /* the last line sought in any unit */
 	bool saw_line_inside;	     /* a point lies in the function that was asked for */
 	unsigned int inlined_copies; /* skipped by a return probe, as they have no return */
 };
 
-/* Called for each function and inlined copy; `function` is the real one around it. */
-typedef void scope_fn(struct point_search *f, Dwarf_Die *scope, Dwarf_Die *function);
-
-static void walk_scopes(struct point_search *f, Dwarf_Die *parent, Dwarf_Die *function, int depth,
-			scope_fn *visit)
+static void fail_too_many(struct point_search *f)
 {
-	die_for_each_child(child, parent) {
-		Dwarf_Die *around = dwarf_tag(&child) == DW_TAG_subprogram ? &child : function;
-
-		if (around && die_is_function(&child))
-			visit(f, &child, around);
-		if (depth < DIE_DEPTH_MAX)
-			walk_scopes(f, &child, around, depth + 1, visit);
-	}
+	f->result = parser_fail(f->parser, f->request->point, "%.*s stands for more than %d places",
+				SPAN_ARG(f->request->point), POINTS_MAX);
 }
 
-/* True if one path is the last components of the other. */
-static bool same_file(const char *a, const char *b)
+/* Counts a pass over f->unit, and indexes that. False if the search has failed. */
+static bool start_pass(struct point_search *f)
 {
-	struct span x = span_of(a), y = span_of(b);
-
-	span_take_prefix(&x, "./");
-	span_take_prefix(&y, "./");
-	if (x.size < y.size)
-		return same_file(b, a);
-	return y.size && span_strip_suffix(&x, (const char *)y.data) &&
-	       (!x.size || x.data[x.size - 1] == '/');
-}
-
-static bool name_matches(const struct point_search *f, const char *name)
-{
-	return name && !fnmatch(f->request->function, name, 0);
-}
-
-static bool linkage_name_matches(const struct point_search *f, Dwarf_Die *scope)
-{
-	Dwarf_Attribute attribute;
-	const char *name =
-		dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute));
-
-	if (!name || !strstr(f->request->function, "::"))
-		return name_matches(f, name);
-
-	struct buf qualified = { 0 };
-
-	buf_demangle(&qualified, name);
-
-	bool matches = name_matches(f, buf_string(&qualified));
-
-	buf_free(&qualified);
-	return matches;
-}
-
-static bool is_requested(const struct point_search *f, Dwarf_Die *scope)
-{
-	return f->request->function &&
-	       (name_matches(f, dwarf_diename(scope)) || linkage_name_matches(f, scope)) &&
-	       (!f->request->file || same_file(die_file(scope, DW_AT_decl_file), f->request->file));
+	if (!f->result && ++f->passes > PASSES_MAX)
+		fail_too_many(f);
+	if (!f->result &&
+	    !(unit_index_load(&f->index, &f->unit) && unit_index_load_ranges(&f->index)))
+		f->result = error_nomem(f->parser->err);
+	return !f->result;
 }
 
 static bool is_found(const struct point_search *f, u64 address)
@@ -102,9 +67,7 @@ static void add_point(struct point_search *f, struct point point)
 	    is_found(f, point.address))
 		return;
 	if (f->points->list.count == POINTS_MAX)
-		f->result = parser_fail(f->parser, f->request->point,
-					"%.*s stands for more than %d places",
-					SPAN_ARG(f->request->point), POINTS_MAX);
+		fail_too_many(f);
 	else if (!vec_push(&f->points->list, point))
 		f->result = error_nomem(f->parser->err);
 }
@@ -127,39 +90,51 @@ static bool is_better_scope(struct point_search *f, Dwarf_Die *copy, struct poin
 	u64 start, best;
 
 	if (f->request->function)
-		return f->line.file && is_requested(f, copy);
+		return f->line.file && function_search_has(&f->named, copy);
 	if (!f->line.file)
 		return true;
-	if (!same_file(die_file(copy, DW_AT_decl_file), f->line.file) ||
+	if (!is_same_source(die_file(copy, DW_AT_decl_file), f->line.file) ||
 	    !die_number(copy, DW_AT_decl_line, &start) || start > f->line.number)
 		return false;
-	return !same_file(die_file(&point->scope, DW_AT_decl_file), f->line.file) ||
+	return !is_same_source(die_file(&point->scope, DW_AT_decl_file), f->line.file) ||
 	       !die_number(&point->scope, DW_AT_decl_line, &best) || best > f->line.number ||
 	       best <= start;
 }
 
-static void find_scope(struct point_search *f, Dwarf_Die *parent, int depth, struct point *point)
+/* The point at `address`, with its function's entry if f->unit has one. */
+static struct point point_in_unit(struct point_search *f, u64 address)
 {
-	die_for_each_child(child, parent) {
-		bool is_function = die_is_function(&child);
-		bool is_here = is_function && dwarf_haspc(&child, point->address) > 0;
+	struct point point = { .address = address };
 
-		if (is_here && dwarf_tag(&child) == DW_TAG_subprogram)
-			*point = point_in(&child, &child, point->address);
-		else if (is_here && point->has_dwarf && is_better_scope(f, &child, point))
-			*point = point_in(&child, &point->function, point->address);
-		if (depth < DIE_DEPTH_MAX)
-			find_scope(f, &child, depth + 1, point);
+	if (!start_pass(f))
+		return point;
+	vec_for_each(range, &f->index.ranges) {
+		Dwarf_Die *die = &f->index.functions.items[range->function].die;
+
+		if (address < range->start || address >= range->end)
+			continue;
+		if (dwarf_tag(die) == DW_TAG_subprogram)
+			point = point_in(die, die, address);
+		else if (point.has_dwarf && is_better_scope(f, die, &point))
+			point = point_in(die, &point.function, address);
 	}
+	return point;
 }
 
-static bool is_optimized(Dwarf_Die *die, int depth)
+static bool is_optimized(Dwarf_Die *die)
 {
-	die_for_each_child(child, die)
-		if (die_has_location_list(&child) ||
-		    (depth < DIE_DEPTH_MAX && is_optimized(&child, depth + 1)))
+	for (struct die_walk walk = { .die = *die }; die_walk_next(&walk, true);)
+		if (die_has_location_list(&walk.die))
 			return true;
 	return false;
+}
+
+static bool unit_is_optimized(struct point_search *f)
+{
+	if (f->judged_unit != f->unit.addr)
+		f->unit_is_optimized = is_optimized(&f->unit);
+	f->judged_unit = f->unit.addr;
+	return f->unit_is_optimized;
 }
 
 static bool keeps_parameters_in_frame(Dwarf_Die *function)
@@ -210,8 +185,8 @@ static void skip_prologue(struct point_search *f, struct point *point)
 	const struct request *request = f->request;
 
 	if (!point->has_dwarf || point->address != point->entry || request->is_return ||
-	    !request_has_variables(request) || is_optimized(&point->function, 0) ||
-	    (!keeps_parameters_in_frame(&point->function) && is_optimized(&f->unit, 0)))
+	    !request_has_variables(request) || !start_pass(f) || is_optimized(&point->function) ||
+	    (!keeps_parameters_in_frame(&point->function) && unit_is_optimized(f)))
 		return;
 	point->address = end_of_prologue(&f->unit, point);
 	if (point->address != point->entry)
@@ -228,19 +203,17 @@ static void fail_past_end(struct point_search *f)
 			    SPAN_ARG(f->request->point));
 }
 
-static void visit_entry(struct point_search *f, Dwarf_Die *scope, Dwarf_Die *function)
+static void add_entry(struct point_search *f, Dwarf_Die *scope, Dwarf_Die *function)
 {
-	if (!is_requested(f, scope) || !program_has_code_at(f->program, die_entry(scope)))
-		return;
-
 	struct point point = point_in(scope, function, die_entry(scope) + f->request->offset);
+	bool is_inlined = scope->addr != function->addr;
 
-	if (f->request->is_return && scope != function) {
+	if (f->request->is_return && is_inlined) {
 		f->inlined_copies++;
 	} else if (f->request->offset && dwarf_haspc(function, point.address) <= 0) {
 		fail_past_end(f);
 	} else {
-		if (scope == function)
+		if (!is_inlined)
 			skip_prologue(f, &point);
 		add_point(f, point);
 	}
@@ -248,13 +221,14 @@ static void visit_entry(struct point_search *f, Dwarf_Die *scope, Dwarf_Die *fun
 
 static void add_line_point(struct point_search *f, u64 address)
 {
-	struct point point = { .address = address };
+	if (!program_has_code_at(f->program, address) || is_found(f, address))
+		return;
 
-	if (program_has_code_at(f->program, address))
-		find_scope(f, &f->unit, 0, &point);
+	struct point point = point_in_unit(f, address);
+
 	if (!point.has_dwarf)
 		return;
-	f->saw_line_inside |= is_requested(f, &point.scope);
+	f->saw_line_inside |= function_search_has(&f->named, &point.scope);
 	add_point(f, point);
 }
 
@@ -264,76 +238,75 @@ static bool is_sought_line(const struct point_search *f, Dwarf_Die *die,
 	u64 number;
 
 	return die_number(die, line_attribute, &number) && number == f->line.number &&
-	       same_file(die_file(die, file_attribute), f->line.file);
-}
-
-/* A function's first line need not have a row in the line table, nor an inlined call. */
-static void visit_line(struct point_search *f, Dwarf_Die *scope, Dwarf_Die *function UNUSED)
-{
-	if (is_sought_line(f, scope, DW_AT_decl_file, DW_AT_decl_line) ||
-	    (!f->line_has_row && is_sought_line(f, scope, DW_AT_call_file, DW_AT_call_line)))
-		add_line_point(f, die_entry(scope));
+	       is_same_source(die_file(die, file_attribute), f->line.file);
 }
 
 static void find_line(struct point_search *f)
 {
-	Dwarf_Lines *lines;
-	size_t count;
+	struct line_row row;
+	bool has_row = false;
 
-	if (dwarf_getsrclines(&f->unit, &lines, &count))
-		return;
-	f->line_has_row = false;
-	for (size_t i = 0; i < count; i++) {
-		Dwarf_Line *row = dwarf_onesrcline(lines, i);
-		bool is_statement, ends_sequence;
-		Dwarf_Addr address;
-		const char *file;
-		int number;
-
-		if (!dwarf_lineno(row, &number) && (u64)number == f->line.number &&
-		    !dwarf_linebeginstatement(row, &is_statement) && is_statement &&
-		    !dwarf_lineendsequence(row, &ends_sequence) && !ends_sequence &&
-		    (file = dwarf_linesrc(row, NULL, NULL)) && same_file(file, f->line.file) &&
-		    !dwarf_lineaddr(row, &address)) {
-			f->line_has_row = true;
-			add_line_point(f, address);
+	for (size_t i = 0; !f->result && die_next_statement(&f->unit, &i, &row);) {
+		if ((u64)row.line == f->line.number && is_same_source(row.file, f->line.file)) {
+			has_row = true;
+			add_line_point(f, row.address);
 		}
 	}
-	walk_scopes(f, &f->unit, NULL, 0, visit_line);
+
+	/* A function's first line need not have a row in the line table, nor an inlined call. */
+	if (!f->result && !unit_index_load(&f->index, &f->unit))
+		f->result = error_nomem(f->parser->err);
+	for (size_t i = 0; !f->result && i < f->index.functions.count; i++) {
+		Dwarf_Die *die = &f->index.functions.items[i].die;
+
+		if (is_sought_line(f, die, DW_AT_decl_file, DW_AT_decl_line) ||
+		    (!has_row && is_sought_line(f, die, DW_AT_call_file, DW_AT_call_line)))
+			add_line_point(f, die_entry(die));
+	}
 }
 
-static void visit_for_line(struct point_search *f, Dwarf_Die *scope, Dwarf_Die *function UNUSED)
+static void find_line_of_function(struct point_search *f, Dwarf_Die *function)
 {
 	u64 start;
 
-	if (!is_requested(f, scope) || !die_entry(scope) ||
-	    !die_number(scope, DW_AT_decl_line, &start))
+	if (!die_number(function, DW_AT_decl_line, &start))
 		return;
 
-	struct sought_line line = { die_file(scope, DW_AT_decl_file), start + f->request->line };
+	struct sought_line line = { die_file(function, DW_AT_decl_file), start + f->request->line };
 
 	if (f->line.file == line.file && f->line.number == line.number)
 		return;
 	f->line = f->sought = line;
-	find_line(f);
+	if (start_pass(f))
+		find_line(f);
 }
 
 static void find_in_dwarf(struct point_search *f)
 {
-	const struct request *request = f->request;
+	if (!function_search_dwarf(&f->named, f->request->file))
+		f->result = error_nomem(f->parser->err);
+	for (size_t i = 0; !f->result && i < f->named.functions.count; i++) {
+		struct found_function *found = &f->named.functions.items[i];
 
-	for (Dwarf_CU *unit = NULL;
-	     !f->result && die_next_unit(f->program->dwarf, &unit, &f->unit);) {
-		f->line = (struct sought_line){ request->function ? NULL : request->file,
-						(u64)request->line };
-		if (request->function)
-			walk_scopes(f, &f->unit, NULL, 0,
-				    request->line ? visit_for_line : visit_entry);
+		if (f->unit.addr != found->unit.addr)
+			f->line.file = NULL;
+		f->unit = found->unit;
+		if (f->request->line)
+			find_line_of_function(f, &found->die);
 		else
-			find_line(f);
+			add_entry(f, &found->die, &found->outermost);
 	}
-	if (request->function && request->line && !f->saw_line_inside)
+	if (f->request->line && !f->saw_line_inside)
 		f->points->list.count = 0;
+}
+
+static void find_in_file(struct point_search *f)
+{
+	f->line = (struct sought_line){ f->request->file, (u64)f->request->line };
+	for (Dwarf_CU *unit = NULL;
+	     !f->result && die_next_unit(f->program->dwarf, &unit, &f->unit);)
+		if (die_unit_has_file(&f->unit, f->line.file))
+			find_line(f);
 }
 
 /* The point at `address`, with its function's DWARF entry if it has one. */
@@ -342,49 +315,51 @@ static struct point point_at(struct point_search *f, u64 address)
 	struct point point = { .address = address };
 
 	for (Dwarf_CU *unit = NULL;
-	     !point.has_dwarf && die_next_unit(f->program->dwarf, &unit, &f->unit);)
+	     !f->result && !point.has_dwarf && die_next_unit(f->program->dwarf, &unit, &f->unit);)
 		if (dwarf_haspc(&f->unit, address) > 0)
-			find_scope(f, &f->unit, 0, &point);
+			point = point_in_unit(f, address);
 	return point;
 }
 
-static void add_symbol_point(struct point_search *f, const struct program_symbol *symbol,
-			     const char *name)
+static void add_symbol_point(struct point_search *f, const struct found_symbol *found)
 {
+	const struct program_symbol *symbol = &found->symbol;
 	struct point point = point_at(f, symbol->address + f->request->offset);
 
 	point.entry = symbol->address;
-	point.name = span_copy(f->parser->arena, span_of(name));
-	if (!point.name)
-		f->result = error_nomem(f->parser->err);
-	else if (symbol->size && f->request->offset >= symbol->size)
+	point.name = found->name;
+	if (symbol->size && f->request->offset >= symbol->size)
 		fail_past_end(f);
 	if (symbol->is_indirect && !is_found(f, point.address))
 		notify(f->notifier, PTD_NOTICE_INFO,
 		       "%s is an indirect function: this code only picks an implementation, once",
-		       name);
+		       found->name);
 	skip_prologue(f, &point);
 	add_point(f, point);
 }
 
-static void find_in_symbols(struct point_search *f, bool old_versions)
+static void find_in_symbols(struct point_search *f)
 {
-	struct buf name = { 0 }, demangled = { 0 };
-	struct program_symbol symbol;
-	struct symbol_walk walk;
+	if (!function_search_symbols(&f->named))
+		f->result = error_nomem(f->parser->err);
+	for (size_t i = 0; !f->result && i < f->named.symbols.count; i++)
+		add_symbol_point(f, &f->named.symbols.items[i]);
+}
 
-	for (symbol_walk_start(f->program, &walk);
-	     !f->result && symbol_walk_next(&walk, &symbol);) {
-		if (!symbol.is_function || symbol.is_old_version != old_versions)
-			continue;
-		name.size = demangled.size = 0;
-		buf_append(&name, symbol.name.data, symbol.name.size);
-		buf_demangle(&demangled, buf_string(&name));
-		if (name_matches(f, buf_string(&name)) || name_matches(f, buf_string(&demangled)))
-			add_symbol_point(f, &symbol, buf_string(&demangled));
+static void find_markers(struct point_search *f)
+{
+	struct sdt_markers markers = { 0 };
+
+	f->result = sdt_markers_find(f->program, f->request->marker, f->notifier, &markers,
+				     f->parser->err);
+	for (size_t i = 0; !f->result && i < markers.list.count; i++) {
+		struct point point = point_at(f, markers.list.items[i].address);
+
+		point.marker = markers.list.items[i];
+		point.name = point.marker.name;
+		add_point(f, point);
 	}
-	buf_free(&name);
-	buf_free(&demangled);
+	vec_free(&markers.list);
 }
 
 /* 0xNUMBER is a file offset, as in perf; or an address, if there is no code at that offset. */
@@ -414,6 +389,10 @@ static int explain_absence(struct point_search *f)
 	struct probe_parser *p = f->parser;
 	const char *path = f->program->path;
 
+	if (request->marker)
+		return parser_fail(p, request->point,
+				   "there is no marker %s in %s: --markers lists them",
+				   request->marker, path);
 	if ((request->line || request->file) && !f->program->dwarf)
 		return parser_fail(p, request->point,
 				   "%s has no debug information, which files and "
@@ -427,12 +406,74 @@ static int explain_absence(struct point_search *f)
 		return parser_fail(
 			p, request->point, "%s has no code at its line %d, which is %s:%" PRIu64,
 			request->function, request->line, f->sought.file, f->sought.number);
+	if (!request->file && !f->named.functions.count)
+		p->unknown_function = request->function;
 	if (request->function)
 		return parser_fail(p, request->point, "there is no function %s%s%s in %s",
 				   request->function, request->file ? " from " : "",
 				   request->file ? request->file : "", path);
 	return parser_fail(p, request->point, "there is no code at %.*s in %s",
 			   SPAN_ARG(request->point), path);
+}
+
+/* One of several functions that a name stands for. */
+struct candidate_function {
+	const char *signature;
+	const char *file; /* "" without debug information */
+	u64 line;
+};
+
+static bool is_listed(const struct candidate_function *list, size_t count,
+		      const struct candidate_function *one)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcmp(list[i].signature, one->signature) && list[i].line == one->line &&
+		    is_same_source(list[i].file, one->file) == (bool)*one->file)
+			return true;
+	return false;
+}
+
+static void tell_of_several(struct point_search *f)
+{
+	struct candidate_function list[LISTED_FUNCTIONS_MAX + 1];
+	struct function_search *named = &f->named;
+	size_t total = named->symbols.count ? named->symbols.count : named->functions.count;
+	size_t count = 0;
+
+	for (size_t i = 0; i < total && count < ARRAY_SIZE(list); i++) {
+		struct candidate_function *one = &list[count];
+
+		*one = (struct candidate_function){ .file = "" };
+		if (named->symbols.count) {
+			one->signature = named->symbols.items[i].signature;
+		} else {
+			one->signature = named->functions.items[i].signature;
+			one->file = die_file(&named->functions.items[i].die, DW_AT_decl_file);
+			die_number(&named->functions.items[i].die, DW_AT_decl_line, &one->line);
+		}
+		count += !is_listed(list, count, one);
+	}
+	if (count < 2)
+		return;
+	notify(f->notifier, PTD_NOTICE_INFO,
+	       "%s stands for %s%zu functions; a scope, parameters or @FILE picks one:",
+	       f->request->function, count > LISTED_FUNCTIONS_MAX ? "more than " : "",
+	       MIN(count, LISTED_FUNCTIONS_MAX));
+	for (size_t i = 0; i < MIN(count, LISTED_FUNCTIONS_MAX); i++)
+		notify(f->notifier, PTD_NOTICE_INFO, "  %s%s%s", list[i].signature,
+		       *list[i].file ? "@" : "", list[i].file);
+}
+
+static void find_function(struct point_search *f)
+{
+	const struct request *request = f->request;
+
+	f->named.pattern = name_pattern_for(request->function);
+	find_in_dwarf(f);
+	if (!f->result && !f->points->list.count && !request->file && !request->line)
+		find_in_symbols(f);
+	if (!f->named.pattern.has_wildcard)
+		tell_of_several(f);
 }
 
 int points_find(const struct program *program, const struct request *request,
@@ -442,24 +483,24 @@ int points_find(const struct program *program, const struct request *request,
 				  .request = request,
 				  .parser = parser,
 				  .notifier = notifier,
-				  .points = points };
-	bool symbols_can_tell = request->function && !request->file && !request->line;
+				  .points = points,
+				  .named = { .program = program, .arena = parser->arena } };
 
-	if (request->function || request->file)
-		find_in_dwarf(&f);
+	if (request->marker)
+		find_markers(&f);
+	else if (request->function)
+		find_function(&f);
+	else if (request->file)
+		find_in_file(&f);
 	else
 		find_address(&f);
-	if (symbols_can_tell && !points->list.count)
-		find_in_symbols(&f, false);
-	if (symbols_can_tell && !points->list.count)
-		find_in_symbols(&f, true);
-	if (f.result)
-		return f.result;
-	if (!points->list.count)
-		return explain_absence(&f);
-	if (f.inlined_copies)
+	if (!f.result && !points->list.count)
+		f.result = explain_absence(&f);
+	if (!f.result && f.inlined_copies)
 		notify(notifier, PTD_NOTICE_INFO,
 		       "%s is also inlined in %u places, which have no return", request->function,
 		       f.inlined_copies);
-	return 0;
+	function_search_free(&f.named);
+	unit_index_free(&f.index);
+	return f.result;
 }

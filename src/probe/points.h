@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Finds the instructions that a request's function, line or address stands for. */
+/* Finds the instructions that a request's function, line, address or marker stands for. */
 #ifndef PTD_PROBE_POINTS_H
 #define PTD_PROBE_POINTS_H
 
-#include "probe/program.h"
+#include "probe/markers.h"
 #include "probe/request.h"
 
 #define POINTS_MAX 1024
@@ -18,6 +18,8 @@ struct point {
 	Dwarf_Die function;
 
 	Dwarf_Die scope; /* `function`, or the inlined copy of the one that was asked for */
+
+	struct sdt_marker marker; /* if the request names one; otherwise its name is NULL */
 };
 
 struct points {

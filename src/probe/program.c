@@ -2,7 +2,6 @@
 #include "probe/program.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 #include "base/file.h"
 #include "probe/tokens.h"
@@ -13,14 +12,12 @@
 
 static void open_debug_information(struct program *program)
 {
-	struct search search = { .path = program->path };
 	struct elf_section section;
 	const struct elf_file *file = &program->image;
 
-	snprintf(search.found, sizeof(search.found), "%s", program->path);
 	if (!elf_section_named(file, ".debug_info", &section) &&
 	    !elf_section_named(file, ".zdebug_info", &section)) {
-		if (!search_debug_file(&search, &program->image, &program->debug)) {
+		if (!open_local_debug_file(program->path, &program->image, &program->debug)) {
 			program->debug.elf = NULL;
 			return;
 		}
@@ -68,14 +65,32 @@ void symbol_walk_start(const struct program *program, struct symbol_walk *walk)
 {
 	struct elf_section versions;
 
-	*walk = (struct symbol_walk){ 0 };
-	if (elf_symtab_named(&program->image, ".symtab", &walk->table) ||
-	    (program->debug.elf && elf_symtab_named(&program->debug, ".symtab", &walk->table)))
+	*walk = (struct symbol_walk){ .file = &program->image };
+	if (elf_symtab_named(&program->image, ".symtab", &walk->table))
 		return;
+	if (program->debug.elf && elf_symtab_named(&program->debug, ".symtab", &walk->table)) {
+		walk->file = &program->debug;
+		return;
+	}
 	if (!elf_symtab_named(&program->image, ".dynsym", &walk->table))
 		walk->table.symbols = NULL;
 	else if (elf_section_named(&program->image, ".gnu.version", &versions))
 		walk->versions = elf_getdata(versions.scn, NULL);
+}
+
+/* Names such as $x only tell arm64's code from its data. */
+static bool is_label(const struct symbol_walk *walk, const GElf_Sym *entry, struct span name)
+{
+	struct elf_section section;
+
+	if (GELF_ST_TYPE(entry->st_info) != STT_NOTYPE || name.data[0] == '$' ||
+	    GELF_ST_VISIBILITY(entry->st_other) == STV_HIDDEN ||
+	    !elf_section_at(walk->file, entry->st_shndx, &section))
+		return false;
+
+	const char *place = elf_section_name(walk->file, &section);
+
+	return place && (strstr(place, "text") || strstr(place, "data"));
 }
 
 bool symbol_walk_next(struct symbol_walk *walk, struct program_symbol *symbol)
@@ -86,9 +101,11 @@ bool symbol_walk_next(struct symbol_walk *walk, struct program_symbol *symbol)
 	while (walk->table.symbols && elf_symtab_get(&walk->table, ++walk->index, &entry, &name)) {
 		int type = GELF_ST_TYPE(entry.st_info);
 		GElf_Versym flags = 0;
+		bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
 
-		if (entry.st_shndx == SHN_UNDEF ||
-		    (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_OBJECT))
+		if (entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS || !name.size ||
+		    !(is_function || type == STT_OBJECT ||
+		      (walk->with_labels && is_label(walk, &entry, name))))
 			continue;
 		gelf_getversym(walk->versions, (int)walk->index, &flags);
 
@@ -99,7 +116,7 @@ bool symbol_walk_next(struct symbol_walk *walk, struct program_symbol *symbol)
 			.name = name,
 			.address = entry.st_value,
 			.size = entry.st_size,
-			.is_function = type != STT_OBJECT,
+			.is_function = is_function,
 			.is_indirect = type == STT_GNU_IFUNC,
 			.is_old_version = is_old || (flags & VERSION_HIDDEN),
 		};
@@ -122,6 +139,23 @@ bool program_symbol_address(const struct program *program, const char *name, u64
 {
 	return elf_symbol_address(&program->image, name, address) ||
 	       (program->debug.elf && elf_symbol_address(&program->debug, name, address));
+}
+
+bool program_unique_symbol(const struct program *program, const char *name, u64 *address)
+{
+	struct program_symbol symbol;
+	struct symbol_walk walk;
+	bool found = false;
+
+	for (symbol_walk_start(program, &walk); symbol_walk_next(&walk, &symbol);) {
+		if (!span_equals(symbol.name, name))
+			continue;
+		if (found && *address != symbol.address)
+			return false;
+		*address = symbol.address;
+		found = true;
+	}
+	return found;
 }
 
 bool program_has_code_at(const struct program *program, u64 address)

@@ -6,8 +6,8 @@
 #include <elfutils/libdw.h>
 #include <limits.h>
 
-#include "base/arch.h"
 #include "base/error.h"
+#include "probe/registers.h"
 #include "symbols/elf_file.h"
 
 struct program {
@@ -30,9 +30,11 @@ struct program_symbol {
 };
 
 struct symbol_walk {
+	const struct elf_file *file;
 	struct elf_symtab table;
 	Elf_Data *versions; /* or NULL */
 	size_t index;
+	bool with_labels; /* also give symbols without a type, as perf probe does */
 };
 
 /* PTD_E_IO, or PTD_E_FORMAT if it is not a linked ELF file. Close it only after success. */
@@ -48,11 +50,27 @@ bool program_symbol_at(const struct program *program, u64 address, struct progra
 
 bool program_symbol_address(const struct program *program, const char *name, u64 *address);
 
+/* False unless all symbols of that name have one address; static ones need not. */
+bool program_unique_symbol(const struct program *program, const char *name, u64 *address);
+
 /* False for the addresses that a linker leaves in the debug information of discarded code. */
 bool program_has_code_at(const struct program *program, u64 address);
 
 /* The address at which the byte at a file offset is loaded. */
 bool program_address_of(const struct program *program, u64 offset, u64 *address);
+
+static inline bool program_is_x86_64(const struct program *program)
+{
+	return program->image.header.e_machine == EM_X86_64 &&
+	       program->image.header.e_ident[EI_CLASS] == ELFCLASS64;
+}
+
+/* True if the registers that hold its variables can be named in a probe. */
+static inline bool program_has_known_registers(const struct program *program)
+{
+	return arch_has_probe_registers(program->arch) &&
+	       program->image.header.e_ident[EI_CLASS] == ELFCLASS64;
+}
 
 static inline bool program_is_big_endian(const struct program *program)
 {

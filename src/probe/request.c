@@ -3,6 +3,8 @@
 
 #include <ctype.h>
 
+#include "probe/source_name.h"
+
 #define LINE_MAX_NUMBER 100000000
 
 bool is_definition_line(struct span text)
@@ -37,22 +39,16 @@ bool request_has_variables(const struct request *request)
 	return false;
 }
 
-/* Up to the next modifier. A backslash quotes a character, and C++'s "::" needs none. */
+/* Takes a name up to the next modifier, without the backslashes that quote its characters. */
 static const char *take_name(struct arena *arena, struct span *text)
 {
-	char *name = arena_alloc(arena, text->size + 1), *out = name;
+	struct span quoted = span_take_name(text, ":+@%;");
+	char *name = arena_alloc(arena, quoted.size + 1), *out = name;
 
-	while (name && text->size) {
-		if (span_take_prefix(text, "::")) {
-			out = put_literal(out, "::");
-			continue;
-		}
-		if (strchr(":+@%;", text->data[0]))
-			break;
-		if (text->size > 1)
-			span_take_prefix(text, "\\");
-		*out++ = (char)text->data[0];
-		*text = span_after(*text, 1);
+	for (size_t i = 0; name && i < quoted.size; i++) {
+		if (quoted.data[i] == '\\' && i + 1 < quoted.size)
+			i++;
+		*out++ = (char)quoted.data[i];
 	}
 	return name;
 }
@@ -94,6 +90,26 @@ static int parse_modifier(struct probe_parser *p, struct span *text, struct requ
 		return parser_fail(p, whole, "%.*s is not +OFFSET, :LINE or %%return",
 				   SPAN_ARG(whole));
 	return 0;
+}
+
+/* perf takes sdt_PROVIDER:NAME too, which differs from FUNCTION:LINE by its NAME. */
+static bool is_marker(struct span text)
+{
+	if (span_take_prefix(&text, "%"))
+		return true;
+	return span_take_prefix(&text, "sdt_") &&
+	       (span_take_name(&text, ":"), span_take_prefix(&text, ":")) && text.size &&
+	       !span_starts_with_digit(text);
+}
+
+static int parse_marker(struct probe_parser *p, struct span text, struct request *request)
+{
+	request->point = text;
+	if (!span_has(text, ':') || span_has(span_after(text, 1), '%') || span_has(text, '+'))
+		return parser_fail(p, text,
+				   "a marker is %%sdt_PROVIDER:NAME, with no offset or %%return");
+	request->marker = span_copy(p->arena, text);
+	return request->marker ? 0 : error_nomem(p->err);
 }
 
 static int parse_point(struct probe_parser *p, struct span text, struct request *request)
@@ -161,16 +177,22 @@ static int parse_arg(struct probe_parser *p, struct span word, struct request_ar
 
 int request_parse(struct probe_parser *p, struct span text, struct request *request)
 {
-	struct span names, point, word;
+	struct span word;
 	int result = 0;
 
 	memset(request, 0, sizeof(*request));
-	span_take_word(&text, &names);
-	point = names;
-	if (span_split(&names, '=', &point))
+	text = span_trim(text);
+
+	struct span point = span_take_name(&text, " \t\r\n"), rest = point;
+	struct span names = span_take_name(&rest, "=");
+
+	if (span_take_prefix(&rest, "=")) {
+		point = rest;
 		result = parse_names(p, names, request);
+	}
 	if (!result)
-		result = parse_point(p, point, request);
+		result = is_marker(point) ? parse_marker(p, point, request)
+					  : parse_point(p, point, request);
 	while (!result && span_take_word(&text, &word)) {
 		if (request->arg_count == PROBE_ARGS_MAX)
 			return parser_fail(p, word, "a probe takes at most %d arguments",
@@ -178,4 +200,51 @@ int request_parse(struct probe_parser *p, struct span text, struct request *requ
 		result = parse_arg(p, word, &request->args[request->arg_count++]);
 	}
 	return result;
+}
+
+static bool take_line_number(struct span *text, int *line)
+{
+	u64 number;
+
+	if (!span_to_u64(span_take_until(text, "+-"), &number) || number > LINE_MAX_NUMBER)
+		return false;
+	*line = (int)number;
+	return true;
+}
+
+static bool parse_line_range(struct span text, struct line_request *request)
+{
+	if (!span_take_prefix(&text, ":") || !take_line_number(&text, &request->first))
+		return false;
+	if (!text.size)
+		return true;
+
+	bool is_count = text.data[0] == '+';
+
+	text = span_after(text, 1);
+	if (!take_line_number(&text, &request->last))
+		return false;
+	if (is_count)
+		request->last += request->first - 1;
+	return !text.size && request->first <= request->last;
+}
+
+int line_request_parse(struct probe_parser *p, struct span text, struct line_request *request)
+{
+	struct span rest = text;
+	const char *name = take_name(p->arena, &rest);
+	bool has_file = span_take_prefix(&rest, "@");
+
+	*request = (struct line_request){ .text = text, .last = -1 };
+	if (!name || (has_file && !(request->file = take_name(p->arena, &rest))))
+		return error_nomem(p->err);
+	if (!has_file && strpbrk(name, "./"))
+		request->file = name;
+	else
+		request->function = name;
+	if (!*name || (rest.size && !parse_line_range(rest, request)))
+		return parser_fail(
+			p, *name ? rest : text,
+			"write FUNCTION[@FILE] or FILE, then :FIRST, :FIRST-LAST or :FIRST+COUNT");
+	return 0;
 }

@@ -4,7 +4,8 @@
  *
  *	[[GROUP:]EVENT=]FUNCTION[@FILE][+OFFSET|:LINE|%return] [[NAME=]VARIABLE[:TYPE]]...
  *
- * FILE:LINE or 0xADDRESS can stand for the function, and a fetch argument for a variable.
+ * FILE:LINE, 0xADDRESS or %sdt_PROVIDER:NAME can stand for the function, and a fetch argument
+ * for a variable.
  */
 #ifndef PTD_PROBE_REQUEST_H
 #define PTD_PROBE_REQUEST_H
@@ -30,12 +31,13 @@ struct request_arg {
 
 struct request {
 	struct span point; /* the first word, without the names */
-	const char *group; /* these four may be NULL */
+	const char *group; /* these five may be NULL */
 	const char *event;
 	const char *function; /* may hold wildcards */
 	const char *file;
-	u64 offset; /* from the function; the address if there is no function or file */
-	int line;   /* counted from the function's own, if there is a function */
+	const char *marker; /* %sdt_PROVIDER:NAME; may hold wildcards */
+	u64 offset;	    /* from the function; the address if there is no function or file */
+	int line;	    /* counted from the function's own, if there is a function */
 	bool is_return;
 	unsigned int arg_count;
 	struct request_arg args[PROBE_ARGS_MAX];
@@ -43,6 +45,17 @@ struct request {
 
 /* `request` points into `text`. */
 int request_parse(struct probe_parser *parser, struct span text, struct request *request);
+
+/* The lines to list: FUNCTION[@FILE] or FILE, then [:FIRST[-LAST|+COUNT]]. */
+struct line_request {
+	struct span text;
+	const char *function; /* or NULL */
+	const char *file;     /* or NULL */
+	int first;	      /* both count from the function's own line, if there is a function */
+	int last;	      /* negative if it is not given */
+};
+
+int line_request_parse(struct probe_parser *parser, struct span text, struct line_request *request);
 
 /* True if any argument needs debug information. */
 bool request_has_variables(const struct request *request);

@@ -7,6 +7,7 @@
 #include "probe/die.h"
 #include "probe/scope.h"
 #include "probe/site_check.h"
+#include "probe/source_name.h"
 #include "probe/variable.h"
 
 /* perf's mark for a variable that some of an event's sites lack. */
@@ -25,7 +26,7 @@ struct event_sites {
 
 static bool has_wildcard(const struct request *request)
 {
-	return request->function && strpbrk(request->function, "*?[");
+	return request->function && name_has_wildcard(request->function);
 }
 
 static void print_group(const struct resolver *r, const struct request *request, struct buf *out)
@@ -43,10 +44,30 @@ static void print_group(const struct resolver *r, const struct request *request,
 		buf_putc(out, *c);
 }
 
-static int print_head(struct resolver *r, const struct request *request, const char *function,
+static int print_marker_names(struct resolver *r, const struct request *request,
+			      const struct sdt_marker *marker, struct buf *out)
+{
+	const char *provider = identifier_from(r->parser.arena, span_of(marker->provider));
+	const char *name = identifier_from(r->parser.arena, span_of(marker->name));
+
+	if (!provider || !name)
+		return error_nomem(r->parser.err);
+	buf_printf(out, "%s%.*s/%.*s ", request->group ? "" : "sdt_",
+		   PROBE_NAME_MAX - (request->group ? 0 : (int)strlen("sdt_")),
+		   request->group ? request->group : provider, PROBE_NAME_MAX,
+		   request->event ? request->event : name);
+	return 0;
+}
+
+/* `point` is NULL for a probe that the kernel finds by name. */
+static int print_head(struct resolver *r, const struct request *request, const struct point *point,
 		      struct buf *out)
 {
+	const char *function = point ? point->name : NULL;
+
 	buf_puts(out, r->ptwrite ? "ptw:" : request->is_return ? "r:" : "p:");
+	if (point && request->marker)
+		return print_marker_names(r, request, &point->marker, out);
 	print_group(r, request, out);
 	buf_putc(out, '/');
 	if (request->event) {
@@ -114,7 +135,7 @@ static int print_site(struct resolver *r, const struct request *request, const s
 	u64 offset;
 
 	if (!result)
-		result = print_head(r, request, point->name, out);
+		result = print_head(r, request, point, out);
 	if (result)
 		return result;
 	if (r->program->is_kernel)
@@ -123,6 +144,17 @@ static int print_site(struct resolver *r, const struct request *request, const s
 		return error_fail(r->parser.err, PTD_E_FORMAT, "%s holds no code",
 				  r->program->path);
 	buf_printf(out, "%s:0x%" PRIx64, r->program->path, offset);
+	if (!point->marker.semaphore)
+		return 0;
+	if (r->ptwrite)
+		return parser_fail(&r->parser, request->point,
+				   SDT_SEMAPHORE_PROBLEM ": use a classic probe");
+	if (!elf_file_offset(&r->program->image, point->marker.semaphore, &offset))
+		return error_fail(r->parser.err, PTD_E_FORMAT,
+				  "the semaphore of %s:%s, at 0x%" PRIx64 ", is not in the file",
+				  point->marker.provider, point->marker.name,
+				  point->marker.semaphore);
+	buf_printf(out, "(0x%" PRIx64 ")", offset);
 	return 0;
 }
 
@@ -131,13 +163,16 @@ static int fetch_everywhere(struct event_sites *e, const struct request_arg *arg
 			    const struct variable_fetch **found)
 {
 	struct resolver *r = e->resolver;
+	struct variable_query query = { .program = r->program,
+					.arg = arg,
+					.parser = &r->parser,
+					.is_return = e->request->is_return };
 
 	*found = NULL;
 	for (size_t i = e->count; i--;) {
 		e->fetches[i] = (struct variable_fetch){ 0 };
 
-		int result = variable_fetch(r->program, &e->points[i], e->request->is_return, arg,
-					    &r->parser, &e->fetches[i]);
+		int result = variable_fetch(&query, &e->points[i], &e->fetches[i]);
 
 		if (!result)
 			*found = &e->fetches[i];
@@ -158,8 +193,8 @@ static int add_variable(struct event_sites *e, const struct request_arg *arg)
 		return result;
 
 	bool is_string = strstr(found->type, "string");
-	struct variable_fetch absent = { is_string ? ABSENT_STRING : ABSENT_NUMBER,
-					 is_string ? "string" : found->type, false };
+	struct variable_fetch absent = { .fetch = is_string ? ABSENT_STRING : ABSENT_NUMBER,
+					 .type = is_string ? "string" : found->type };
 
 	for (size_t i = 0; i < e->count; i++) {
 		const struct variable_fetch *own = e->fetches[i].fetch ? &e->fetches[i] : &absent;
@@ -177,45 +212,76 @@ static int add_variable(struct event_sites *e, const struct request_arg *arg)
 	if (found->loses_sign)
 		notify(notifier, PTD_NOTICE_INFO,
 		       "%s is signed, but the kernel reads bits as unsigned", arg->name);
+	if (found->cast)
+		notify(notifier, PTD_NOTICE_INFO,
+		       "%s is recorded as an integer: decode it with --as %s=%s", arg->name,
+		       arg->name, found->cast);
 	return 0;
 }
 
-static bool is_listed_before(const struct variables *variables, Dwarf_Die *variable)
+/* For $params, $vars and a marker's arguments, which take what can be had and name the rest. */
+static int add_if_available(struct event_sites *e, struct span word, const char *name)
 {
-	for (Dwarf_Die *other = variables->list.items; other < variable; other++)
-		if (die_is_called(other, span_of(dwarf_diename(variable))))
-			return true;
-	return false;
+	struct request_arg arg = { .word = word, .name = name, .variable = name };
+	int result = add_variable(e, &arg);
+
+	if (result != PTD_E_ABSENT)
+		return result;
+	notify(&e->resolver->notifier, PTD_NOTICE_INFO, "%.*s leaves one out: %s", SPAN_ARG(word),
+	       e->resolver->parser.err->message);
+	return 0;
 }
 
-/* $params and $vars take what can be had, and say what they leave out. */
 static int add_all_variables(struct event_sites *e, const struct request_arg *all)
 {
-	struct resolver *r = e->resolver;
 	struct variables variables = { 0 };
 	int result = 0;
 
 	for (size_t i = 0; !result && i < e->count; i++)
-		if (e->points[i].has_dwarf && !scope_list_locals(&e->points[i], &variables))
-			result = error_nomem(r->parser.err);
-	for (size_t i = 0; !result && i < variables.list.count; i++) {
-		Dwarf_Die *variable = &variables.list.items[i];
-		struct request_arg arg = { .word = all->word, .variable = dwarf_diename(variable) };
-
-		if (is_listed_before(&variables, variable) ||
-		    (all->kind == REQUEST_PARAMETERS &&
-		     dwarf_tag(variable) != DW_TAG_formal_parameter))
-			continue;
-		arg.name = arg.variable;
-		result = add_variable(e, &arg);
-		if (result == PTD_E_ABSENT) {
-			notify(&r->notifier, PTD_NOTICE_INFO, "%.*s leaves one out: %s",
-			       SPAN_ARG(all->word), r->parser.err->message);
-			result = 0;
-		}
-	}
+		if (e->points[i].has_dwarf)
+			result = scope_list_locals(&e->points[i], &variables,
+						   e->resolver->parser.err);
+	vec_for_each(local, &variables.list)
+		if (!result && (all->kind == REQUEST_LOCALS || local->is_parameter))
+			result = add_if_available(e, all->word, local->name);
 	vec_free(&variables.list);
 	return result;
+}
+
+static int add_marker_arguments(struct event_sites *e)
+{
+	size_t size_before = e->lines[0].size;
+	unsigned int most = 0;
+	int result = 0;
+
+	for (size_t i = 0; i < e->count; i++) {
+		unsigned int count =
+			sdt_argument_count(&e->points[i].marker, e->resolver->program->arch);
+
+		most = MAX(most, count);
+	}
+	for (unsigned int number = 1; !result && number <= most; number++) {
+		char name[sizeof("arg") + DIGITS_MAX];
+
+		snprintf(name, sizeof(name), "arg%u", number);
+		result = add_if_available(e, e->request->point, name);
+	}
+
+	/* The kernel wants an argument of every ptwrite probe. */
+	bool needs_constant = e->resolver->ptwrite && e->lines[0].size == size_before;
+
+	for (size_t i = 0; needs_constant && i < e->count; i++)
+		buf_puts(&e->lines[i], " \\0");
+	return result;
+}
+
+static bool names_no_values(const struct request *request)
+{
+	for (unsigned int i = 0; i < request->arg_count; i++)
+		if (!span_equals(request->args[i].word, "%nopace") &&
+		    !span_equals(request->args[i].word, "%multinop"))
+			return false;
+	return true;
 }
 
 static int add_argument(struct event_sites *e, const struct request_arg *arg)
@@ -256,6 +322,28 @@ static int make_name_unique(struct resolver *r, struct probe_def *def)
 	return 0;
 }
 
+static bool was_defined_with(const struct resolver *r, const struct probe_arg *arg)
+{
+	vec_for_each(def, &r->defs)
+		for (unsigned int i = 0; def->kind == PROBE_PTWRITE && i < def->arg_count; i++)
+			if (!strcmp(def->args[i].name, arg->name) &&
+			    !strcmp(def->args[i].body, arg->body))
+				return true;
+	return false;
+}
+
+static void warn_of_memory_reads(struct resolver *r, const struct probe_def *def)
+{
+	for (unsigned int i = 0; def->kind == PROBE_PTWRITE && i < def->arg_count; i++) {
+		const struct probe_arg *arg = &def->args[i];
+		struct error warning;
+
+		if (ptwrite_arg_is_risky(arg, &warning) && !was_defined_with(r, arg))
+			notify(&r->notifier, PTD_NOTICE_INFO, "warning: %s=%s: %s", arg->name,
+			       arg->body, warning.message);
+	}
+}
+
 /* Generated lines go through the one parser, so that they meet the same rules as any other. */
 static int accept_line(struct resolver *r, const struct request *request, struct buf *line)
 {
@@ -268,6 +356,8 @@ static int accept_line(struct resolver *r, const struct request *request, struct
 		r->parser.fault = request->point;
 		result = check_ptwrite_site(r->program, &def, &r->notifier, r->parser.err);
 	}
+	if (!result)
+		warn_of_memory_reads(r, &def);
 	if (!result)
 		result = make_name_unique(r, &def);
 	if (!result && !vec_push(&r->defs, def))
@@ -290,6 +380,8 @@ static int resolve_event(struct resolver *r, const struct request *request, stru
 		result = print_site(r, request, &points[i], &e.lines[i]);
 	for (unsigned int i = 0; !result && i < request->arg_count; i++)
 		result = add_argument(&e, &request->args[i]);
+	if (!result && request->marker && names_no_values(request))
+		result = add_marker_arguments(&e);
 	for (size_t i = 0; !result && i < count; i++)
 		result = accept_line(r, request, &e.lines[i]);
 	for (size_t i = 0; e.lines && i < count; i++)
@@ -301,7 +393,8 @@ static int resolve_event(struct resolver *r, const struct request *request, stru
 
 static bool same_name(const struct point *a, const struct point *b)
 {
-	return a->name && b->name && !strcmp(a->name, b->name);
+	return a->name && b->name && !strcmp(a->name, b->name) &&
+	       (!a->marker.name || !strcmp(a->marker.provider, b->marker.provider));
 }
 
 /* Moves the points that share the first one's name to the front, in order, and counts them. */
@@ -335,13 +428,14 @@ static int check_program(struct resolver *r, const struct request *request)
 
 		if (request->args[i].kind == REQUEST_FETCH)
 			continue;
-		if (!program->dwarf)
+		if (!program->dwarf &&
+		    !(request->marker && request->args[i].kind == REQUEST_VARIABLE &&
+		      marker_argument_number(request->args[i].variable)))
 			return parser_fail(p, word,
 					   "%s has no debug information, which %.*s needs: build "
 					   "it with -g, or name a register",
 					   program->path, SPAN_ARG(word));
-		if (!arch_has_probe_registers(program->arch) ||
-		    program->image.header.e_ident[EI_CLASS] != ELFCLASS64)
+		if (!program_has_known_registers(program))
 			return parser_fail(p, word,
 					   "variables can be found only in x86-64, arm64 and "
 					   "s390x code: name a register");
@@ -360,7 +454,7 @@ static int resolve_in_program(struct resolver *r, const struct request *request)
 		struct point *first = &points.list.items[done];
 
 		count = points.list.count - done;
-		if (has_wildcard(request) && !request->event)
+		if ((has_wildcard(request) || request->marker) && !request->event)
 			count = group_by_name(first, count);
 		result = resolve_event(r, request, first, count);
 	}
@@ -409,6 +503,8 @@ int resolve_request(struct resolver *r, struct span text)
 	if (r->ptwrite && (!r->program || r->program->is_kernel))
 		return error_fail(r->parser.err, PTD_E_ARGUMENT,
 				  "--ptwrite requires -x: these probes are for user programs");
+	if (request.marker && (!r->program || r->program->is_kernel))
+		return parser_fail(&r->parser, request.point, "a marker needs -x FILE");
 	if (r->ptwrite && request.is_return)
 		return parser_fail(&r->parser, request.point,
 				   "ptwrite probes are entry-only (no %%return)");
@@ -424,6 +520,10 @@ static int check_file_of(struct resolver *r, struct span text, const struct prob
 	if (program_open(&program, def->target, false, &cause)) {
 		notify(&r->notifier, PTD_NOTICE_INFO, "the instruction is not checked: %s",
 		       cause.message);
+		if (def->multinop && def->offset % PTW_MULTINOP_ALIGNMENT)
+			notify(&r->notifier, PTD_NOTICE_INFO,
+			       "if five one-byte NOPs are there, %%multinop needs them aligned to %d bytes",
+			       PTW_MULTINOP_ALIGNMENT);
 		return 0;
 	}
 
@@ -442,6 +542,8 @@ int resolve_line(struct resolver *r, struct span text)
 
 	if (!result && def.kind == PROBE_PTWRITE)
 		result = check_file_of(r, text, &def);
+	if (!result)
+		warn_of_memory_reads(r, &def);
 	if (!result && !vec_push(&r->defs, def))
 		result = error_nomem(r->parser.err);
 	return result;

@@ -2,7 +2,6 @@
 #include "probe/tokens.h"
 
 #define SPACES " \t\r\n\v\f"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool is_one_of(u8 c, const char *set)
 {
@@ -21,6 +20,13 @@ struct span span_trim(struct span span)
 	while (span.size && is_one_of(span.data[span.size - 1], SPACES))
 		span.size--;
 	return span;
+}
+
+struct span span_trim_input(struct span span)
+{
+	skip_spaces(&span);
+	span_take_prefix(&span, BYTE_ORDER_MARK);
+	return span_trim(span);
 }
 
 /* 0 to 35, or more for what is neither a digit nor a letter. */

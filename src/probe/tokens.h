@@ -9,6 +9,8 @@
 #include "base/arena.h"
 #include "base/buf.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* The arguments for "%.*s", cut short enough to leave room for the rest of a message. */
 #define SPAN_ARG(span) (int)MIN((span).size, 160), (const char *)(span).data
 
@@ -45,6 +47,9 @@ static inline const char *span_copy(struct arena *arena, struct span span)
 }
 
 struct span span_trim(struct span span);
+
+/* The same for text that may have come from a file, and so start with a byte-order mark. */
+struct span span_trim_input(struct span span);
 
 /* A C identifier, in which the characters of `also` count as letters. */
 bool span_is_name(struct span span, const char *also);

@@ -8,6 +8,7 @@
 #include "probe/scope.h"
 
 #define POINTER_SIZE 8
+#define BASE_TYPES_MAX 1024 /* searched for one member; damaged types can contain themselves */
 
 /* The object that the expression names so far. */
 struct variable_access {
@@ -18,6 +19,7 @@ struct variable_access {
 	struct span name; /* of the last variable or member, for messages */
 
 	Dwarf_Die variable;
+	Dwarf_Die owner; /* the variable, member or type whose DW_AT_type gave `type` */
 	Dwarf_Die type;
 	unsigned int dimension; /* how many indexes of an array type are used up */
 
@@ -26,6 +28,7 @@ struct variable_access {
 	 * part is wanted. Until then `offset` counts from its start; afterwards, from `location`.
 	 */
 	bool located;
+	const char *problem; /* why it could not be located, or NULL */
 	struct variable_location location;
 	u64 offset;
 	u64 bit_offset; /* from `offset`, in the order of the target's bits */
@@ -43,6 +46,7 @@ static int unavailable(struct variable_access *a, const char *problem)
 static int set_type(struct variable_access *a, Dwarf_Die *owner)
 {
 	a->dimension = 0;
+	a->owner = *owner;
 	if (!die_type(owner, &a->type))
 		return access_fail(a, "%.*s leads to void or to a type that is not described",
 				   SPAN_ARG(a->name));
@@ -80,6 +84,7 @@ static int locate(struct variable_access *a, u64 size)
 					  &a->location);
 	a->located = true;
 	a->offset = 0;
+	a->problem = problem;
 	return problem ? unavailable(a, problem) : 0;
 }
 
@@ -120,7 +125,7 @@ static bool member_offset(Dwarf_Die *member, u64 *offset)
 }
 
 /* Also looks in base classes and in members without a name. Adds to `*offset`. */
-static bool find_member(Dwarf_Die *type, struct span name, int depth, Dwarf_Die *member,
+static bool find_member(Dwarf_Die *type, struct span name, int *types_left, Dwarf_Die *member,
 			u64 *offset)
 {
 	u64 own;
@@ -138,9 +143,8 @@ static bool find_member(Dwarf_Die *type, struct span name, int depth, Dwarf_Die 
 
 		if ((dwarf_tag(&child) == DW_TAG_inheritance ||
 		     (dwarf_tag(&child) == DW_TAG_member && !dwarf_diename(&child))) &&
-		    depth < FETCH_DEPTH_MAX && member_offset(&child, &own) &&
-		    die_type(&child, &inner) &&
-		    find_member(&inner, name, depth + 1, member, offset)) {
+		    --*types_left > 0 && member_offset(&child, &own) && die_type(&child, &inner) &&
+		    find_member(&inner, name, types_left, member, offset)) {
 			*offset += own;
 			return true;
 		}
@@ -167,6 +171,7 @@ static void read_bitfield(struct variable_access *a, Dwarf_Die *member)
 static int select_member(struct variable_access *a, struct span name, bool through_pointer)
 {
 	int result = is_reference(&a->type) ? dereference(a) : 0;
+	int types_left = BASE_TYPES_MAX;
 	Dwarf_Die member;
 
 	if (!result && through_pointer != is_pointer(&a->type))
@@ -182,7 +187,7 @@ static int select_member(struct variable_access *a, struct span name, bool throu
 				   "the members of %.*s are not described in this source file: "
 				   "write +OFF(%%REG)",
 				   SPAN_ARG(a->name));
-	if (!find_member(&a->type, name, 0, &member, &a->offset))
+	if (!find_member(&a->type, name, &types_left, &member, &a->offset))
 		return access_fail(a, "%.*s has no member '%.*s'", SPAN_ARG(a->name),
 				   SPAN_ARG(name));
 	a->name = name;
@@ -410,7 +415,7 @@ static int fail_unknown(struct variable_access *a, struct variables *locals)
 	struct buf names = { 0 };
 
 	vec_for_each(local, &locals->list)
-		buf_printf(&names, "%s %s", names.size ? "," : "; there is", dwarf_diename(local));
+		buf_printf(&names, "%s %s", names.size ? "," : "; there is", local->name);
 	a->parser->fault = a->arg->word;
 	error_set(a->parser->err, "there is no variable %s here%s", a->arg->variable,
 		  buf_string(&names));
@@ -418,57 +423,180 @@ static int fail_unknown(struct variable_access *a, struct variables *locals)
 	return PTD_E_ABSENT;
 }
 
-static int find_variable(struct variable_access *a, bool is_return)
+static bool find_global(struct variable_access *a, struct variable_query *query)
+{
+	if (scope_find_in_unit(a->point, a->arg->variable, &a->variable))
+		return true;
+	if (!query->searched_externals)
+		query->has_external =
+			scope_find_external(a->program, a->arg->variable, &query->external);
+	query->searched_externals = true;
+	a->variable = query->external;
+	return query->has_external;
+}
+
+static int find_variable(struct variable_access *a, struct variable_query *query)
 {
 	struct variables locals = { 0 };
-	int result = scope_list_locals(a->point, &locals) ? 0 : error_nomem(a->parser->err);
 	bool is_local = false;
 
+	if (query->variable) {
+		a->variable = *query->variable;
+		return 0;
+	}
+	if (!a->point->has_dwarf)
+		return unavailable(a, "is not in this code's debug information");
+
+	int result = scope_list_locals(a->point, &locals, a->parser->err);
+
 	vec_for_each(local, &locals.list) {
-		if (die_is_called(local, a->name)) {
-			a->variable = *local;
+		if (span_equals(a->name, local->name)) {
+			a->variable = local->die;
 			is_local = true;
 		}
 	}
-	if (!result && is_local && is_return)
+	if (!result && is_local && query->is_return)
 		result = access_fail(a,
 				     "%s is gone when the function returns: a return probe can "
 				     "fetch $retval and globals",
 				     a->arg->variable);
-	if (!result && !is_local &&
-	    !scope_find_global(a->program, a->point, a->arg->variable, &a->variable))
+	if (!result && !is_local && !find_global(a, query))
 		result = fail_unknown(a, &locals);
 	vec_free(&locals.list);
 	return result;
 }
 
-int variable_fetch(const struct program *program, struct point *point, bool is_return,
-		   const struct request_arg *arg, struct probe_parser *parser,
-		   struct variable_fetch *out)
+static void print_float_cast(u64 size, struct buf *cast)
 {
-	struct variable_access a = { .program = program,
-				     .point = point,
-				     .arg = arg,
-				     .parser = parser,
-				     .name = span_of(arg->variable) };
-	struct buf fetch = { 0 }, type = { 0 };
-	int result = point->has_dwarf ? find_variable(&a, is_return)
-				      : unavailable(&a, "is not in this code's debug information");
+	buf_puts(cast, size == sizeof(double) ? "double" : size == sizeof(float) ? "float" : "");
+}
+
+/* An enum without a name goes by that of its typedef. */
+static void print_cast(struct variable_access *a, struct buf *cast)
+{
+	const char *name = dwarf_diename(&a->type);
+	Dwarf_Die alias = a->owner;
+	u64 encoding;
+
+	if (die_number(&a->type, DW_AT_encoding, &encoding) && encoding == DW_ATE_float)
+		print_float_cast(size_of(&a->type), cast);
+	if (dwarf_tag(&a->type) != DW_TAG_enumeration_type)
+		return;
+	for (int i = 0; !name && i < DIE_DEPTH_MAX && die_reference(&alias, DW_AT_type, &alias);
+	     i++)
+		name = dwarf_diename(&alias);
+	if (name)
+		buf_printf(cast, "%s@%s", name, a->program->path);
+}
+
+static int locate_expression(struct variable_access *a, struct variable_query *query,
+			     struct buf *type, struct buf *cast)
+{
+	int result = find_variable(a, query);
 
 	if (!result)
-		result = follow_path(&a);
-	if (!result)
-		result = choose_type(&a, &type);
+		result = follow_path(a);
+	if (!result && !a->arg->cast.size)
+		print_cast(a, cast);
+	return result ? result : choose_type(a, type);
+}
+
+unsigned int marker_argument_number(const char *name)
+{
+	struct span digits = span_of(name);
+	u64 number;
+
+	return span_take_prefix(&digits, "arg") && span_to_u64(digits, &number) &&
+			       number <= PROBE_ARGS_MAX
+		       ? (unsigned int)number
+		       : 0;
+}
+
+static int place_marker_argument(struct variable_access *a, const struct sdt_argument *argument)
+{
+	struct term *term = &a->location.term;
+
+	*term = (struct term){ .base = argument->reg ? TERM_REGISTER : TERM_CONSTANT,
+			       .reg = argument->reg,
+			       .addend = (u64)argument->number };
+	a->location.in_memory = argument->in_memory;
+	a->located = true;
+	if (!argument->symbol.size)
+		return 0;
+
+	const char *symbol = span_copy(a->parser->arena, argument->symbol);
+	u64 address;
+
+	if (!symbol)
+		return error_nomem(a->parser->err);
+	if (!program_unique_symbol(a->program, symbol, &address))
+		return unavailable(a, "is at a symbol that the file lacks, or has more than once");
+	term->base = TERM_ADDRESS;
+	term->addend += address;
+	return 0;
+}
+
+/* A marker gives only a size and a sign, so a string or array is what the argument points to. */
+static int locate_marker_argument(struct variable_access *a, unsigned int number, struct buf *type,
+				  struct buf *cast)
+{
+	struct span rest = span_of(a->point->marker.arguments), wanted = a->arg->cast;
+	struct sdt_argument argument = { 0 };
+
+	if (a->arg->path.size)
+		return access_fail(a, "a marker does not describe the members of %s",
+				   a->arg->variable);
+	while (number--)
+		if (!sdt_argument_next(&rest, a->program->arch, &argument))
+			return unavailable(a, "is past the marker's last argument");
+
+	int result = argument.problem ? unavailable(a, argument.problem)
+				      : place_marker_argument(a, &argument);
+	bool keeps_size = !wanted.size || (wanted.size == 1 && strchr("sux", wanted.data[0]));
+	int letter = argument.is_float ? 'x' : argument.is_signed ? 's' : 'u';
+
+	if (argument.is_high_byte)
+		buf_puts(type, "b8@8/16");
+	else if (keeps_size)
+		buf_printf(type, "%c%d", wanted.size ? wanted.data[0] : letter, 8 * argument.size);
+	else
+		buf_append(type, wanted.data, wanted.size);
+	if (argument.is_float && !wanted.size)
+		print_float_cast(argument.size, cast);
+	if (!result && (span_has(wanted, '[') || span_strip_suffix(&wanted, "string")))
+		result = follow_pointer(a);
+	return result;
+}
+
+int variable_fetch(struct variable_query *query, struct point *point, struct variable_fetch *out)
+{
+	struct arena *arena = query->parser->arena;
+	struct variable_access a = { .program = query->program,
+				     .point = point,
+				     .arg = query->arg,
+				     .parser = query->parser,
+				     .name = span_of(query->arg->variable) };
+	struct buf fetch = { 0 }, type = { 0 }, cast = { 0 };
+	unsigned int number = point->marker.name && !query->variable
+				      ? marker_argument_number(a.arg->variable)
+				      : 0;
+	int result = number ? locate_marker_argument(&a, number, &type, &cast)
+			    : locate_expression(&a, query, &type, &cast);
+
+	query->location_problem = a.problem;
 	if (!result)
 		result = print_fetch(&a, &fetch);
 	if (!result) {
-		out->fetch = span_copy(parser->arena, span_of_buf(&fetch));
-		out->type = span_copy(parser->arena, span_of_buf(&type));
+		out->fetch = span_copy(arena, span_of_buf(&fetch));
+		out->type = span_copy(arena, span_of_buf(&type));
+		out->cast = cast.size ? span_copy(arena, span_of_buf(&cast)) : NULL;
 		out->loses_sign = (a.bit_width || a.location.byte_offset) && is_signed(&a.type);
-		if (!out->fetch || !out->type || fetch.failed || type.failed)
-			result = error_nomem(parser->err);
+		if (!out->fetch || !out->type || (cast.size && !out->cast) || fetch.failed ||
+		    type.failed || cast.failed)
+			result = error_nomem(a.parser->err);
 	}
 	buf_free(&fetch);
 	buf_free(&type);
+	buf_free(&cast);
 	return result;
 }

@@ -1,0 +1,96 @@
+"""ptdump probe finds C++ and Rust functions by the names that their source uses."""
+
+import pytest
+
+from probe_support import needs_x86_64, target
+from support import RECORDED, ptdump
+
+pytestmark = needs_x86_64
+
+RUST = "rustc --crate-type cdylib -C panic=abort -C symbol-mangling-version=v0"
+RUST_BUILDS = [RUST, RUST.removesuffix(" -C symbol-mangling-version=v0")]
+
+
+def cxx(build="g++ -O2"):
+    return target(build, "probe_names.cc")
+
+
+def parameters(elf, name):
+    """What tells the functions apart: the names of their parameters."""
+    lines = ptdump("probe", "-x", elf, "-V", name).stdout.splitlines()
+    return sorted({line.split("\t")[3] for line in lines if line.count("\t") > 2} - {"this", "self"})
+
+
+def sites(elf, name):
+    lines = ptdump("probe", "-x", elf, "-D", name).stdout.splitlines()
+    return sorted(line.rpartition(":")[2] for line in lines)
+
+
+CXX_NAMES = [
+    ("geo::Circle::area", "circle_area"),
+    ("geo::v2::Circle::area", "circle_area"),
+    ("Circle::area(int)const", "circle_area"),
+    ("Square::area", "square_area"),
+    ("geo::Circle::Circle", "constructor"),
+    ("Circle::operator<<", "shift"),
+    ("Circle::operator()", "call"),
+    ("geo::scale", "scale_circle scale_int"),
+    ("geo::scale(int)", "scale_int"),
+    ("geo::scale(const Circle &)", "scale_circle"),
+    ("::scale", "scale_global"),
+    ("geo::Box<unsigned long>::put", "box_put"),
+    ("geo::hidden", "anonymous"),
+    ("geo::label", "tagged"),
+    ("geo::*::area", "circle_area square_area"),
+    ("_ZN3geo5scaleEi", "scale_int"),
+]
+
+
+@pytest.mark.parametrize("build", ["g++ -O2", "clang++ -O0"])
+@pytest.mark.parametrize("name, expected", CXX_NAMES)
+def test_cxx(build, name, expected):
+    assert parameters(cxx(build), name) == expected.split()
+
+
+@pytest.mark.parametrize("name", [name for name, _ in CXX_NAMES if "geo::Circle" not in name])
+def test_cxx_without_debug_information(name):
+    assert sites(cxx("g++ -O2 -g0"), name) == sites(cxx(), name)
+
+
+def test_template_arguments_pick_an_instance():
+    narrow, wide = (sites(cxx(), f"Box<{type}>::put") for type in ("int", "unsigned long"))
+    assert len(narrow) == len(wide) == 1 and sites(cxx(), "Box::put") == sorted(narrow + wide)
+
+
+def test_several_matches_are_listed():
+    message = ptdump("probe", "-x", cxx(), "-D", "scale").stderr
+    assert "scale stands for 3 functions" in message
+    assert all(name in message for name in (
+        "geo::scale(int)@", "geo::scale(geo::v2::Circle const&)@", " scale(long)@"))
+
+
+@pytest.mark.parametrize("build", RUST_BUILDS, ids=["v0", "default"])
+@pytest.mark.parametrize("name, expected", [
+    ("probe_names::index::Table::lookup", "table_lookup"),
+    ("Table::lookup", "table_lookup"),
+    ("index::List::lookup", "list_lookup"),
+    ("lookup", "list_lookup table_lookup"),
+    ("Table::put", "table_put"),
+    ("Store::put", "table_put"),
+    ("<Table as Store>::put", "table_put"),
+    ("index::hash", "free_hash"),
+])
+def test_rust(build, name, expected):
+    assert parameters(target(build, "probe_names.rs"), name) == expected.split()
+
+
+@pytest.mark.parametrize("option", ["-D", "-V", "-L"])
+def test_a_misspelt_name_draws_the_nearest(option):
+    def message(elf, name):
+        return ptdump("probe", "-x", elf, option, name, status=2).stderr
+
+    assert "did you mean work?" in message(RECORDED / "x86_64/demo", "wrok")
+    assert "did you mean scale?" in message(target("gcc -O2"), "scael")  # it is only inlined
+    assert "geo::Square::area" in message(cxx(), "geo::Square::aera")
+    assert "geo::v2::Circle::area" in message(cxx(), "Cirlce::area")
+    assert "did you mean" not in message(cxx(), "nothing_alike")
