@@ -181,7 +181,7 @@ const struct ptd_field *ptd_field_member(const struct ptd_field *field, const ch
 	return name && ptd_field_type(field) == PTD_FIELD_STRUCT ? field_member(field, name) : NULL;
 }
 
-/* Drops the digits that are not needed to read the same number back. */
+/* The fewest digits that read back as the same number, and never as an integer. */
 static void print_float(struct buf *out, const struct ptd_field *field)
 {
 	bool is_narrow = field->count == sizeof(float);
@@ -194,6 +194,7 @@ static void print_float(struct buf *out, const struct ptd_field *field)
 			break;
 	}
 	buf_puts(out, text);
+	buf_puts(out, text[strspn(text, "-0123456789")] ? "" : ".0");
 }
 
 void buf_field_value(struct buf *out, const struct ptd_field *field)
