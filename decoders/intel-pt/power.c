@@ -22,25 +22,27 @@ static void describe_ratio(u64 values[POWER_VALUES_MAX], u8 ratio,
 struct power_event power_event_of(const struct aux_item *item, const struct intel_pt_config *config)
 {
 	const u64 bits = item->power.payload, ip = item->power.ip;
-	struct power_event event = { POWER_CBR, ip, { 0 } };
+	struct power_event event = { POWER_CBR, .ip = ip };
 
 	switch (item->packet) {
 	case PACKET_CBR:
 		describe_ratio(event.values, (u8)bits, config);
 		return event;
 	case PACKET_MWAIT:
-		return (struct power_event){ POWER_MWAIT, ip, { bits & 0xff, bits >> 32 & 3 } };
+		return (struct power_event){ POWER_MWAIT,
+					     .ip = ip,
+					     { bits & 0xff, bits >> 32 & 3 } };
 	case PACKET_PWRE:
 		return (struct power_event){ POWER_PWRE,
-					     ip,
+					     .ip = ip,
 					     { bits >> 7 & 1, bits >> 12 & 0xf, bits >> 8 & 0xf } };
 	case PACKET_PWRX:
 		return (struct power_event){ POWER_PWRX,
-					     ip,
+					     .ip = ip,
 					     { bits & 0xf, bits >> 4 & 0xf, bits >> 8 & 0xf } };
 	default:
 		return (struct power_event){ item->packet == PACKET_PSB ? POWER_PSB : POWER_EXSTOP,
-					     ip,
+					     .ip = ip,
 					     { bits } };
 	}
 }

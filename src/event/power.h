@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The events of --itrace=p: changes of frequency and sleep state, and PSBs. */
+/* The events of --itrace=p: changes of frequency and sleep state, and PSBs. And those of I. */
 #ifndef PTD_EVENT_POWER_H
 #define PTD_EVENT_POWER_H
 
 #include "base/util.h"
 
-#define POWER_VALUES_MAX 3
+#define POWER_VALUES_MAX 6
 
 enum power_type {
 	POWER_PSB,
@@ -14,10 +14,13 @@ enum power_type {
 	POWER_PWRE,
 	POWER_EXSTOP,
 	POWER_PWRX,
+	POWER_EVT, /* of Event Trace: an interrupt, a return from one, or the like */
+	POWER_IFLAG,
 };
 
 struct power_event {
 	enum power_type type;
+	u8 absent; /* a bit for each value that this event does not have */
 	u64 ip;
 	u64 values[POWER_VALUES_MAX];
 };

@@ -134,3 +134,8 @@ void thread_stacks_attach(struct thread_stacks *stacks, struct emitter *emitter)
 	emitter->sink = (struct event_sink){ .event = take_event };
 	emitter->state = stacks;
 }
+
+void thread_stacks_free(struct thread_stacks *stacks)
+{
+	call_stacks_free(&stacks->calls);
+}

@@ -24,5 +24,6 @@ struct thread_stacks {
 
 /* Steps in between the emitter and its sink, which gets only the branches that were asked for. */
 void thread_stacks_attach(struct thread_stacks *stacks, struct emitter *emitter);
+void thread_stacks_free(struct thread_stacks *stacks);
 
 #endif
