@@ -176,7 +176,7 @@ def test_choosing_fields(fields, expected):
     assert line.split() == expected.split()
 
 
-@pytest.mark.parametrize("option, named", [("-Fcomm,srcline", "srcline"), ("-Fcomm,+ip", "+"),
+@pytest.mark.parametrize("option, named", [("-Fcomm,srccode", "srccode"), ("-Fcomm,+ip", "+"),
                                            ("--itrace=Z", "'Z'"), ("--time=5,1", "5,1")])
 def test_a_bad_option_is_refused_by_name(option, named):
     assert named in ptdump("script", option, X86 / "callchain.data", status=2).stderr

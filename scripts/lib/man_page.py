@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Iterator
 
-OPTION = re.compile(r"  (?:(-\w), |    )(--[\w-]+)(?:([ =])([A-Z[]\S*))? +(.*)")
+OPTION = re.compile(r"  (?:(-\w), |    )(--[\w-]*\w\b)(?:( ?)([^ ]+))?  +(.*)")
 
 
 def ask(*arguments: str) -> str:
@@ -34,7 +34,7 @@ def paragraph(lines: list[str]) -> Iterator[str]:
 
 
 def commands() -> Iterator[str]:
-    for name in re.findall(r"^  ([a-z]+)  ", ask("--help"), re.MULTILINE):
+    for name in re.findall(r"^  ([a-z-]+)  ", ask("--help"), re.MULTILINE):
         usage, text = ask(name, "--help").split("\n", 1)
         yield ".SS " + escaped(usage.removeprefix("usage: "))
         for block in text.strip("\n").split("\n\n"):

@@ -7,7 +7,7 @@ _ptdump_offer() {
 
 # The choices of an option whose help ends in "a, b or c".
 _ptdump_choices() {
-	sed -nE "s/^ +(-., )?$1[ =]NAME +(.*: )?(([a-z0-9_-]+, )*[a-z0-9_-]+) or ([a-z0-9_-]+)\$/\3 \5/p" |
+	sed -nE "s/ \(the default\)//; s/^ +(-., )?$1 NAME +(.*: )?(([a-z0-9_-]+, )*[a-z0-9_-]+) or ([a-z0-9_-]+)\$/\3 \5/p" |
 		tr -d ,
 }
 
@@ -15,7 +15,7 @@ _ptdump() {
 	local program=$1 word=$2 before=$3 commands command=dump help choices
 	COMPREPLY=()
 	program=${program/#\~\//$HOME/}
-	commands=$("$program" --help 2>/dev/null | sed -nE 's/^  ([a-z]+)  .*/\1/p' | tr '\n' ' ')
+	commands=$("$program" --help 2>/dev/null | sed -nE 's/^  ([a-z-]+)  .*/\1/p' | tr '\n' ' ')
 
 	if [[ $COMP_CWORD == 1 && $word != -* || $COMP_CWORD == 2 && $before == help ]]; then
 		_ptdump_offer "$commands" "$word"
@@ -29,7 +29,11 @@ _ptdump() {
 	# Bash splits --option=value into three words.
 	[[ $before != = ]] || before=${COMP_WORDS[COMP_CWORD - 2]}
 	[[ $before =~ ^--[a-z-]+$ ]] && choices=$(_ptdump_choices "$before" <<<"$help")
-	if [[ -n ${choices-} ]]; then
+	if [[ $command == script && $before =~ ^(-F|--fields)$ ]]; then
+		word=${word#=}
+		mapfile -t COMPREPLY < <(compgen -P "${word%"${word##*[,+:]}"}" \
+			-W "$(sed -n '/^Fields/,/^$/{/^ /p}' <<<"$help")" -- "${word##*[,+:]}")
+	elif [[ -n ${choices-} ]]; then
 		_ptdump_offer "$choices" "${word#=}"
 	elif [[ $word == -* ]]; then
 		_ptdump_offer "$(sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p' <<<"$help")" "$word"

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/simd.h"
 #include "cli/commands.h"
 #include "cli/message.h"
+#include "cli/perf_commands.h"
 #include "cli/probe.h"
 #include "cli/suggest.h"
 
@@ -31,7 +34,7 @@ static int print_usage(void)
 	     "Reads perf.data recordings. FILE is perf.data by default; - is standard input.\n\n"
 	     "Commands:");
 	for (const struct command *const *command = commands; *command; command++)
-		printf("  %-9s %s\n", (*command)->name, (*command)->summary);
+		printf("  %-12s  %s\n", (*command)->name, (*command)->summary);
 	puts("\nptdump COMMAND --help lists a command's options, with examples.");
 	return EXIT_OK;
 }
@@ -45,47 +48,74 @@ static const struct command *find_command(const char *name)
 	return *command;
 }
 
-/* A first word that is neither a command, an option nor a file may be a mistyped command. */
-static const char *intended_command(const char *word)
+/* A folder that only happens to have a command's name is no recording. */
+static bool may_be_recording(const char *path)
+{
+	char header_file[PATH_MAX];
+	struct stat status;
+
+	snprintf(header_file, sizeof(header_file), "%s/data", path);
+	return !stat(path, &status) && (!S_ISDIR(status.st_mode) || !access(header_file, F_OK));
+}
+
+/* Says so if a first word that is no command of ours was meant as one. */
+static bool refuse_as_command(const char *word)
 {
 	struct suggestion suggestion = suggestion_for(word);
 
-	if (word[0] == '-' || strpbrk(word, "./") || !access(word, F_OK))
-		return NULL;
+	if (word[0] == '-' || strpbrk(word, "./") || may_be_recording(word))
+		return false;
+	if (perf_command_advice(word)) {
+		message("%s is a command of perf that ptdump does not have; %s", word,
+			perf_command_advice(word));
+		return true;
+	}
 	for (const struct command *const *command = commands; *command; command++)
 		suggestion_consider(&suggestion, (*command)->name);
-	return suggestion.best;
+	if (!suggestion.best || !access(word, F_OK))
+		return false;
+	message("'%s' is neither a command nor a file; did you mean %s?", word, suggestion.best);
+	return true;
 }
 
-static int run(const struct command *command, int argc, char **argv)
+static int run(const struct command *command, char **words)
 {
-	return command->main ? command->main(argc, argv) : options_run(command, argc, argv);
+	int count = 0;
+
+	while (words[count])
+		count++;
+	return command->main ? command->main(count + 1, words - 1) : options_run(command, words);
 }
 
-static int dispatch(int argc, char **argv)
+static int help_with(const char *name)
 {
-	const char *word = argc > 1 ? argv[1] : "-";
+	char help[] = "--help";
+
+	if (name && find_command(name))
+		return run(find_command(name), (char *[]){ help, help, NULL } + 1);
+	return name && refuse_as_command(name) ? EXIT_USAGE : print_usage();
+}
+
+/* `words` are those after the program's name, which plays no part: it may be "perf". */
+static int dispatch(char **words)
+{
+	/* Tools give perf this, and ptdump starts no pager. */
+	if (*words && !strcmp(*words, "--no-pager"))
+		words++;
+
+	const char *word = *words ?: "-";
 	const struct command *command = find_command(word);
 
 	if (command)
-		return run(command, argc - 1, argv + 1);
-	if (!strcmp(word, "--version") || !strcmp(word, "-V")) {
+		return run(command, words + 1);
+	if (!strcmp(word, "--version") || !strcmp(word, "-V") || !strcmp(word, "-v") ||
+	    (!strcmp(word, "version") && !may_be_recording(word))) {
 		printf("ptdump %s (vector routines: %s)\n", PTD_VERSION, simd_select()->name);
 		return EXIT_OK;
 	}
-	if (!strcmp(word, "help") && argc > 2 && find_command(argv[2])) {
-		char help[] = "--help";
-
-		return run(find_command(argv[2]), 2, (char *[]){ argv[2], help, NULL });
-	}
 	if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"))
-		return print_usage();
-	if (intended_command(word)) {
-		message("'%s' is neither a command nor a file; did you mean %s?", word,
-			intended_command(word));
-		return EXIT_USAGE;
-	}
-	return run(commands[0], argc, argv);
+		return help_with(words[1]);
+	return refuse_as_command(word) ? EXIT_USAGE : run(commands[0], words);
 }
 
 /* A directory recording has a file for each CPU. */
@@ -128,7 +158,7 @@ int main(int argc, char **argv)
 	set_signals();
 	allow_many_files();
 
-	int status = dispatch(argc, argv);
+	int status = dispatch(argv + (argc > 0));
 
 	if (fflush(stdout) || ferror(stdout)) {
 		message("cannot write to standard output");

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The command line of the commands that read a recording. */
+/* A command, and what its command line says. option_table.c has the options. */
 #ifndef PTD_CLI_OPTIONS_H
 #define PTD_CLI_OPTIONS_H
 
@@ -16,6 +16,9 @@ enum command_bit {
 	FOR_EXPORT = 1 << 5,
 	FOR_INJECT = 1 << 6,
 	FOR_REPORT = 1 << 7,
+	FOR_PROBE = 1 << 8,
+	FOR_BUILDID_LIST = 1 << 9,
+	FOR_EVLIST = 1 << 10,
 };
 
 /* An option that is given again adds to its list. */
@@ -24,9 +27,32 @@ struct option_list {
 	char *joined; /* the values with commas between them, or NULL */
 };
 
+enum probe_verb {
+	VERB_FUNCS,
+	VERB_VARS,
+	VERB_LINE,
+	VERB_MARKERS,
+	VERB_DEFINITION,
+	VERB_ADD,
+	VERB_DEL,
+	VERB_LIST,
+	VERB_CHECK,
+};
+
+struct probe_arguments {
+	VEC(struct given_action {
+		enum probe_verb verb;
+		const char *value; /* NULL if it is optional and was left out */
+	}) actions;		   /* in the order given */
+	struct option_list programs, kernels;
+	const char *save, *source, *arch, *tracefs;
+	bool ptwrite;
+};
+
 /* Values are as the user typed them, and NULL or false if not given. */
 struct options {
-	const char *input; /* never NULL */
+	const char *input;	     /* never NULL for a command that reads a recording */
+	struct option_list operands; /* of one that does not: the words that are no options */
 	const char *output;
 	enum output_format format;
 	unsigned int jobs;
@@ -40,13 +66,14 @@ struct options {
 
 	const char *probes;
 	const char *itrace; /* "" for a bare --itrace */
+	bool no_itrace;
 	const char *engine;
 	const char *symfs;
 	const char *kallsyms;
 	const char *vmlinux;
-	bool no_demangle, no_inline, srcline;
+	bool no_demangle, no_inline, srcline, full_source_path;
 	struct option_list fetches;
-	struct option_list ptwrite_layouts; /* --as */
+	struct option_list casts; /* --as */
 
 	bool hex;
 	struct option_list types;
@@ -74,7 +101,8 @@ struct options {
 	const char *histogram_of; /* report's --histogram NAME */
 	const char *baseline;
 
-	bool ns;
+	bool ns, reltime, deltatime;
+	bool header, header_only, show_info;
 	bool words;
 	struct option_list fields;
 	bool hide_call_graph;
@@ -83,15 +111,24 @@ struct options {
 	const char *insn_trace; /* "" for a bare --insn-trace */
 	struct option_list graph_functions;
 	unsigned int max_stack;
+	bool no_frames; /* --max-stack 0, for which `max_stack` is 1 */
+	unsigned int max_blocks;
 	bool show_task, show_mmap, show_switch, show_namespace, show_cgroup, show_lost, show_round,
 		show_bpf, show_text_poke;
+
+	bool with_hits;
+	bool show_frequency, show_attrs, show_groups, show_trace_fields;
+
+	struct probe_arguments probe;
 };
 
 struct command {
 	const char *name;
 	enum command_bit bit;
 	const char *summary;
-	const char *examples; /* lines for --help */
+	const char *operands;	   /* their name for --help; NULL if it reads a recording */
+	void (*print_notes)(void); /* or NULL; for --help, between the options and the examples */
+	const char *examples;	   /* lines for --help */
 
 	/* Each returns the exit status. A command with `main` parses its own arguments. */
 	int (*run)(const struct options *options);
@@ -106,12 +143,14 @@ static inline struct filter_spec options_filter(const struct options *options)
 		.cpus = options->cpus.joined,
 		.comms = options->comms.joined,
 		.events = options->events.joined,
+		.symbols = options->symbols.joined,
+		.dsos = options->dsos.joined,
 		.time = options->time,
 		.slice = options->slice,
 	};
 }
 
-/* Parses the arguments after the command's name, and runs it. Returns the exit status. */
-int options_run(const struct command *command, int argc, char **argv);
+/* Parses the words after its name, which end with NULL, and runs it. Returns the exit status. */
+int options_run(const struct command *command, char **arguments);
 
 #endif

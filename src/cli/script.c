@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "cli/message.h"
+
+#define HELP_WIDTH 90
 
 #define RECORD(type) BIT(PTD_RECORD_##type)
 
@@ -17,6 +21,44 @@ static u64 shown_records(const struct options *options)
 	       (options->show_text_poke ? RECORD(TEXT_POKE) : 0);
 }
 
+static int choose_columns(const struct options *options, struct column_choice *choice,
+			  struct error *err)
+{
+	int result = 0;
+
+	if (options->call_trace || options->call_ret_trace)
+		columns_choose(choice, "-ip,-addr,-event,-period,+callindent", err);
+	if (options->call_ret_trace)
+		columns_choose(choice, "+flags", err);
+	vec_for_each(fields, &options->fields.values)
+		if (!result)
+			result = columns_choose(choice, *fields, err);
+	if (!result && options->srcline)
+		result = columns_choose(choice, "+srcline", err);
+	choice->max_blocks = options->max_blocks;
+	choice->no_frames = options->no_frames;
+	return result;
+}
+
+static int choose_times(const struct options *options, struct column_choice *choice,
+			struct error *err)
+{
+	const char *name = options->reltime ? "--reltime" : "--deltatime";
+
+	if (!options->reltime && !options->deltatime)
+		return 0;
+	if (options->reltime && options->deltatime)
+		return error_fail(err, PTD_E_ARGUMENT, "give --reltime or --deltatime, not both");
+	if (options->format != FORMAT_TEXT)
+		return error_fail(err, PTD_E_ARGUMENT,
+				  "%s is for text; other formats have the recorded times", name);
+	if (options->slice)
+		return error_fail(err, PTD_E_ARGUMENT,
+				  "%s counts from earlier lines, which a --slice lacks", name);
+	choice->time_origin = options->reltime ? ORIGIN_FIRST_LINE : ORIGIN_PREVIOUS_LINE;
+	return 0;
+}
+
 static int run_script(const struct options *options)
 {
 	struct event_request request = request_from_options(options);
@@ -25,23 +67,20 @@ static int run_script(const struct options *options)
 		.max_frames = options->max_stack ? options->max_stack : SIZE_MAX,
 		.shown_records = shown_records(options),
 		.nanoseconds = options->ns,
-		.callchains = !options->hide_call_graph,
+		.callchains = !options->hide_call_graph &&
+			      (!options->no_frames || options->format == FORMAT_TEXT),
 	};
 	struct error err;
 
+	if (choose_columns(options, &print.columns, &err) ||
+	    choose_times(options, &print.columns, &err)) {
+		message("%s", err.message);
+		return EXIT_USAGE;
+	}
 	if (options->call_trace || options->call_ret_trace) {
-		columns_choose(&print.columns, "-ip,-addr,-event,-period,+callindent", &err);
-		if (options->call_ret_trace)
-			columns_choose(&print.columns, "+flags", &err);
 		if (!request.itrace)
 			request.itrace = options->call_ret_trace ? "crewp" : "cewp";
 		print.nanoseconds = true;
-	}
-	vec_for_each(fields, &options->fields.values) {
-		if (columns_choose(&print.columns, *fields, &err)) {
-			message("%s", err.message);
-			return EXIT_USAGE;
-		}
 	}
 	request.records = print.shown_records;
 	request.call_depths = print.columns.added[CLASS_HARDWARE] & COLUMN_CALLINDENT;
@@ -49,18 +88,26 @@ static int run_script(const struct options *options)
 	return list_events(options, &request, &print);
 }
 
+static void print_fields(void)
+{
+	int width = HELP_WIDTH;
+
+	fputs("Fields for -F:", stdout);
+	for (size_t i = 0; column_name(i); i++) {
+		if (width + (int)strlen(column_name(i)) >= HELP_WIDTH)
+			width = printf("\n ");
+		width += printf(" %s", column_name(i));
+	}
+	putchar('\n');
+}
+
 const struct command script_command = {
 	.name = "script",
 	.bit = FOR_SCRIPT,
 	.summary = "Show all events in time order, as perf script does",
-	.examples =
-		"  ptdump script perf.data\n"
-		"  ptdump script --ns -F +pid,+iregs --event 'cycles*'\n"
-		"  ptdump script --fetch 'count=%dx:s64' --format jsonl\n"
-		"\n"
-		"Fields for -F:\n"
-		"  comm pid tid cpu time period event flags trace synth addr data_src weight ins_lat\n"
-		"  retire_lat cgroup ip sym symoff dso iregs uregs brstack brstacksym phys_addr\n"
-		"  data_page_size code_page_size callindent\n",
+	.print_notes = print_fields,
+	.examples = "  ptdump script perf.data\n"
+		    "  ptdump script --ns -F +pid,+iregs --event 'cycles*'\n"
+		    "  ptdump script --fetch 'count=%dx:s64' --format jsonl\n",
 	.run = run_script,
 };

@@ -5,64 +5,104 @@
 
 #include "base/bytes.h"
 
-/* In the order of the bits. */
-static const char *const column_names[] = {
-	"comm",
-	"pid",
-	"tid",
-	"cpu",
-	"time",
-	"period",
-	"event",
-	"flags",
-	"trace",
-	"synth",
-	"addr",
-	"data_src",
-	"weight",
-	"ins_lat",
-	"retire_lat",
-	"cgroup",
-	"ip",
-	"sym",
-	"symoff",
-	"dso",
-	"iregs",
-	"uregs",
-	"brstack",
-	"brstacksym",
-	"phys_addr",
-	"data_page_size",
-	"code_page_size",
-	"callindent",
+static const struct known_column {
+	const char *name;
+	u64 bit;	    /* zero for a field of perf's that ptdump does not have */
+	const char *advice; /* for such a one */
+} known_columns[] = {
+	{ "comm", COLUMN_COMM, NULL },
+	{ "pid", COLUMN_PID, NULL },
+	{ "tid", COLUMN_TID, NULL },
+	{ "cpu", COLUMN_CPU, NULL },
+	{ "misc", COLUMN_MISC, NULL },
+	{ "tod", COLUMN_TOD, NULL },
+	{ "time", COLUMN_TIME, NULL },
+	{ "period", COLUMN_PERIOD, NULL },
+	{ "event", COLUMN_EVENT, NULL },
+	{ "flags", COLUMN_FLAGS, NULL },
+	{ "trace", COLUMN_TRACE, NULL },
+	{ "synth", COLUMN_SYNTH, NULL },
+	{ "addr", COLUMN_ADDR, NULL },
+	{ "ip", COLUMN_IP, NULL },
+	{ "sym", COLUMN_SYM, NULL },
+	{ "symoff", COLUMN_SYMOFF, NULL },
+	{ "dso", COLUMN_DSO, NULL },
+	{ "dsoff", COLUMN_DSOFF, NULL },
+	{ "srcline", COLUMN_SRCLINE, NULL },
+	{ "callindent", COLUMN_CALLINDENT, NULL },
+	{ "insn", COLUMN_INSN, NULL },
+	{ "insnlen", COLUMN_INSNLEN, NULL },
+	{ "ipc", COLUMN_IPC, NULL },
+	{ "data_src", COLUMN_DATA_SRC, NULL },
+	{ "weight", COLUMN_WEIGHT, NULL },
+	{ "ins_lat", COLUMN_INS_LAT, NULL },
+	{ "retire_lat", COLUMN_RETIRE_LAT, NULL },
+	{ "cgroup", COLUMN_CGROUP, NULL },
+	{ "iregs", COLUMN_IREGS, NULL },
+	{ "uregs", COLUMN_UREGS, NULL },
+	{ "brstack", COLUMN_BRSTACK, NULL },
+	{ "brstacksym", COLUMN_BRSTACKSYM, NULL },
+	{ "brstackoff", COLUMN_BRSTACKOFF, NULL },
+	{ "bpf-output", COLUMN_BPF_OUTPUT, NULL },
+	{ "brstackinsn", COLUMN_BRSTACKINSN, NULL },
+	{ "brstackinsnlen", COLUMN_BRSTACKINSNLEN, NULL },
+	{ "phys_addr", COLUMN_PHYS_ADDR, NULL },
+	{ "data_page_size", COLUMN_DATA_PAGE_SIZE, NULL },
+	{ "code_page_size", COLUMN_CODE_PAGE_SIZE, NULL },
+	{ "disasm", 0, "insn gives the bytes" },
+	{ "brstackdisasm", 0, "brstackinsn gives the bytes" },
+	{ "srccode", 0, "srcline gives the file and line" },
+	{ "metric", 0, "period gives each counter's change" },
+	{ "brcntr", 0, "ptdump dump shows the counters" },
+	{ "machine_pid", 0, "ptdump does not tell guests apart" },
+	{ "vcpu", 0, "ptdump does not tell guests apart" },
 };
 
 static const char *const class_names[CLASSES] = { "hw", "sw", "trace", "raw", "break", "synth" };
 
-static int index_of(struct span word, const char *const *names, size_t count)
+const char *column_name(size_t index)
 {
-	for (size_t i = 0; i < count; i++)
-		if (span_equals(word, names[i]))
-			return (int)i;
+	return known_columns[index].bit ? known_columns[index].name : NULL;
+}
+
+static const struct known_column *column_named(struct span name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(known_columns); i++)
+		if (span_equals(name, known_columns[i].name))
+			return &known_columns[i];
+	return NULL;
+}
+
+static int class_named(struct span name)
+{
+	for (int class = 0; class < CLASSES; class ++)
+		if (span_equals(name, class_names[class]))
+			return class;
 	return -1;
 }
 
 /* A name with no sign starts from nothing, in place of the defaults. */
-static int read_list(const char *list, u32 *added, u32 *removed, struct error *err)
+static int read_list(const char *list, u64 *added, u64 *removed, struct error *err)
 {
 	bool has_signs = false, has_bare = !*list;
 
 	for (const char *next = list; *next; next += *next == ',') {
 		char sign = (char)(*next == '+' || *next == '-' ? *next++ : 0);
 		struct span name = { (const u8 *)next, strcspn(next, ",") };
-		int bit = index_of(name, column_names, ARRAY_SIZE(column_names));
+		const struct known_column *column = column_named(name);
 
-		if (bit < 0)
+		if (!column)
 			return error_fail(
 				err, PTD_E_ARGUMENT,
 				"-F: the field '%.*s' is not supported; ptdump script --help lists those that are",
 				(int)name.size, next);
-		*(sign == '-' ? removed : added) |= 1U << bit;
+		if (!column->bit && sign != '-')
+			return error_fail(
+				err, PTD_E_ARGUMENT,
+				"-F: %s is a field of perf script that ptdump does not have; %s",
+				column->name, column->advice);
+		*added = sign == '-' ? *added & ~column->bit : *added | column->bit;
+		*removed |= sign == '-' ? column->bit : 0;
 		*(sign ? &has_signs : &has_bare) = true;
 		next += name.size;
 	}
@@ -70,17 +110,17 @@ static int read_list(const char *list, u32 *added, u32 *removed, struct error *e
 		return error_fail(err, PTD_E_ARGUMENT, "-F %s: give every field a + or -, or none",
 				  list);
 	if (has_bare)
-		*removed = UINT32_MAX;
+		*removed = UINT64_MAX;
 	return 0;
 }
 
 int columns_choose(struct column_choice *choice, const char *option, struct error *err)
 {
 	const char *colon = strchr(option, ':');
-	int only = colon ? index_of((struct span){ (const u8 *)option, (size_t)(colon - option) },
-				    class_names, CLASSES)
-			 : -1;
-	u32 added = 0, removed = 0;
+	int only =
+		colon ? class_named((struct span){ (const u8 *)option, (size_t)(colon - option) })
+		      : -1;
+	u64 added = 0, removed = 0;
 
 	if (colon && only < 0)
 		return error_fail(err, PTD_E_ARGUMENT,

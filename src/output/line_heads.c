@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/line_heads.h"
 
+#include "output/printer.h"
+
 #define FRACTION_DIGITS_MAX 9
 
 char *line_head_render(struct line_heads *heads, struct head_key key, render_head_fn *render,
@@ -12,7 +14,8 @@ char *line_head_render(struct line_heads *heads, struct head_key key, render_hea
 	size_t time_end = render(printer, event, key.columns, out);
 	size_t size = out->size - start;
 
-	if (size <= sizeof(head->text) && !out->failed) {
+	if (size <= sizeof(head->text) && !out->failed &&
+	    columns_have_plain_heads(&printer->options->columns)) {
 		head->task = event->context->task;
 		head->subject = key.subject;
 		head->second = event->time - event->time % NSEC_PER_SEC;

@@ -34,6 +34,7 @@ struct line_heads {
 		u32 time_end;
 		char text[2 * LINE_HEAD_STEP];
 	} slots[1 << LINE_HEAD_SLOT_BITS];
+	u64 origin; /* what times are counted from; see enum time_origin */
 };
 
 #define HEAD_HAS_NO_TIME 0

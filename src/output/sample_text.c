@@ -4,7 +4,9 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "output/branch_stack_text.h"
 #include "output/data_source.h"
+#include "output/stack_text.h"
 #include "output/text_parts.h"
 #include "probe/registers.h"
 
@@ -14,6 +16,8 @@
 
 /* perf widens this column as it goes; a fixed width keeps lines independent of each other. */
 #define DATA_SOURCE_WIDTH 80
+
+#define BPF_OUTPUT_ROW 8 /* bytes */
 
 enum column_class column_class_of(const struct event_attr *attr)
 {
@@ -31,44 +35,51 @@ enum column_class column_class_of(const struct event_attr *attr)
 	}
 }
 
-static u32 columns_with_values(u64 parts)
+static bool is_bpf_output(const struct event_type *type)
+{
+	return type && type->attr->wire.type == PERF_TYPE_SOFTWARE &&
+	       type->attr->wire.config == PERF_COUNT_SW_BPF_OUTPUT;
+}
+
+static u64 columns_with_values(u64 parts)
 {
 	static const struct {
 		u64 parts;
-		u32 columns;
+		u64 columns;
 	} needs[] = {
 		{ PERF_SAMPLE_TID, COLUMN_PID | COLUMN_TID },
 		{ PERF_SAMPLE_CPU, COLUMN_CPU },
-		{ PERF_SAMPLE_TIME, COLUMN_TIME },
-		{ PERF_SAMPLE_RAW, COLUMN_TRACE },
+		{ PERF_SAMPLE_TIME, COLUMN_TIME | COLUMN_TOD },
+		{ PERF_SAMPLE_RAW, COLUMN_TRACE | COLUMN_BPF_OUTPUT },
 		{ PERF_SAMPLE_ADDR, COLUMN_ADDR },
 		{ PERF_SAMPLE_DATA_SRC, COLUMN_DATA_SRC },
 		{ PERF_SAMPLE_WEIGHT_TYPE, COLUMN_WEIGHT },
 		{ PERF_SAMPLE_WEIGHT_STRUCT, COLUMN_INS_LAT | COLUMN_RETIRE_LAT },
 		{ PERF_SAMPLE_CGROUP, COLUMN_CGROUP },
-		{ PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN, COLUMN_IP },
+		{ PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN, COLUMN_IP | COLUMN_SRCLINE },
 		{ PERF_SAMPLE_REGS_INTR, COLUMN_IREGS },
 		{ PERF_SAMPLE_REGS_USER, COLUMN_UREGS },
-		{ PERF_SAMPLE_BRANCH_STACK, COLUMN_BRSTACK | COLUMN_BRSTACKSYM },
+		{ PERF_SAMPLE_BRANCH_STACK, COLUMNS_OF_BRANCH_LIST | COLUMNS_OF_BRANCH_CODE },
 		{ PERF_SAMPLE_PHYS_ADDR, COLUMN_PHYS_ADDR },
 		{ PERF_SAMPLE_DATA_PAGE_SIZE, COLUMN_DATA_PAGE_SIZE },
 		{ PERF_SAMPLE_CODE_PAGE_SIZE, COLUMN_CODE_PAGE_SIZE },
 	};
-	u32 columns = COLUMN_COMM | COLUMN_PERIOD | COLUMN_EVENT | COLUMN_FLAGS | COLUMNS_OF_SYMBOL;
+	u64 columns = COLUMN_COMM | COLUMN_MISC | COLUMN_PERIOD | COLUMN_EVENT | COLUMN_FLAGS |
+		      COLUMNS_OF_SYMBOL | COLUMN_DSOFF | COLUMN_INSN | COLUMN_INSNLEN | COLUMN_IPC;
 
 	for (size_t i = 0; i < ARRAY_SIZE(needs); i++)
 		columns |= parts & needs[i].parts ? needs[i].columns : 0;
 	return columns;
 }
 
-static NOINLINE u32 choose_columns(const struct print_options *options,
+static NOINLINE u64 choose_columns(const struct print_options *options,
 				   const struct ptd_event *event)
 {
 	const struct sample_event *sample = &event->sample;
 	enum column_class class = column_class_of(sample->type ? sample->type->attr : NULL);
-	bool has_callchain = options->callchains && event_has_callchain(event);
-	u32 available = columns_with_values(sample->parts);
-	u32 defaults = COLUMN_COMM | COLUMN_TID | COLUMN_CPU | COLUMN_TIME | COLUMN_EVENT;
+	bool has_callchain = options->callchains && event_has_stack(event);
+	u64 available = columns_with_values(sample->parts);
+	u64 defaults = COLUMN_COMM | COLUMN_TID | COLUMN_CPU | COLUMN_TIME | COLUMN_EVENT;
 
 	if (class != CLASS_TRACEPOINT) {
 		defaults |= COLUMN_PERIOD | COLUMNS_OF_LOCATION |
@@ -78,15 +89,23 @@ static NOINLINE u32 choose_columns(const struct print_options *options,
 		defaults |= COLUMN_TRACE | (has_callchain ? COLUMNS_OF_LOCATION : 0);
 	}
 
-	u32 columns = columns_chosen(&options->columns, class, defaults & available);
+	if (is_bpf_output(sample->type))
+		defaults |= COLUMN_BPF_OUTPUT;
+	else
+		available &= ~COLUMN_BPF_OUTPUT;
+
+	u64 columns = columns_chosen(&options->columns, class, defaults & available);
 
 	/* The trace knows these of every PEBS record; perf shows only what the event asked for. */
 	if (event->kind == PTD_EVENT_PEBS) {
-		available |= COLUMNS_OF_THREAD | COLUMN_TIME | COLUMN_IP;
+		available |=
+			COLUMNS_OF_THREAD | COLUMN_TIME | COLUMN_TOD | COLUMN_IP | COLUMN_SRCLINE;
 		if (!sample->type)
 			columns = columns_chosen(&options->columns, class, defaults);
 	}
 	columns &= available;
+	if (columns >> 32)
+		columns |= STYLE_SAMPLE_COLUMNS;
 	return columns | (has_callchain && columns & COLUMN_IP ? STYLE_BARE_COMM : 0);
 }
 
@@ -98,7 +117,7 @@ static ALWAYS_INLINE u32 sample_columns(struct printer *printer, const struct pt
 
 	if (unlikely(!type || chosen->type != type || chosen->parts != event->sample.parts))
 		*chosen = (struct chosen_columns){ type, event->sample.parts,
-						   choose_columns(printer->options, event) };
+						   (u32)choose_columns(printer->options, event) };
 	return chosen->columns;
 }
 
@@ -204,14 +223,14 @@ static void data_source_text(struct printer *printer, u64 source, struct buf *ou
 	snippet_keep(&printer->snippets, key, out, start);
 }
 
-static void memory_text(struct printer *printer, const struct ptd_event *event, u32 columns,
+static void memory_text(struct printer *printer, const struct ptd_event *event, u64 columns,
 			struct buf *out)
 {
 	const struct sample_event *sample = &event->sample;
 	u64 weight = sample->values->weight;
 
 	if (columns & COLUMN_ADDR)
-		data_address_text(printer, event, columns, out);
+		data_address_text(printer, event, (u32)columns, out);
 	if (columns & COLUMN_DATA_SRC)
 		data_source_text(printer, sample->values->data_src, out);
 	if (columns & COLUMN_WEIGHT)
@@ -224,21 +243,6 @@ static void memory_text(struct printer *printer, const struct ptd_event *event, 
 	if (columns & COLUMN_CGROUP) {
 		buf_putc(out, ' ');
 		buf_text_string(out, sample->cgroup ? sample->cgroup : "unknown");
-	}
-}
-
-static void callchain_text(struct printer *printer, const struct ptd_event *event, u32 columns,
-			   struct buf *out)
-{
-	struct frame_walk walk = frames_of(event);
-	struct frame frame;
-
-	for (size_t left = printer->options->max_frames; left && frames_next(&walk, &frame);
-	     left--) {
-		char *at = put_literal(buf_reserve(out, LINE_ROOM), "\t");
-
-		buf_commit(out,
-			   put_literal(put_place(at, printer, event, frame, columns, out), "\n"));
 	}
 }
 
@@ -264,39 +268,34 @@ static void registers_text(const struct ptd_event *event, const struct sample_re
 	}
 }
 
-static void branch_end_text(const struct ptd_event *event, u64 address, u32 columns,
-			    struct buf *out)
+static bool is_printable(u8 byte)
 {
-	if (columns & COLUMN_BRSTACK)
-		buf_0x(out, address);
-	else
-		render_symbol(event_locate(event, address, SPACE_EITHER), COLUMN_SYMOFF, out);
-	if (columns & COLUMN_DSO)
-		render_dso(event_mapping(event, address, SPACE_EITHER), out);
+	return byte >= ' ' && byte < 0x7f;
 }
 
-static void branch_stack_text(const struct ptd_event *event, u32 columns, struct buf *out)
+/* A hex dump, and then the text if there is nothing else but the zeros that end it. */
+static void bpf_output_text(struct span raw, struct buf *out)
 {
-	for (size_t i = 0; i < event->sample.values->branches.count; i++) {
-		struct branch branch = sample_branch(event->sample.values, i);
-		const char prediction = branch.mispredicted ? 'M' : branch.predicted ? 'P' : '-';
-		const char flags[] = { '/', prediction,
-				       '/', branch.in_transaction ? 'X' : '-',
-				       '/', branch.aborted ? 'A' : '-',
-				       '/' };
+	const size_t length = strnlen((const char *)raw.data, raw.size);
+	bool is_string = length < raw.size;
 
-		buf_puts(out, columns & COLUMN_BRSTACK ? " " : "");
-		branch_end_text(event, branch.from, columns, out);
-		buf_putc(out, '/');
-		branch_end_text(event, branch.to, columns, out);
-		buf_append(out, flags, sizeof(flags));
-		buf_unsigned(out, branch.cycles);
-		buf_putc(out, '/');
-		buf_puts(out, branch_type_name(&branch));
-		buf_putc(out, '/');
-		buf_puts(out, branch.speculation ? branch_speculation_name(&branch) : "-");
-		buf_putc(out, ' ');
+	buf_putc(out, '\n');
+	for (size_t at = 0; at < raw.size; at += BPF_OUTPUT_ROW) {
+		const size_t count = MIN(raw.size - at, BPF_OUTPUT_ROW);
+
+		buf_printf(out, "%17s %04zx:", at ? "" : "BPF output:", at);
+		for (size_t i = at; i < at + count; i++)
+			buf_printf(out, " %02x", raw.data[i]);
+		buf_fill(out, ' ', 3 * (BPF_OUTPUT_ROW - count) + 2);
+		for (size_t i = at; i < at + count; i++) {
+			buf_putc(out, (char)(is_printable(raw.data[i]) ? raw.data[i] : '.'));
+			is_string &= i < length ? is_printable(raw.data[i]) : !raw.data[i];
+		}
+		buf_fill(out, ' ', BPF_OUTPUT_ROW - count);
+		buf_putc(out, '\n');
 	}
+	if (is_string)
+		buf_printf(out, "%17s \"%s\"\n", "BPF string:", (const char *)raw.data);
 }
 
 static void page_size_text(u64 size, struct buf *out)
@@ -311,7 +310,8 @@ static void page_size_text(u64 size, struct buf *out)
 		buf_puts(out, " N/A");
 }
 
-static void trailing_text(const struct ptd_event *event, u32 columns, struct buf *out)
+static void trailing_text(struct printer *printer, const struct ptd_event *event, u64 columns,
+			  struct buf *out)
 {
 	const struct sample *values = event->sample.values;
 
@@ -319,8 +319,11 @@ static void trailing_text(const struct ptd_event *event, u32 columns, struct buf
 		registers_text(event, &values->intr_regs, out);
 	if (columns & COLUMN_UREGS)
 		registers_text(event, &values->user_regs, out);
-	if (columns & (COLUMN_BRSTACK | COLUMN_BRSTACKSYM))
+	if (columns & COLUMNS_OF_BRANCH_LIST)
 		branch_stack_text(event, columns, out);
+	if (columns & COLUMN_BPF_OUTPUT)
+		bpf_output_text(values->raw, out);
+	(void)printer;
 	if (columns & COLUMN_PHYS_ADDR)
 		hex_column(out, values->phys_addr);
 	if (columns & COLUMN_DATA_PAGE_SIZE)
@@ -331,8 +334,10 @@ static void trailing_text(const struct ptd_event *event, u32 columns, struct buf
 
 /* All that follows the event's name. */
 static NOINLINE void details_text(struct printer *printer, const struct ptd_event *event,
-				  u32 columns, struct buf *out)
+				  u32 common, struct buf *out)
 {
+	const u64 columns =
+		common & STYLE_SAMPLE_COLUMNS ? choose_columns(printer->options, event) : common;
 	const struct sample_event *sample = &event->sample;
 	size_t fetched = printer->options->fetches->args.count;
 
@@ -346,14 +351,17 @@ static NOINLINE void details_text(struct printer *printer, const struct ptd_even
 		memory_text(printer, event, columns, out);
 	if (columns & STYLE_BARE_COMM) {
 		buf_putc(out, '\n');
-		callchain_text(printer, event, columns, out);
+		if (!printer->options->columns.no_frames)
+			stack_text(printer, event, common, common & COLUMN_SRCLINE, out);
 	} else if (columns & COLUMN_IP) {
 		text_location(printer, event,
-			      (struct frame){ sample->values->ip, event_space(event) }, columns,
+			      (struct frame){ sample->values->ip, event_space(event) }, common,
 			      out);
+		if (columns & COLUMN_SRCLINE)
+			srcline_text(printer, event, event_own_frame(event), out);
 	}
-	if ((columns & ~STYLE_BARE_COMM) >= COLUMN_IREGS)
-		trailing_text(event, columns, out);
+	if (columns & (STYLE_SAMPLE_COLUMNS | COLUMN_INSN | COLUMN_INSNLEN | COLUMN_IPC))
+		trailing_text(printer, event, columns, out);
 	buf_putc(out, '\n');
 }
 

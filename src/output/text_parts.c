@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/text_parts.h"
 
+#include <time.h>
+
 #include "base/escape.h"
+
+#define MISC_WIDTH 6
 
 static void render_thread(const struct ptd_event *event, u32 columns, struct buf *out)
 {
@@ -30,6 +34,61 @@ static void render_seconds(struct printer *printer, u64 seconds)
 	printer->seconds = seconds + 1;
 }
 
+/* perf tests the mode's bits one by one, and so gives "KUH" for the hypervisor. */
+static NOINLINE void misc_text(const struct ptd_event *event, struct buf *out)
+{
+	static const char *const modes[PERF_RECORD_MISC_CPUMODE_MASK + 1] = {
+		"", "K", "U", "KUH", "G", "KGg", "UG", "KUHGg",
+	};
+	const struct ptd_record *record = event->kind == PTD_EVENT_RECORD ? event->record : NULL;
+	const u32 type = record ? record->type : PTD_RECORD_SAMPLE;
+	const size_t start = out->size;
+	u16 misc = record ? record->misc : 0;
+
+	if (event_is_sample(event)) {
+		misc = event->sample.misc;
+	} else if (!record && event->kind != PTD_EVENT_LOST && event->kind != PTD_EVENT_ERROR) {
+		u64 address = ptd_event_ip(event);
+
+		if (!address && event->kind == PTD_EVENT_BRANCH)
+			address = event->branch.to;
+		misc = address >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	}
+	buf_puts(out, modes[misc & PERF_RECORD_MISC_CPUMODE_MASK]);
+	if ((type == PTD_RECORD_MMAP || type == PTD_RECORD_MMAP2) &&
+	    misc & PERF_RECORD_MISC_MMAP_DATA)
+		buf_putc(out, 'M');
+	if (type == PTD_RECORD_COMM && misc & PERF_RECORD_MISC_COMM_EXEC)
+		buf_putc(out, 'E');
+	if ((type == PTD_RECORD_SWITCH || type == PTD_RECORD_SWITCH_CPU_WIDE) &&
+	    misc & PERF_RECORD_MISC_SWITCH_OUT)
+		buf_puts(out, misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "Sp" : "S");
+	buf_fill(out, ' ', MISC_WIDTH - MIN(out->size - start, MISC_WIDTH - 1));
+}
+
+void text_time_of_day(struct buf *out, u64 since_1970, bool nanoseconds)
+{
+	const time_t seconds = (time_t)(since_1970 / NSEC_PER_SEC);
+	const u32 fraction = (u32)(since_1970 % NSEC_PER_SEC);
+	struct tm local = { 0 };
+	char date[64];
+
+	localtime_r(&seconds, &local);
+	buf_append(out, date, strftime(date, sizeof(date), "%F %T", &local));
+	buf_printf(out, ".%0*u", nanoseconds ? 9 : 6, nanoseconds ? fraction : fraction / 1000);
+}
+
+/* A record that perf made up has the time zero, and is no origin. A late line counts as zero. */
+static NOINLINE u64 relative_time(struct printer *printer, u64 time)
+{
+	struct line_heads *heads = &printer->heads;
+	const u64 since = heads->origin && time > heads->origin ? time - heads->origin : 0;
+
+	if (!heads->origin || printer->options->columns.time_origin == ORIGIN_PREVIOUS_LINE)
+		heads->origin = time;
+	return since;
+}
+
 size_t text_line_start(struct printer *printer, const struct ptd_event *event, u32 columns,
 		       struct buf *out)
 {
@@ -37,11 +96,21 @@ size_t text_line_start(struct printer *printer, const struct ptd_event *event, u
 
 	snippet_append(&printer->snippets, thread_key(event, style), out,
 		       render_thread(event, style, out));
+	if (columns & COLUMN_MISC)
+		misc_text(event, out);
+	if (columns & COLUMN_TOD && event->timed) {
+		text_time_of_day(out, event->time + printer->options->columns.wall_clock_offset,
+				 printer->options->nanoseconds);
+		buf_putc(out, ' ');
+	}
 	if (!(columns & COLUMN_TIME) || !event->timed)
 		return HEAD_HAS_NO_TIME;
 
-	u64 seconds = event->time / NSEC_PER_SEC;
-	u32 fraction = (u32)(event->time % NSEC_PER_SEC);
+	u64 time = printer->options->columns.time_origin == ORIGIN_CLOCK
+			   ? event->time
+			   : relative_time(printer, event->time);
+	u64 seconds = time / NSEC_PER_SEC;
+	u32 fraction = (u32)(time % NSEC_PER_SEC);
 
 	if (printer->seconds != seconds + 1)
 		render_seconds(printer, seconds);
@@ -93,6 +162,19 @@ void render_dso(const struct mapping *mapping, struct buf *out)
 	buf_putc(out, ')');
 }
 
+/* Only in an ELF file does an offset mean something: not in kallsyms, or a JIT's memory. */
+void render_dso_at(const struct mapping *mapping, u64 address, u32 columns, struct buf *out)
+{
+	render_dso(mapping, out);
+	if (!(columns & COLUMN_DSOFF) || !mapping || out->failed ||
+	    !(mapping->is_file || !strcmp(binary_name(mapping->binary), "[vdso]")) || address >> 63)
+		return;
+	out->size -= strlen(")");
+	buf_putc(out, '+');
+	buf_0x(out, address - mapping->bias);
+	buf_putc(out, ')');
+}
+
 void render_text_names(struct location location, struct buf *symbol, struct buf *dso)
 {
 	buf_putc(symbol, ' ');
@@ -110,13 +192,14 @@ char *put_any_place(char *at, const struct symbol_text *names, u64 offset,
 			buf_putc(out, '+');
 			buf_0x(out, offset);
 		}
-		if (columns & COLUMN_DSO)
-			buf_append(out, names->text + names->symbol_size, names->dso_size);
 	} else if (columns & COLUMN_SYM) {
 		buf_fail(out);
-	} else if (columns & COLUMN_DSO) {
-		render_dso(event_mapping(event, frame.address, frame.space), out);
 	}
+	if (names && (columns & (COLUMN_DSO | COLUMN_DSOFF)) == COLUMN_DSO)
+		buf_append(out, names->text + names->symbol_size, names->dso_size);
+	else if (columns & COLUMN_DSO)
+		render_dso_at(event_mapping(event, frame.address, frame.space), frame.address,
+			      columns, out);
 	return buf_reserve(out, LINE_ROOM);
 }
 

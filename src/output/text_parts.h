@@ -8,6 +8,9 @@
 /* With the thread columns: a call chain follows, and the name is not padded. */
 #define STYLE_BARE_COMM (1U << 31)
 
+/* Stands for a sample's columns of enum sample_column, where there is no room for them. */
+#define STYLE_SAMPLE_COLUMNS (1U << 30)
+
 /* Of the flags column, which is blank except for a branch. */
 #define FLAGS_WIDTH 24
 #define SYNTH_WIDTH 34
@@ -17,7 +20,7 @@
 /* The start of a line and `defaults`, as -F has changed them. */
 static inline u32 text_columns(const struct printer *printer, enum column_class class, u32 defaults)
 {
-	return columns_chosen(&printer->options->columns, class, START_COLUMNS | defaults);
+	return (u32)columns_chosen(&printer->options->columns, class, START_COLUMNS | defaults);
 }
 
 /* "comm tid [cpu] time: ", of those columns that the event has. Returns as a render_head_fn. */
@@ -46,6 +49,12 @@ void render_symbol(struct location location, u32 columns, struct buf *out);
 
 /* " (dso)". */
 void render_dso(const struct mapping *mapping, struct buf *out);
+
+/* The same, or with COLUMN_DSOFF " (dso+0x1f)". */
+void render_dso_at(const struct mapping *mapping, u64 address, u32 columns, struct buf *out);
+
+/* "2025-06-15 15:06:40.250250", in the local time zone. */
+void text_time_of_day(struct buf *out, u64 since_1970, bool nanoseconds);
 
 render_names_fn render_text_names;
 
@@ -83,7 +92,7 @@ static ALWAYS_INLINE char *put_place(char *at, struct printer *printer,
 	const struct symbol_text *names =
 		symbol_text_at(&printer->symbol_texts, event, frame, &offset, render_text_names);
 
-	if (unlikely(!names || !is_short(names)))
+	if (unlikely(!names || !is_short(names) || columns & COLUMN_DSOFF))
 		return put_any_place(at, names, offset, event, frame, columns, out);
 	return put_short_place(at, frame.address, names, offset, columns);
 }
