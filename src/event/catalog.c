@@ -77,6 +77,8 @@ int catalog_load_probes(struct catalog *catalog, const char *path, bool try_live
 {
 	int result = path ? probe_set_load(&catalog->probes, path, err) : 0;
 
+	vec_for_each(note, &catalog->probes.skipped)
+		tell(catalog, "%s", *note);
 	if (!result && path && !catalog->probes.probes.count)
 		tell(catalog, "%s holds no probe definitions", path);
 	if (!result)
@@ -200,6 +202,8 @@ void catalog_add_flow_types(struct catalog *catalog, const struct event_attr *tr
 		       trace_event);
 	name_flow_type(catalog, &catalog->instructions, "instructions", PERF_COUNT_HW_INSTRUCTIONS,
 		       trace_event);
+	name_flow_type(catalog, &catalog->transactions, "transactions", PERF_COUNT_HW_INSTRUCTIONS,
+		       NULL);
 }
 
 void catalog_free(struct catalog *catalog)

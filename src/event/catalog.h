@@ -26,7 +26,7 @@ struct catalog {
 	bool *probe_wanted; /* by id, if --event is given */
 	bool ptwrite_wanted;
 	VEC(struct event_type *) types; /* by the index of their attr */
-	struct flow_type branches, instructions;
+	struct flow_type branches, instructions, transactions;
 	struct arena arena;
 };
 
