@@ -63,7 +63,7 @@ static struct task *new_task(struct machine *machine, s32 pid, s32 tid, struct s
 
 	if (!process || !task)
 		return NULL;
-	*task = (struct task){ pid, tid, process, is_named };
+	*task = (struct task){ pid, tid, process, 0, process->births, is_named };
 	memcpy(task->comm, comm.data, comm.size);
 	return task;
 }
@@ -93,56 +93,131 @@ static bool set_task(struct machine *machine, s32 pid, s32 tid, struct span comm
 	struct thread *thread = machine_thread(machine, pid, tid);
 	struct task *task = new_task(machine, pid, tid, comm);
 
-	return thread && task && versioned_set(machine, &thread->tasks, stamp, task);
+	if (!thread || !task)
+		return false;
+	task->births = thread->births;
+	return versioned_set(machine, &thread->tasks, stamp, task);
+}
+
+/* Makes the last change to the process's address space hold from `stamp` on. */
+static bool publish(struct machine *machine, struct process *process, u64 stamp)
+{
+	return process->space.maps == process->maps.current.value ||
+	       versioned_set(machine, &process->maps, stamp, process->space.maps);
+}
+
+static bool apply_comm(struct machine *machine, const struct ptd_record *record, u64 stamp)
+{
+	s32 pid = (s32)record_get(record, thread, pid);
+
+	if (!set_task(machine, pid, (s32)record_get(record, thread, tid),
+		      record_text(record, thread), stamp))
+		return false;
+	if (!(record->misc & PERF_RECORD_MISC_COMM_EXEC))
+		return true;
+
+	struct process *process = process_for(machine, pid);
+
+	if (process)
+		process_maps_exec(&process->space);
+	return process && publish(machine, process, stamp);
 }
 
 static bool apply_fork(struct machine *machine, const struct ptd_record *record, u64 stamp)
 {
 	s32 pid = (s32)record_get(record, fork, pid),
 	    parent_pid = (s32)record_get(record, fork, ppid);
+	s32 tid = (s32)record_get(record, fork, tid);
+	struct thread *thread = machine_thread(machine, pid, tid);
 	struct thread *parent =
 		machine_thread(machine, parent_pid, (s32)record_get(record, fork, ptid));
 	struct process *child = process_for(machine, pid), *from = process_for(machine, parent_pid);
 
-	if (!parent || !child || !from ||
-	    !set_task(machine, pid, (s32)record_get(record, fork, tid),
-		      name_of(current_task(parent)), stamp))
+	if (!parent || !thread || !child || !from)
+		return false;
+	if (!(record->misc & MISC_FORK_EXEC)) {
+		thread->births++;
+		child->births += child != from;
+	}
+	if (!set_task(machine, pid, tid, name_of(current_task(parent)), stamp))
 		return false;
 	if (child == from)
 		return true;
-	child->inherited = record->misc & MISC_FORK_EXEC ? NULL : from->maps.current.value;
-	return versioned_set(machine, &child->maps, stamp, child->inherited);
+	return process_maps_fork(&child->space, (u32)pid,
+				 record->misc & MISC_FORK_EXEC ? NULL : &from->space,
+				 &machine->arena) &&
+	       publish(machine, child, stamp);
 }
 
 static bool add_mapping(struct machine *machine, struct process *process,
 			const struct mapped_file *file, struct binary *binary, u64 stamp)
 {
-	struct mapping *mapping = arena_alloc(&machine->arena, sizeof(*mapping));
+	return process_maps_map(&process->space, file, binary, &machine->arena) &&
+	       publish(machine, process, stamp);
+}
 
-	if (!mapping || !process)
-		return false;
-	*mapping = (struct mapping){
-		.start = file->start,
-		.end = file->size > UINT64_MAX - file->start ? UINT64_MAX
-							     : file->start + file->size,
-		.bias = binary ? binary_bias(binary, file->start, file->pgoff) : 0,
-		.binary = binary,
-		.is_file = file->name.size > 1 && file->name.data[0] == '/' &&
-			   file->name.data[1] != '/',
-		.is_probe_stub = span_equals(file->name, PTW_STUB_MAPPING),
-	};
-	if (mapping->start == mapping->end)
+/* NULL if the program that wrote it is gone. A child of a fork may write to its parent's file. */
+static struct process *process_of_jit_code(const struct machine *machine,
+					   const struct jit_source *source, u32 writer)
+{
+	struct process *child =
+		writer == source->dump->pid ? NULL : idmap_get(&machine->processes, writer);
+
+	if (child && child->space.jitdump == source->file)
+		return child;
+	return source->process->space.program == source->program ? source->process : NULL;
+}
+
+bool machine_place_jit_code(struct machine *machine, u64 time)
+{
+	struct jit_queue *queue = &machine->jit_queue;
+
+	while (queue->sources.count && jit_queue_next_time(queue) <= time) {
+		const struct jit_source *source;
+		const struct jit_placement *code = jit_queue_pop(queue, &source);
+		struct process *process = process_of_jit_code(machine, source, code->pid);
+
+		if (!process)
+			continue;
+
+		struct binary *function = binaries_get_jit_function(source->file, code->function);
+
+		if (!function ||
+		    !process_maps_add_jitted(&process->space, function, code->address,
+					     source->dump->functions.items[code->function].size,
+					     &machine->arena) ||
+		    !publish(machine, process, code->time))
+			return false;
+	}
+	return true;
+}
+
+static bool announce_jitdump(struct machine *machine, const struct ptd_record *record,
+			     struct process *process, struct binary *file)
+{
+	const struct jit_source source = { file, .process = process,
+					   .program = process->space.program };
+
+	if (process->space.jitdump == file)
 		return true;
-
-	const struct maps *maps =
-		maps_add(process->maps.current.value, process->inherited, mapping, &machine->arena);
-
-	return maps && versioned_set(machine, &process->maps, stamp, maps);
+	process->space.jitdump = file;
+	return jit_queue_add(&machine->jit_queue, source,
+			     machine->order_is_unsure ? NULL : record->attr, &machine->arena) &&
+	       machine_advance(machine, record_time(record));
 }
 
 static u16 cpu_mode(const struct ptd_record *record)
 {
 	return record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+}
+
+static struct file_inode inode_of(const struct ptd_record *record)
+{
+	if (record->type != PTD_RECORD_MMAP2 || record->misc & MISC_MMAP_BUILD_ID)
+		return (struct file_inode){ 0 };
+	return (struct file_inode){ record_get(record, mmap2, maj), record_get(record, mmap2, min),
+				    record_get(record, mmap2, ino),
+				    record_get(record, mmap2, ino_generation) };
 }
 
 static bool apply_mmap(struct machine *machine, const struct ptd_record *record, u64 stamp)
@@ -152,6 +227,7 @@ static bool apply_mmap(struct machine *machine, const struct ptd_record *record,
 	struct mapped_file file = {
 		.name = is_mmap2 ? record_text(record, mmap2) : record_text(record, mmap),
 		.build_id = build_id_from_bytes(id.data, id.size),
+		.inode = inode_of(record),
 		.start = record_get(record, mmap, start),
 		.size = record_get(record, mmap, len),
 		.pgoff = record_get(record, mmap, pgoff),
@@ -165,14 +241,25 @@ static bool apply_mmap(struct machine *machine, const struct ptd_record *record,
 		return true;
 
 	struct binary *binary = binaries_get(machine->binaries, &file);
+	struct process *process =
+		file.kernel ? &machine->kernel : process_for(machine, (s32)file.pid);
 
 	/* Where the kernel hid its addresses from perf, its mapping is empty and stands for all. */
 	if (file.kernel && !file.start && !file.size)
 		file.size = UINT64_MAX;
-	return binary &&
-	       add_mapping(machine,
-			   file.kernel ? &machine->kernel : process_for(machine, (s32)file.pid),
-			   &file, binary, stamp);
+	if (!binary || !process || !add_mapping(machine, process, &file, binary, stamp))
+		return false;
+	return file.kernel || !file.executable || !is_jitdump_name(file.name) ||
+	       announce_jitdump(machine, record, process, binary);
+}
+
+/* Only a trace needs the kernel's code. */
+static bool apply_text_poke(struct machine *machine, const struct ptd_record *record, u64 stamp)
+{
+	return !machine->keeps_history ||
+	       (text_poke_apply(&machine->pokes, record, &machine->kernel.space,
+				binaries_kernel(machine->binaries), &machine->arena) &&
+		publish(machine, &machine->kernel, stamp));
 }
 
 static bool apply_ksymbol(struct machine *machine, const struct ptd_record *record, u64 stamp)
@@ -212,37 +299,38 @@ static bool apply_build_id(struct machine *machine, const struct ptd_record *rec
 }
 
 /* A thread outlives its EXIT here, since samples and trace from its last moments follow that. */
+static bool apply(struct machine *machine, const struct ptd_record *record, u64 stamp)
+{
+	switch (record->type) {
+	case PTD_RECORD_COMM:
+		return apply_comm(machine, record, stamp);
+	case PTD_RECORD_FORK:
+		return apply_fork(machine, record, stamp);
+	case PTD_RECORD_MMAP:
+	case PTD_RECORD_MMAP2:
+		return apply_mmap(machine, record, stamp);
+	case PTD_RECORD_KSYMBOL:
+		return apply_ksymbol(machine, record, stamp);
+	case PTD_RECORD_TEXT_POKE:
+		return apply_text_poke(machine, record, stamp);
+	case PTD_RECORD_CGROUP:
+		return apply_cgroup(machine, record);
+	case PTD_RECORD_BUILD_ID:
+		return apply_build_id(machine, record);
+	case PTD_RECORD_TIME_CONV:
+		jit_queue_note_time_conv(&machine->jit_queue, record);
+		return true;
+	default:
+		return true;
+	}
+}
+
 int machine_apply(struct machine *machine, const struct ptd_record *record, u64 stamp,
 		  struct error *err)
 {
-	bool has_memory = true;
-
-	switch (record->type) {
-	case PTD_RECORD_COMM:
-		has_memory = set_task(machine, (s32)record_get(record, thread, pid),
-				      (s32)record_get(record, thread, tid),
-				      record_text(record, thread), stamp);
-		break;
-	case PTD_RECORD_FORK:
-		has_memory = apply_fork(machine, record, stamp);
-		break;
-	case PTD_RECORD_MMAP:
-	case PTD_RECORD_MMAP2:
-		has_memory = apply_mmap(machine, record, stamp);
-		break;
-	case PTD_RECORD_KSYMBOL:
-		has_memory = apply_ksymbol(machine, record, stamp);
-		break;
-	case PTD_RECORD_CGROUP:
-		has_memory = apply_cgroup(machine, record);
-		break;
-	case PTD_RECORD_BUILD_ID:
-		has_memory = apply_build_id(machine, record);
-		break;
-	default:
-		break;
-	}
-	return has_memory ? 0 : error_nomem(err);
+	return machine_advance(machine, record_time(record)) && apply(machine, record, stamp)
+		       ? 0
+		       : error_nomem(err);
 }
 
 struct context machine_context(const struct machine *machine, const struct thread *thread,
@@ -256,7 +344,25 @@ struct context machine_context(const struct machine *machine, const struct threa
 		.user = versioned_at(maps, stamp, until),
 		.kernel = versioned_at(&machine->kernel.maps, stamp, until),
 		.eventual = machine->order_is_unsure ? maps->current.value : NULL,
+		.unpatched = machine->pokes.unpatched.maps,
 	};
+}
+
+static struct mapping_range narrowed(struct mapping_range range, struct mapping_range to)
+{
+	return (struct mapping_range){ range.mapping, MAX(range.first, to.first),
+				       MIN(range.last, to.last) };
+}
+
+/* `range` has no code of its own, so any poke there is still to come. */
+static struct mapping_range find_unpatched(const struct context *context, u64 address,
+					   struct mapping_range range)
+{
+	struct mapping_range old = maps_find(context->unpatched, address);
+	bool applies =
+		old.mapping && (!range.mapping || range.mapping->binary == old.mapping->binary);
+
+	return applies ? narrowed(old, range) : narrowed(range, old);
 }
 
 struct mapping_range context_find(const struct context *context, u64 address, bool in_kernel)
@@ -264,12 +370,10 @@ struct mapping_range context_find(const struct context *context, u64 address, bo
 	struct mapping_range range =
 		maps_find(in_kernel ? context->kernel : context->user, address);
 
-	if (!range.mapping && !in_kernel && context->eventual) {
-		struct mapping_range later = maps_find(context->eventual, address);
-
-		range = (struct mapping_range){ later.mapping, MAX(range.first, later.first),
-						MIN(range.last, later.last) };
-	}
+	if (!in_kernel && !range.mapping && context->eventual)
+		range = narrowed(maps_find(context->eventual, address), range);
+	if (in_kernel && context->unpatched && !(range.mapping && range.mapping->code))
+		range = find_unpatched(context, address, range);
 	if (range.mapping && !range.mapping->binary)
 		range.mapping = NULL;
 	return range;
@@ -282,6 +386,8 @@ void machine_free(struct machine *machine)
 	idmap_for_each(slot, &machine->processes)
 		vec_free(&((struct process *)slot->value)->maps.earlier);
 	vec_free(&machine->kernel.maps.earlier);
+	text_pokes_free(&machine->pokes);
+	jit_queue_free(&machine->jit_queue);
 	idmap_free(&machine->threads);
 	idmap_free(&machine->processes);
 	idmap_free(&machine->cgroups);

@@ -12,8 +12,8 @@
 #include "base/error.h"
 #include "base/idmap.h"
 #include "data/record.h"
-#include "session/maps.h"
-#include "symbols/binaries.h"
+#include "session/jit_queue.h"
+#include "session/text_poke.h"
 
 #define STAMP_LATEST UINT64_MAX
 
@@ -22,7 +22,9 @@ struct task {
 	s32 pid;
 	s32 tid;
 	struct process *process;
-	bool is_named; /* else `comm` is ":TID", as in perf */
+	u32 births;	    /* tells apart the threads that had this tid in turn */
+	u32 process_births; /* and the processes that had this pid */
+	bool is_named;	    /* else `comm` is ":TID", as in perf */
 	char comm[];
 };
 
@@ -41,6 +43,7 @@ struct thread {
 	struct versioned tasks;
 	u64 arrived; /* when it last got a CPU, and gave one up, as the trace index knows */
 	u64 left;
+	u32 births;
 };
 
 static inline const struct task *current_task(const struct thread *thread)
@@ -54,6 +57,7 @@ struct context {
 	const struct maps *user;
 	const struct maps *kernel;
 	const struct maps *eventual; /* to try after `user`, where the order of records is unsure */
+	const struct maps *unpatched; /* see struct text_pokes; the same at every stamp */
 };
 
 static inline bool same_maps(const struct context *a, const struct context *b)
@@ -62,8 +66,9 @@ static inline bool same_maps(const struct context *a, const struct context *b)
 }
 
 struct process {
+	u32 births;
 	struct versioned maps;
-	const struct maps *inherited;
+	struct process_maps space;
 };
 
 /* Zero it and set `binaries`. */
@@ -76,6 +81,8 @@ struct machine {
 	struct idmap processes;
 	struct idmap cgroups;
 	struct process kernel;
+	struct text_pokes pokes;
+	struct jit_queue jit_queue;
 	struct arena arena;
 };
 
@@ -86,14 +93,29 @@ static inline bool machine_follows(u32 type)
 {
 	const u64 kernel_types = BIT(PTD_RECORD_COMM) | BIT(PTD_RECORD_FORK) |
 				 BIT(PTD_RECORD_MMAP) | BIT(PTD_RECORD_MMAP2) |
-				 BIT(PTD_RECORD_KSYMBOL) | BIT(PTD_RECORD_CGROUP);
+				 BIT(PTD_RECORD_KSYMBOL) | BIT(PTD_RECORD_CGROUP) |
+				 BIT(PTD_RECORD_TEXT_POKE);
 
-	return type < PTD_RECORD_ATTR ? kernel_types >> type & 1 : type == PTD_RECORD_BUILD_ID;
+	return type < PTD_RECORD_ATTR ? kernel_types >> type & 1
+				      : type == PTD_RECORD_BUILD_ID || type == PTD_RECORD_TIME_CONV;
 }
 
 /* Records must come in the order of their stamps. */
 int machine_apply(struct machine *machine, const struct ptd_record *record, u64 stamp,
 		  struct error *err);
+
+/* For machine_advance(). */
+bool machine_place_jit_code(struct machine *machine, u64 time);
+
+/*
+ * Maps the code that jitdumps load up to `time`. Call it before taking a context for that time.
+ * False if memory ran out.
+ */
+static inline bool machine_advance(struct machine *machine, u64 time)
+{
+	return likely(time < jit_queue_next_time(&machine->jit_queue)) ||
+	       machine_place_jit_code(machine, time);
+}
 
 /* For machine_thread(): `thread` is new if NULL, or else its process is known only now. */
 struct thread *machine_learn_thread(struct machine *machine, struct thread *thread, s32 pid,

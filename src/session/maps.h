@@ -20,6 +20,7 @@ struct mapping {
 	u64 end;
 	u64 bias; /* address - bias is a position in the binary */
 	struct binary *binary;
+	const u8 *code; /* from `start` on, if the recording has it; else the binary has */
 	bool is_file;
 	bool is_probe_stub;
 };
@@ -31,12 +32,24 @@ struct mapping_range {
 	u64 last;
 };
 
+/* The newest of a series of spaces. A zeroed one is empty. */
+struct maps_builder {
+	const struct maps *maps;
+	const struct maps *shared; /* the layers that it has in common with a parent or children */
+};
+
+/* `mapping` must outlive the result, and hides what it overlaps. False if memory ran out. */
+bool maps_add(struct maps_builder *builder, const struct mapping *mapping, struct arena *arena);
+
+/* Starts `child` with what `parent` has. False if memory ran out. */
+bool maps_fork(struct maps_builder *child, struct maps_builder *parent, struct arena *arena);
+
 /*
- * `mapping` must outlive the result, and hides what it overlaps. `inherited` is the space that
- * the process started with, which is shared and so is never flattened. NULL if memory ran out.
+ * A space that has the mappings of `top` wherever they have a binary, and those of `bottom`
+ * elsewhere. NULL if memory ran out.
  */
-const struct maps *maps_add(const struct maps *maps, const struct maps *inherited,
-			    const struct mapping *mapping, struct arena *arena);
+const struct maps *maps_overlay(const struct maps *top, const struct maps *bottom,
+				struct arena *arena);
 
 struct mapping_range maps_find(const struct maps *maps, u64 address);
 
