@@ -2,12 +2,11 @@
 #include "event/filter.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <perf/cpumap.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "base/bytes.h"
+#include "event/event_name.h"
 
 #define WHOLE NSEC_PER_SEC /* 100%, in a relative range */
 #define CPU_NUMBER_MAX 32767
@@ -119,27 +118,6 @@ static int parse_cpus(struct id_list *list, const char *given, struct error *err
 	return 0;
 }
 
-/* With `has_terms`, a comma between slashes belongs to its name, as in cpu/event=1,period=2/. */
-static int parse_names(struct filter *filter, struct name_list *list, const char *text,
-		       bool has_terms, struct error *err)
-{
-	while (text) {
-		size_t length = strcspn(text, has_terms ? ",/" : ",");
-		const char *closing = text[length] == '/' ? strchr(text + length + 1, '/') : NULL;
-
-		if (closing && memchr(text + length, '=', (size_t)(closing - text) - length))
-			length = (size_t)(closing - text);
-		length += strcspn(text + length, ",");
-
-		const char *name = arena_copy(&filter->arena, text, length);
-
-		if (!name || !vec_push(&list->names, name))
-			return error_nomem(err);
-		text = text[length] ? text + length + 1 : NULL;
-	}
-	return 0;
-}
-
 static bool read_percent(const char **text, u64 *share)
 {
 	if (!read_billionths(text, share) || !accept(text, '%'))
@@ -238,9 +216,13 @@ int filter_parse(struct filter *filter, const struct filter_spec *spec, struct e
 	if (!result)
 		result = parse_cpus(&filter->cpus, spec->cpus, err);
 	if (!result)
-		result = parse_names(filter, &filter->comms, spec->comms, false, err);
+		result = name_list_parse(&filter->comms, spec->comms, NAMES_PLAIN, err);
 	if (!result)
-		result = parse_names(filter, &filter->events, spec->events, true, err);
+		result = name_list_parse(&filter->events, spec->events, NAMES_OF_EVENTS, err);
+	if (!result)
+		result = name_list_parse(&filter->symbols, spec->symbols, NAMES_OF_SYMBOLS, err);
+	if (!result)
+		result = name_list_parse(&filter->dsos, spec->dsos, NAMES_PLAIN, err);
 	if (!result)
 		result = parse_time(filter, spec->time, err);
 	if (!result)
@@ -254,10 +236,11 @@ void filter_free(struct filter *filter)
 	vec_free(&filter->pids.ids);
 	vec_free(&filter->tids.ids);
 	vec_free(&filter->cpus.ids);
-	vec_free(&filter->comms.names);
-	vec_free(&filter->events.names);
+	name_list_free(&filter->comms);
+	name_list_free(&filter->events);
+	name_list_free(&filter->symbols);
+	name_list_free(&filter->dsos);
 	vec_free(&filter->ranges);
-	arena_free(&filter->arena);
 }
 
 bool filter_needs_span(const struct filter *filter)
@@ -311,10 +294,7 @@ bool id_list_accepts(const struct id_list *list, s32 id)
 
 bool filter_accepts_comm(const struct filter *filter, const char *comm)
 {
-	vec_for_each(name, &filter->comms.names)
-		if (!strcmp(*name, comm))
-			return true;
-	return !filter->comms.names.count;
+	return !filter->comms.names.count || name_list_has(&filter->comms, comm, strlen(comm));
 }
 
 bool filter_accepts_time(const struct filter *filter, u64 time)
@@ -337,26 +317,16 @@ u64 filter_accepts_until(const struct filter *filter, u64 time)
 	return filter->by_time ? filter->window.last : UINT64_MAX;
 }
 
-static bool event_matches(const char *pattern, const char *name)
-{
-	const char *colon = strchr(name, ':');
-	size_t length = strlen(pattern);
-	bool is_prefix = !strncmp(pattern, name, length);
-
-	if (!fnmatch(pattern, name, FNM_NOESCAPE) || (is_prefix && strchr(":/", name[length])))
-		return true;
-	if (colon && !fnmatch(pattern, colon + 1, FNM_NOESCAPE))
-		return true;
-	/* tracefs spells group:name with a slash. */
-	return colon && !strncmp(pattern, name, (size_t)(colon - name)) &&
-	       pattern[colon - name] == '/' &&
-	       !fnmatch(pattern + (colon - name) + 1, colon + 1, FNM_NOESCAPE);
-}
-
 bool filter_accepts_event(const struct filter *filter, const char *name)
 {
-	vec_for_each(pattern, &filter->events.names)
-		if (name && event_matches(*pattern, name))
-			return true;
-	return !filter->events.names.count;
+	const struct name_list *patterns = &filter->events;
+	bool accepts = !patterns->names.count;
+
+	for (size_t i = 0; name && i < patterns->names.count; i++) {
+		if (event_name_matches(patterns->names.items[i], name)) {
+			name_list_note_match(patterns, i);
+			accepts = true;
+		}
+	}
+	return accepts;
 }

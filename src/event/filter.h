@@ -3,9 +3,7 @@
 #ifndef PTD_EVENT_FILTER_H
 #define PTD_EVENT_FILTER_H
 
-#include "base/arena.h"
-#include "base/error.h"
-#include "base/vec.h"
+#include "event/name_list.h"
 
 /* As on the command line; NULL for no restriction. */
 struct filter_spec {
@@ -31,22 +29,17 @@ struct id_list {
 	VEC(s32) ids; /* sorted */
 };
 
-struct name_list {
-	VEC(const char *) names;
-};
-
 struct filter {
 	struct id_list pids, tids, cpus;
-	struct name_list comms, events;
+	struct name_list comms, events, symbols, dsos;
 	VEC(struct time_range) ranges;
 	u64 slice, slices;
 	struct time_range window; /* encloses every time that passes, if `by_time` */
 	bool by_time;
 	bool by_place; /* by pid, tid, CPU or comm */
-	struct arena arena;
 };
 
-/* Fails with PTD_E_ARGUMENT. Free the filter either way. */
+/* Fails with PTD_E_ARGUMENT, or as reading a file of names does. Free the filter either way. */
 int filter_parse(struct filter *filter, const struct filter_spec *spec, struct error *err);
 void filter_free(struct filter *filter);
 
@@ -61,7 +54,7 @@ bool filter_accepts_time(const struct filter *filter, u64 time);
 /* Of a time that is accepted: a later one up to which all are. */
 u64 filter_accepts_until(const struct filter *filter, u64 time);
 
-/* By its whole name, with or without modifiers, or a probe's without its group. Slow: cache it. */
+/* See event_name_matches(). Slow: cache it. */
 bool filter_accepts_event(const struct filter *filter, const char *name);
 
 static inline bool filter_accepts_thread(const struct filter *filter, s32 pid, s32 tid)

@@ -103,7 +103,8 @@ static void count_trace(struct value_census *census, const struct value_scope *s
 	if (itrace->ptwrite && scope->trace->ptwrite && (all || catalog->ptwrite_wanted)) {
 		census->kinds |= BIT(PTD_EVENT_PTWRITE);
 		imply(census, "payload", PTD_FIELD_HEX);
-		imply(census, "size", PTD_FIELD_UNSIGNED);
+		declare(census, "size",
+			(struct tracepoint_field_type){ PTD_FIELD_UNSIGNED, false, 8 }, true);
 	}
 	if (itrace->branches && (all || catalog->branches.type.wanted))
 		census->kinds |= BIT(PTD_EVENT_BRANCH);
@@ -184,8 +185,7 @@ static bool find_extra(struct value_ref *ref, const struct value_scope *scope)
 		const struct value_def *def = &scope->extras[i];
 
 		if (!strcmp(def->name, ref->name)) {
-			*ref = (struct value_ref){ ref->name,  VALUE_EXTRA,	    def, NULL,
-						   def->flags, (u32)BIT(def->type), 64 };
+			*ref = ref_to(def, VALUE_EXTRA);
 			return true;
 		}
 	}
@@ -198,20 +198,24 @@ static bool find_field(struct value_ref *ref, const struct value_scope *scope,
 	const char *returned =
 		scope->of_calls ? after_prefix(ref->name, RETURN_FIELD_PREFIX) : NULL;
 	const char *name = returned ? returned : after_prefix(ref->name, FIELD_PREFIX);
+	struct span base = span_of(name ? name : ref->name), subscript;
+	u64 index = 0;
+	bool is_element = span_split(&base, '[', &subscript);
 
-	name = name ? name : ref->name;
-
-	const struct interned *known = string_table_find(&census->names, name, strlen(name));
-
-	if (!known)
+	if (is_element && !(span_strip_suffix(&subscript, "]") && span_to_u64(subscript, &index) &&
+			    index < UINT32_MAX))
 		return false;
 
-	const struct field_decl *field = &census->fields.items[known->number];
+	const struct interned *known = string_table_find(&census->names, base.data, base.size);
+	const struct field_decl *field = known ? &census->fields.items[known->number] : NULL;
 
+	if (!field || (is_element && !field->element_types))
+		return false;
 	*ref = (struct value_ref){ .name = ref->name,
 				   .id = returned ? VALUE_RETURN_FIELD : VALUE_FIELD,
-				   .field = name,
-				   .types = field->types,
+				   .field = field->name,
+				   .element = is_element ? (u32)index + 1 : 0,
+				   .types = is_element ? field->element_types : field->types,
 				   .bits = field->bits };
 	return true;
 }
@@ -334,7 +338,7 @@ int value_resolve_number(struct value_ref *ref, const struct value_scope *scope,
 {
 	int result = value_resolve(ref, scope, option, name, err);
 
-	if (!result && !(ref->types & INTEGER_TYPES))
+	if (!result && !(ref->types & NUMBER_TYPES))
 		return error_fail(err, PTD_E_ARGUMENT, "%s needs a number, and '%s' is not one",
 				  option, name);
 	return result;

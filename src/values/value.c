@@ -432,14 +432,17 @@ static bool can_have(const struct ptd_event *event, const struct value_def *def)
 	       (!def->parts || !event_is_sample(event) || event->sample.parts & def->parts);
 }
 
-static bool read_field(const struct ptd_field *fields, size_t count, const char *name,
+static bool read_field(const struct ptd_field *fields, size_t count, const struct value_ref *ref,
 		       struct ptd_field *value)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (fields[i].name[0] == name[0] && !strcmp(fields[i].name, name)) {
-			*value = fields[i];
-			return value->type != PTD_FIELD_NULL;
-		}
+	for (const struct ptd_field *field = fields; count--; field++) {
+		if (field->name[0] != ref->field[0] || strcmp(field->name, ref->field))
+			continue;
+		if (ref->element && !(field = ptd_field_element(field, ref->element - 1)))
+			return false;
+		*value = *field;
+		value->name = ref->field;
+		return value->type != PTD_FIELD_NULL;
 	}
 	return false;
 }
@@ -466,13 +469,13 @@ static bool read_any_field(const struct value_ref *ref, const struct value_subje
 		ref->id == VALUE_RETURN_FIELD ? subject->return_fields : subject->fields;
 
 	if (group || ref->id == VALUE_RETURN_FIELD)
-		return group && read_field(group->elements, group->count, ref->field, value);
+		return group && read_field(group->elements, group->count, ref, value);
 	if (ref->id == VALUE_COMMON_FIELD)
 		return read_common_field(subject->event, ref->field, value);
 
 	const struct field_list *list = event_fields(subject->event);
 
-	return read_field(list->fields.items, list->fields.count, ref->field, value);
+	return read_field(list->fields.items, list->fields.count, ref, value);
 }
 
 bool value_read(const struct value_ref *ref, const struct value_subject *subject,

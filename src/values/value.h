@@ -135,6 +135,7 @@ struct value_ref {
 	enum value_id id;
 	const struct value_def *def; /* NULL for a field */
 	const char *field;	     /* a field's name, without its prefix */
+	u32 element;		     /* for NAME[N], N plus one */
 	u32 flags;		     /* enum value_flag */
 	u32 types; /* BIT() of each type that it can have: events may differ in a field's */
 	u8 bits;   /* of an integer: its greatest width */
@@ -144,11 +145,21 @@ struct value_ref {
 	(BIT(PTD_FIELD_UNSIGNED) | BIT(PTD_FIELD_SIGNED) | BIT(PTD_FIELD_HEX) | \
 	 BIT(PTD_FIELD_CHAR) | BIT(PTD_FIELD_BOOL))
 
+#define NUMBER_TYPES (INTEGER_TYPES | BIT(PTD_FIELD_FLOAT))
+
+static inline struct value_ref ref_to(const struct value_def *def, enum value_id id)
+{
+	return (struct value_ref){ .name = def->name,
+				   .id = id,
+				   .def = def,
+				   .flags = def->flags,
+				   .types = (u32)BIT(def->type),
+				   .bits = id >= VALUE_CPU && id <= VALUE_TID ? 32 : 64 };
+}
+
 static inline struct value_ref builtin_ref(enum value_id id)
 {
-	const struct value_def *def = &builtin_values[id];
-
-	return (struct value_ref){ def->name, id, def, NULL, def->flags, (u32)BIT(def->type), 64 };
+	return ref_to(&builtin_values[id], id);
 }
 
 /*
