@@ -73,8 +73,9 @@ const struct field_list *event_fields(const struct ptd_event *event)
 		const char *const *names = power_kind_of(&event->power)->values;
 
 		for (size_t i = 0; i < POWER_VALUES_MAX && names[i]; i++)
-			field_list_add(fields, field_number(names[i], PTD_FIELD_UNSIGNED,
-							    event->power.values[i]));
+			if (!(event->power.absent & BIT(i)))
+				field_list_add(fields, field_number(names[i], PTD_FIELD_UNSIGNED,
+								    event->power.values[i]));
 	} else if (event->kind == PTD_EVENT_LOST && event->lost.count) {
 		field_list_add(fields,
 			       field_number("count", PTD_FIELD_UNSIGNED, event->lost.count));

@@ -63,6 +63,8 @@ struct sample_event {
 	struct words deferred;		 /* the user part of the call chain, if it came later */
 	const char *cgroup;		 /* its path, or NULL */
 	const struct ptd_record *record; /* NULL if it came through the trace */
+	struct ipc ipc;			 /* of an instruction, if asked for */
+	u8 mode; /* of an instruction: 16, 32 or 64. Zero for other samples */
 };
 
 struct ptwrite_event {
@@ -91,6 +93,8 @@ struct branch_event {
 	u32 flags;     /* enum branch_flag */
 	u64 return_to; /* of a call, system call or interrupt: where its return should lead */
 	u32 depth; /* of the thread's calls, the one that it makes or ends included; if asked for */
+	bool ends_thunk; /* with `depth`: it leaves a retpoline for the function that was called */
+	struct ipc ipc;	 /* if asked for */
 	const struct event_type *type;
 };
 

@@ -108,14 +108,18 @@ static void count_trace(struct value_census *census, const struct value_scope *s
 	}
 	if (itrace->branches && (all || catalog->branches.type.wanted))
 		census->kinds |= BIT(PTD_EVENT_BRANCH);
-	if (itrace->instructions && (all || catalog->instructions.type.wanted)) {
+	if (itrace->transactions ||
+	    (itrace->instructions && (all || catalog->instructions.type.wanted))) {
 		census->kinds |= BIT(PTD_EVENT_INSTRUCTION);
 		census->parts |= (itrace->frames ? PERF_SAMPLE_CALLCHAIN : 0) |
 				 (itrace->last_branches ? PERF_SAMPLE_BRANCH_STACK : 0);
 	}
 	if (itrace->errors && all)
 		census->kinds |= BIT(PTD_EVENT_ERROR);
-	for (enum power_type type = POWER_PSB; itrace->power && type <= POWER_PWRX; type++) {
+	for (enum power_type type = POWER_PSB; type <= POWER_IFLAG; type++) {
+		if (!(type < POWER_EVT ? itrace->power : itrace->interrupts))
+			continue;
+
 		const struct power_kind *kind =
 			power_kind_of(&(struct power_event){ .type = type });
 
