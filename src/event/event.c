@@ -80,6 +80,9 @@ const struct field_list *event_fields(const struct ptd_event *event)
 		field_list_add(fields,
 			       field_number("count", PTD_FIELD_UNSIGNED, event->lost.count));
 	}
+	if (event->scratch->casts)
+		event->scratch->fields_are_cast =
+			field_casts_apply(event->scratch->casts, ptd_event_name(event), fields);
 	return fields;
 }
 

@@ -11,6 +11,7 @@
 #include "event/power.h"
 #include "event/trace_loss.h"
 #include "probe/fetch.h"
+#include "probe/field_casts.h"
 #include "session/machine.h"
 #include "tracepoint/tracepoint.h"
 
@@ -40,12 +41,14 @@ struct event_scratch {
 	const struct binaries *binaries;
 	const struct fetch_set *fetches;
 	struct stack_walker *stack_walker; /* see stacks/walk.h */
+	const struct field_casts *casts;   /* NULL if there are none */
 	enum arch arch;
 
 	u64 order; /* of the event that was delivered last: see ptd_event_order() */
 	struct field_list fields;
 	const struct ptd_event *fields_of; /* what `fields` was listed for, or NULL */
-	struct buf text;		   /* where a named value's text is put together */
+	bool fields_are_cast;
+	struct buf text; /* where a named value's text is put together */
 	struct sample sample;
 	struct located {
 		const struct maps *maps;
@@ -132,6 +135,13 @@ void event_scratch_free(struct event_scratch *scratch);
 
 /* Valid until the scratch serves another event. */
 const struct field_list *event_fields(const struct ptd_event *event);
+
+/* True if --as names one of its fields, so that only event_fields() gives their values. */
+static inline bool event_is_cast(const struct ptd_event *event)
+{
+	return unlikely(event->scratch->casts) && event_fields(event) &&
+	       event->scratch->fields_are_cast;
+}
 
 /* `probe` may be NULL. Arguments count from 0. */
 static inline const char *probe_argument_name(const struct probe *probe, unsigned int index)

@@ -72,9 +72,16 @@ static void probe_json(struct printer *printer, const struct probe_event *probe,
 	buf_commit(out, at);
 }
 
-static void ptwrite_json(const struct ptwrite_event *ptwrite, struct buf *out)
+static void ptwrite_json(const struct ptd_event *event, struct buf *out)
 {
-	json_hex(out, "payload", ptwrite->word.payload);
+	const struct ptwrite_event *ptwrite = &event->ptwrite;
+
+	if (event_is_cast(event) && event_fields(event)->fields.count) {
+		json_key(out, "payload");
+		json_field(out, event_fields(event)->fields.items);
+	} else {
+		json_hex(out, "payload", ptwrite->word.payload);
+	}
 	json_unsigned(out, "size", ptwrite->word.size);
 	if (ptwrite->word.has_ip)
 		json_hex(out, "ip", ptwrite->word.ip);
@@ -240,6 +247,13 @@ static void sample_json(struct printer *printer, const struct ptd_event *event, 
 		fields_json(printer, event_fields(event), out);
 }
 
+static void cast_probe_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	render_probe_name(&event->probe, out);
+	fields_json(printer, event_fields(event), out);
+	json_bool(out, "verified", event->probe.verified);
+}
+
 static void record_json(struct printer *printer, const struct ptd_record *record, struct buf *out)
 {
 	field_list_clear(&printer->fields);
@@ -274,10 +288,13 @@ void event_json_rest(struct printer *printer, const struct ptd_event *event, str
 		sample_json(printer, event, out);
 		break;
 	case PTD_EVENT_PROBE:
-		probe_json(printer, &event->probe, out);
+		if (event_is_cast(event))
+			cast_probe_json(printer, event, out);
+		else
+			probe_json(printer, &event->probe, out);
 		break;
 	case PTD_EVENT_PTWRITE:
-		ptwrite_json(&event->ptwrite, out);
+		ptwrite_json(event, out);
 		break;
 	case PTD_EVENT_LOST:
 		lost_json(&event->lost, out);
