@@ -239,6 +239,23 @@ static bool read_branch(const struct value_def *def, const struct value_subject 
 	}
 }
 
+static bool read_flags(const struct ptd_event *event, struct ptd_field *value)
+{
+	const char *words[BRANCH_WORDS_MAX];
+	size_t count = branch_flag_words(event->branch.flags, words);
+
+	if (count == 1)
+		return text_if(words[0], value);
+
+	struct buf *text = start_text(event);
+
+	for (size_t i = 0; i < count; i++) {
+		buf_puts(text, i ? "," : "");
+		buf_puts(text, words[i]);
+	}
+	return finish_text(event, value);
+}
+
 static const char *switch_direction(const struct ptd_record *record)
 {
 	if (record->type != PTD_RECORD_SWITCH && record->type != PTD_RECORD_SWITCH_CPU_WIDE)
@@ -255,7 +272,7 @@ static bool read_detail(const struct value_def *def, const struct value_subject 
 
 	switch (id_of(def)) {
 	case VALUE_FLAGS:
-		return false;
+		return read_flags(event, value);
 	case VALUE_PROBE_ID:
 		hit = event->kind == PTD_EVENT_PROBE ? event->probe.hit : event->lost.probe.hit;
 		return hit && number_if(true, header_id(hit->words[0].payload), value);
