@@ -2,21 +2,100 @@
 #include "output/stack_json.h"
 
 #include "output/event_json.h"
+#include "output/stack_names.h"
 
-void stack_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
+static void render_file(const char *path, struct buf *out)
 {
-	if (!printer->options->callchains || !event_has_stack(event))
-		return;
+	json_string(out, "file", path);
+	json_key(out, "line");
+}
 
+static void line_json(struct printer *printer, struct source_line line, struct buf *out)
+{
+	if (!line.file)
+		return;
+	snippet_append(&printer->snippets, source_name_key(line.file), out,
+		       render_file(line.file, out));
+	buf_unsigned(out, line.line);
+}
+
+static void render_inlined_name(const struct symbol *function, struct buf *out)
+{
+	buf_puts(out, "{\"sym\":");
+	json_string_value(out, function ? function->name : NULL);
+}
+
+/* `inlines`, `file` and `line`, as the options say. */
+static NOINLINE void source_json(struct printer *printer, struct source_place place,
+				 const struct stack_options *options, struct buf *out)
+{
+	if (place.inlined && !options->no_inline)
+		buf_puts(out, ",\"inlines\":[");
+	for (const struct inlined_call *call = place.inlined; call; call = call->outer) {
+		if (!options->no_inline) {
+			snippet_append(&printer->snippets, source_name_key(call->function), out,
+				       render_inlined_name(call->function, out));
+			line_json(printer, place.line, out);
+			buf_puts(out, call->outer ? "}," : "}]");
+		}
+		if (options->srcline)
+			place.line = call->site;
+	}
+	line_json(printer, place.line, out);
+}
+
+/* With a comma after it. */
+static ALWAYS_INLINE void frame_json(struct printer *printer, const struct ptd_event *event,
+				     struct stack_frame frame, const struct stack_options *options,
+				     struct buf *out)
+{
+	struct symbol_texts *texts = &printer->symbol_texts;
+	u64 offset;
+	const struct symbol_text *names =
+		symbol_text_of_frame(texts, event, frame, &offset, render_json_names);
+	char *at = symbol_text_reserve(names, out);
+
+	if (unlikely(!at))
+		return;
+	at = put_json_hex(put_literal(at, "{\"ip\":"), frame.address);
+	at = put_symbol_name(put_json_key(at, "sym"), names);
+	if (names->has_symbol)
+		at = put_unsigned(put_json_key(at, "symoff"), offset);
+	at = put_dso_name(put_json_key(at, "dso"), names);
+	if (options->srcline || (!options->no_inline && may_have_inlines(names))) {
+		buf_commit(out, at);
+		source_json(printer,
+			    source_of_named_frame(texts, names, frame, offset, options->srcline),
+			    options, out);
+		at = buf_reserve(out, JSON_MEMBER_MAX);
+	}
+	buf_commit(out, put_literal(at, "},"));
+}
+
+static void callchain_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const struct stack_options options = *event_stack_options(event);
 	struct stack_walk walk = stack_walk_start(event);
 	struct stack_frame frame;
-	size_t count = 0;
+	bool is_empty = true;
 
 	json_key(out, "callchain");
 	buf_putc(out, '[');
-	for (; count < printer->options->max_frames && stack_walk_next(&walk, &frame); count++)
-		json_place(printer, event, ((struct frame){ frame.address, frame.space }), "{",
-			   "ip", "", "},", out);
-	out->size -= count && !out->failed;
+	for (; stack_walk_next(&walk, &frame); is_empty = false)
+		frame_json(printer, event, frame, &options, out);
+	out->size -= !is_empty && !out->failed;
 	buf_putc(out, ']');
+	if (walk.stack_end != STACK_WHOLE)
+		json_string(out, "callchain_end", stack_end_name(walk.stack_end));
+}
+
+void stack_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const struct stack_options *options = event_stack_options(event);
+
+	if (printer->options->callchains && event_has_stack(event))
+		callchain_json(printer, event, out);
+	else if (options->srcline)
+		source_json(printer, function_walk_start(event, event_own_frame(event), true).place,
+			    options, out);
 }

@@ -2,31 +2,147 @@
 #include "output/stack_text.h"
 
 #include "base/escape.h"
+#include "output/stack_names.h"
 #include "output/text_parts.h"
 
-void stack_text(struct printer *printer, const struct ptd_event *event, u32 columns,
-		bool with_lines UNUSED, struct buf *out)
+/* A real frame, as its lines show it. */
+struct shown_frame {
+	struct frame place;
+	const struct symbol_text *names;
+	u64 offset;
+};
+
+static void render_file_name(const char *path, struct buf *out)
 {
+	buf_puts(out, "\n  ");
+	buf_text_string(out, basename(path));
+	buf_putc(out, ':');
+}
+
+static void line_text(struct printer *printer, struct source_line line, struct buf *out)
+{
+	if (!line.file) {
+		buf_puts(out, "\n  ??:0");
+		return;
+	}
+	snippet_append(&printer->snippets, source_name_key(line.file), out,
+		       render_file_name(line.file, out));
+	buf_unsigned(out, line.line);
+}
+
+/* Like perf, it names the binary where that has no lines, and says nothing where there is none. */
+static void line_or_binary_text(struct printer *printer, struct source_line line,
+				const struct mapping *mapping, u64 address, struct buf *out)
+{
+	if (!mapping)
+		return;
+	if (line.file || binary_has_sources(mapping->binary)) {
+		line_text(printer, line, out);
+		return;
+	}
+	buf_puts(out, "\n  ");
+	buf_text_string(out, basename(binary_name(mapping->binary)));
+	buf_putc(out, '[');
+	buf_commit(out, put_hex(buf_reserve(out, DIGITS_MAX), address - mapping->bias));
+	buf_putc(out, ']');
+}
+
+void srcline_text(struct printer *printer, const struct ptd_event *event, struct stack_frame frame,
+		  struct buf *out)
+{
+	line_or_binary_text(printer, stack_frame_line(event, frame),
+			    event_mapping(event, frame.address, frame.space), frame.address, out);
+}
+
+static void render_inlined_name(const struct symbol *function, struct buf *out)
+{
+	buf_putc(out, ' ');
+	buf_text_string(out, function ? function->name : "[unknown]");
+}
+
+/* It repeats the address and the offset of the real frame, and has no binary. */
+static void inlined_name_text(struct printer *printer, const struct shown_frame *frame,
+			      const struct symbol *function, u32 columns, struct buf *out)
+{
+	buf_commit(out, put_hex_column(put_literal(buf_reserve(out, LINE_ROOM), "\t"),
+				       frame->place.address));
+	if (!(columns & COLUMN_SYM))
+		return;
+	snippet_append(&printer->snippets, source_name_key(function), out,
+		       render_inlined_name(function, out));
+	if (columns & COLUMN_SYMOFF && frame->names->has_symbol)
+		buf_commit(out,
+			   put_hex(put_literal(buf_reserve(out, LINE_ROOM), "+0x"), frame->offset));
+}
+
+/* Returns the line within the real function. */
+static struct source_line inlined_text(struct printer *printer, const struct shown_frame *frame,
+				       struct source_place place, u32 columns, bool with_lines,
+				       struct buf *out)
+{
+	for (const struct inlined_call *call = place.inlined; call; call = call->outer) {
+		inlined_name_text(printer, frame, call->function, columns, out);
+		if (with_lines) {
+			line_text(printer, place.line, out);
+			place.line = call->site;
+		}
+		buf_commit(out, put_literal(buf_reserve(out, LINE_ROOM), " (inlined)\n"));
+	}
+	return place.line;
+}
+
+/* As put_place(), after a tab. */
+static ALWAYS_INLINE char *put_frame(const struct ptd_event *event, const struct shown_frame *frame,
+				     u32 columns, struct buf *out)
+{
+	char *at = put_literal(buf_reserve(out, LINE_ROOM), "\t");
+
+	if (likely((columns & (COLUMN_SYM | COLUMN_DSOFF)) == COLUMN_SYM && is_short(frame->names)))
+		return put_short_place(at, frame->place.address, frame->names, frame->offset,
+				       columns);
+	return put_any_place(at, columns & COLUMN_SYM ? frame->names : NULL, frame->offset, event,
+			     frame->place, columns, out);
+}
+
+static NOINLINE void frame_with_source_text(struct printer *printer, const struct ptd_event *event,
+					    struct shown_frame frame, struct source_place place,
+					    u32 columns, bool with_lines, struct buf *out)
+{
+	if (!event_stack_options(event)->no_inline)
+		place.line = inlined_text(printer, &frame, place, columns, with_lines, out);
+	buf_commit(out, put_frame(event, &frame, columns, out));
+	if (with_lines)
+		line_or_binary_text(printer, place.line, printer->symbol_texts.ranges->mapping,
+				    frame.place.address, out);
+	buf_putc(out, '\n');
+}
+
+void stack_text(struct printer *printer, const struct ptd_event *event, u32 columns,
+		bool with_lines, struct buf *out)
+{
+	struct symbol_texts *texts = &printer->symbol_texts;
+	bool with_inlines = !event_stack_options(event)->no_inline;
 	struct stack_walk walk = stack_walk_start(event);
 	struct stack_frame frame;
 
-	for (size_t left = printer->options->max_frames; left && stack_walk_next(&walk, &frame);
-	     left--) {
-		char *at = put_literal(buf_reserve(out, LINE_ROOM), "\t");
+	while (stack_walk_next(&walk, &frame)) {
+		u64 offset, back = frame.role == FRAME_UNWOUND_CALLER;
+		const struct symbol_text *names =
+			symbol_text_of_frame(texts, event, frame, &offset, render_text_names);
+		const struct shown_frame shown = { { frame.address - back, frame.space },
+						   names,
+						   offset - back };
 
-		at = put_place(at, printer, event, (struct frame){ frame.address, frame.space },
-			       columns, out);
-		buf_commit(out, put_literal(at, "\n"));
+		if (unlikely(!names)) {
+			buf_fail(out);
+			return;
+		}
+		if (with_lines || (with_inlines && may_have_inlines(names)))
+			frame_with_source_text(
+				printer, event, shown,
+				source_of_named_frame(texts, names, frame, offset, with_lines),
+				columns, with_lines, out);
+		else
+			buf_commit(out, put_literal(put_frame(event, &shown, columns, out), "\n"));
 	}
-}
-
-void srcline_text(struct printer *printer UNUSED, const struct ptd_event *event,
-		  struct stack_frame frame, struct buf *out)
-{
-	struct source_line line = stack_frame_line(event, frame);
-
-	buf_puts(out, "\n  ");
-	buf_text_string(out, line.file ?: "??");
-	buf_putc(out, ':');
-	buf_unsigned(out, line.line);
 }

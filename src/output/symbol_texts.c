@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/symbol_texts.h"
 
+#include "symbols/dwarf/debug_info.h"
+
 #define SYMBOL_TEXT_BYTES_MAX (4 * MIB)
 
 static void forget_texts(struct symbol_texts *cache)
@@ -15,6 +17,15 @@ void symbol_texts_free(struct symbol_texts *cache)
 	forget_texts(cache);
 	buf_free(&cache->symbol);
 	buf_free(&cache->dso);
+}
+
+bool symbol_text_has_sources(const struct symbol_text *names)
+{
+	if (names->sources == SOURCES_UNASKED)
+		((struct symbol_text *)names)->sources =
+			names->binary && binary_has_sources(names->binary) ? SOURCES_PRESENT
+									   : SOURCES_ABSENT;
+	return names->sources == SOURCES_PRESENT;
 }
 
 void symbol_texts_find_range(struct symbol_texts *cache, const struct ptd_event *event,

@@ -15,14 +15,21 @@
 #define SYMBOL_TEXT_COPY 64
 #define SYMBOL_TEXT_MARGIN 256 /* that a line may have around it */
 
+enum __attribute__((packed)) sources_state {
+	SOURCES_UNASKED,
+	SOURCES_ABSENT,
+	SOURCES_PRESENT,
+};
+
 struct symbol_text {
-	const struct binary *binary;
+	struct binary *binary;
 	u64 first; /* the positions that it holds for */
 	u64 span;
 	u64 symbol_start;
 	u32 symbol_size, dso_size;
 	bool has_symbol;
-	char text[]; /* the symbol's, and then the binary's */
+	enum sources_state sources; /* see symbol_text_has_sources() */
+	char text[];		    /* the symbol's, and then the binary's */
 };
 
 /* A zeroed one is empty. It serves one `render` function. */
@@ -48,6 +55,9 @@ struct symbol_texts {
 typedef void render_names_fn(struct location location, struct buf *symbol, struct buf *dso);
 
 void symbol_texts_free(struct symbol_texts *cache);
+
+/* Whether its binary has DWARF. Asking may load that, so it is not done until a stack needs it. */
+bool symbol_text_has_sources(const struct symbol_text *names);
 
 static ALWAYS_INLINE bool holds(const struct symbol_text *names, const struct binary *binary,
 				u64 position)

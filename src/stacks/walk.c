@@ -1,25 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "stacks/walk.h"
 
+#include "stacks/unwind.h"
+#include "symbols/dwarf/debug_info.h"
+
+/* The kernel shortens a dump of more than this, to fit a sample's other parts in its record. */
+#define DUMP_SIZE_NEAR_LIMIT (62 * KIB)
+
 /* The parts of a stack, in their order. A walk skips those that its event lacks. */
 enum walk_stage {
 	STAGE_CHAIN,
 	STAGE_DEFERRED,
 	STAGE_LBR,
 	STAGE_UNWOUND,
-	STAGE_DONE,
 };
 
-bool stack_walker_close(struct stack_walker *walker UNUSED, struct stack_ends *total UNUSED)
+struct stack_caches {
+	struct unwinder unwinder;
+	struct stack_ends ends;
+
+	/* The event that `unwinder` holds the result for, which is often walked again. */
+	struct unwound_event {
+		u64 order;
+		u64 time;
+		const u8 *registers;
+		bool is_counted;
+	} unwound;
+};
+
+bool stack_walker_close(struct stack_walker *walker, struct stack_ends *total)
 {
-	return true;
+	struct stack_caches *caches = walker->caches;
+
+	if (!caches)
+		return true;
+
+	bool merged = stack_ends_merge(total, &caches->ends);
+
+	unwinder_free(&caches->unwinder);
+	stack_ends_free(&caches->ends);
+	free(caches);
+	walker->caches = NULL;
+	return merged;
 }
 
-const struct stack_options *event_stack_options(const struct ptd_event *event UNUSED)
+/* Returns `got`, which says whether allocations succeeded. */
+static bool check_memory(const struct ptd_event *event, bool got)
 {
-	static const struct stack_options defaults;
+	if (!got)
+		binary_note_out_of_memory(binaries_kernel(event->scratch->binaries));
+	return got;
+}
 
-	return &defaults;
+/* NULL if memory ran out. */
+static struct stack_caches *caches_of(const struct ptd_event *event)
+{
+	struct stack_walker *walker = event->scratch->stack_walker;
+
+	if (!walker->caches)
+		walker->caches = calloc(1, sizeof(*walker->caches));
+	check_memory(event, walker->caches);
+	return walker->caches;
 }
 
 static void enter_words(struct stack_walk *walk, enum walk_stage stage, struct words words)
@@ -32,7 +73,7 @@ static void enter_words(struct stack_walk *walk, enum walk_stage stage, struct w
 
 struct stack_walk stack_walk_start(const struct ptd_event *event)
 {
-	struct stack_walk walk = { event, .stage = STAGE_DONE };
+	struct stack_walk walk = { .event = event };
 
 	if (!event_has_stack(event))
 		return walk;
@@ -60,7 +101,7 @@ static void follow_marker(struct stack_walk *walk, u64 marker)
 			    walk->stage == STAGE_CHAIN ? sample->deferred : (struct words){ 0 });
 	} else if (marker != PERF_CONTEXT_USER) {
 		walk->space = marker == PERF_CONTEXT_KERNEL ? SPACE_KERNEL : SPACE_FOREIGN;
-	} else if (uses_lbr_stack(sample)) {
+	} else if (walk->stage == STAGE_CHAIN && uses_lbr_stack(sample)) {
 		enter_words(walk, STAGE_LBR, (struct words){ 0 });
 	}
 }
@@ -79,51 +120,193 @@ static bool next_lbr_frame(struct stack_walk *walk, struct stack_frame *frame)
 	return true;
 }
 
+static bool has_stack_dump(const struct sample_event *sample)
+{
+	return sample->parts & PERF_SAMPLE_STACK_USER && sample->parts & PERF_SAMPLE_REGS_USER;
+}
+
+/* Called after the first user frame of an arm64 chain, which is at `ip`. */
+static void find_leaf_caller(struct stack_walk *walk, u64 ip)
+{
+	const struct ptd_event *event = walk->event;
+	struct stack_caches *caches = caches_of(event);
+	u64 caller;
+
+	if (!caches ||
+	    !check_memory(event, unwind_leaf_caller(&caches->unwinder, event->context,
+						    event->sample.values, ip, &caller)) ||
+	    !caller || caller >= PERF_CONTEXT_MAX ||
+	    (walk->next != walk->end && load_u64(walk->next, walk->swap) == caller))
+		return;
+	walk->leaf_caller = caller;
+	walk->plain_end = walk->next;
+}
+
 /* The first address of a chain, and each after a marker, is where the code was stopped. */
 static bool next_exact_frame(struct stack_walk *walk, struct stack_frame *frame)
 {
+	const struct ptd_event *event = walk->event;
+
 	while (walk->next != walk->end) {
 		u64 address = load_u64(walk->next, walk->swap);
 
 		walk->next += sizeof(u64);
-		if (address < PERF_CONTEXT_MAX) {
-			*frame = (struct stack_frame){ address, walk->space, FRAME_EXACT };
-			walk->plain_end = walk->end;
-			walk->has_user_frames |= walk->space == SPACE_USER;
-			return true;
+		if (address >= PERF_CONTEXT_MAX) {
+			follow_marker(walk, address);
+			continue;
 		}
-		follow_marker(walk, address);
+		*frame = (struct stack_frame){ address, walk->space, FRAME_EXACT };
+		walk->plain_end = walk->end;
+		if (walk->space == SPACE_USER && !walk->has_user_frames) {
+			walk->has_user_frames = true;
+			if (event->scratch->arch == ARCH_ARM64 && walk->stage < STAGE_LBR &&
+			    event->sample.values->user_regs.abi)
+				find_leaf_caller(walk, address);
+		}
+		return true;
 	}
 	return walk->stage == STAGE_LBR && next_lbr_frame(walk, frame);
 }
 
-bool stack_walk_next_slowly(struct stack_walk *walk, struct stack_frame *frame)
+static void enter_unwound_frames(struct stack_walk *walk, struct stack_caches *caches)
 {
-	if (!walk->frames_left)
-		return false;
-	if (next_exact_frame(walk, frame)) {
-		walk->frames_left--;
+	const struct ptd_event *event = walk->event;
+	const struct sample *values = event->sample.values;
+	const struct unwound_event now = { event->scratch->order, event->time,
+					   values->user_regs.values.bytes, false };
+	struct unwinder *unwinder = &caches->unwinder;
+
+	if (caches->unwound.order != now.order || caches->unwound.time != now.time ||
+	    caches->unwound.registers != now.registers) {
+		caches->unwound = now;
+		check_memory(event, unwind_sample(unwinder, event->context, event->scratch->arch,
+						  values, event_space(event) == SPACE_KERNEL));
+	}
+	enter_words(walk, STAGE_UNWOUND,
+		    (struct words){ (const u8 *)unwinder->chain.items, unwinder->chain.count });
+	walk->swap = false;
+	walk->caller_role = FRAME_UNWOUND_CALLER;
+}
+
+static void note_end(struct stack_walk *walk, struct stack_caches *caches)
+{
+	const struct sample_event *sample = &walk->event->sample;
+	u64 dump_size = sample->type ? sample->type->attr->wire.sample_stack_user : 0;
+	struct stack_ends *ends = &caches->ends;
+
+	walk->stack_end = caches->unwinder.end;
+	if (caches->unwound.is_counted)
+		return;
+	caches->unwound.is_counted = true;
+	check_memory(walk->event,
+		     stack_ends_count(ends, walk->stack_end, caches->unwinder.last_binary));
+	if (walk->stack_end == STACK_END_DUMP &&
+	    sample->values->stack.size >= MIN(dump_size, DUMP_SIZE_NEAR_LIMIT)) {
+		ends->full_dumps++;
+		ends->dump_size = MAX(ends->dump_size, dump_size);
+	}
+}
+
+static bool next_frame(struct stack_walk *walk, struct stack_frame *frame)
+{
+	const struct ptd_event *event = walk->event;
+
+	if (walk->leaf_caller) {
+		*frame =
+			(struct stack_frame){ walk->leaf_caller, SPACE_USER, FRAME_UNWOUND_CALLER };
+		walk->leaf_caller = 0;
+		walk->plain_end = walk->end;
 		return true;
 	}
-	walk->frames_left = 0;
-	*frame = event_own_frame(walk->event);
-	return walk->event->sample.values->stack.size &&
-	       !walk->event->sample.values->callchain.count;
+	if (next_exact_frame(walk, frame))
+		return true;
+	/* Where the user frames were recorded too, the dump has nothing to add. */
+	if (!has_stack_dump(&event->sample) || event_space(event) == SPACE_FOREIGN ||
+	    (walk->stage != STAGE_UNWOUND && (walk->has_user_frames || walk->next_branch)))
+		return false;
+
+	struct stack_caches *caches = caches_of(event);
+
+	if (!caches)
+		return false;
+	if (walk->stage != STAGE_UNWOUND) {
+		enter_unwound_frames(walk, caches);
+		if (next_exact_frame(walk, frame))
+			return true;
+	}
+	note_end(walk, caches);
+	return false;
+}
+
+bool stack_walk_next_slowly(struct stack_walk *walk, struct stack_frame *frame)
+{
+	bool has_frame = walk->frames_left && next_frame(walk, frame);
+
+	walk->frames_left = has_frame ? walk->frames_left - 1 : 0;
+	return has_frame;
+}
+
+/*
+ * A chain does not say which of its addresses follow a call. Nearly always it makes no difference
+ * to the name. At the edge of a symbol, in the kernel it is mostly an interrupt at a function's
+ * first instruction; in user code it is a call that never returns, or a signal trampoline.
+ */
+u64 stack_frame_named_address(const struct ptd_event *event, struct stack_frame frame)
+{
+	if (frame.role != FRAME_CHAINED_CALLER)
+		return frame.address - (frame.role == FRAME_UNWOUND_CALLER);
+	if (frame.space != SPACE_USER || event_locate(event, frame.address, frame.space).offset)
+		return frame.address;
+
+	struct location call = event_locate(event, frame.address - 1, frame.space);
+
+	if (!call.symbol)
+		return frame.address;
+
+	const struct frame_rule *rule =
+		binary_find_frame_rule(call.mapping->binary, frame.address - 1 - call.mapping->bias)
+			.rule;
+
+	return frame.address - !(rule && rule->is_signal);
 }
 
 struct location stack_frame_locate(const struct ptd_event *event, struct stack_frame frame)
 {
-	return event_locate(event, frame.address, frame.space);
+	u64 address = stack_frame_named_address(event, frame);
+	struct location location = event_locate(event, address, frame.space);
+
+	if (location.symbol)
+		location.offset += frame.address - address;
+	return location;
 }
 
-struct source_line stack_frame_line(const struct ptd_event *event UNUSED,
-				    struct stack_frame frame UNUSED)
+static struct source_place source_of(struct stack_frame frame, struct location location,
+				     bool with_lines)
 {
-	return (struct source_line){ 0 };
+	if (!location.mapping)
+		return (struct source_place){ 0 };
+	return binary_find_source(
+		location.mapping->binary,
+		stack_frame_instruction(frame, location.symbol && !location.offset) -
+			location.mapping->bias,
+		with_lines);
+}
+
+struct source_line stack_frame_line(const struct ptd_event *event, struct stack_frame frame)
+{
+	return source_of(frame, stack_frame_locate(event, frame), true).line;
 }
 
 struct function_walk function_walk_start(const struct ptd_event *event, struct stack_frame frame,
-					 bool with_lines UNUSED)
+					 bool with_lines)
 {
-	return (struct function_walk){ .location = stack_frame_locate(event, frame) };
+	struct function_walk walk = { stack_frame_locate(event, frame), .with_lines = with_lines };
+	bool no_inline = event_stack_options(event)->no_inline;
+	struct frame_function skipped;
+
+	if (with_lines || !no_inline)
+		walk.place = source_of(frame, walk.location, with_lines);
+	while (no_inline && walk.place.inlined)
+		function_walk_next(&walk, &skipped);
+	return walk;
 }

@@ -39,7 +39,10 @@ struct stack_walker {
 /* Frees it, and adds how its stacks ended to `total`. False if memory ran out. */
 bool stack_walker_close(struct stack_walker *walker, struct stack_ends *total);
 
-const struct stack_options *event_stack_options(const struct ptd_event *event);
+static inline const struct stack_options *event_stack_options(const struct ptd_event *event)
+{
+	return &event->scratch->stack_walker->options;
+}
 
 enum __attribute__((packed)) frame_role {
 	FRAME_EXACT,	      /* the address of an instruction: sampled, interrupted or a call */
@@ -63,6 +66,7 @@ struct stack_walk {
 	size_t next_branch;
 	enum address_space space;
 	enum frame_role caller_role;
+	u64 leaf_caller; /* on arm64, a frame that is due next; or zero */
 	u8 stage;
 	bool swap;
 	bool has_user_frames;
@@ -104,6 +108,15 @@ static inline struct stack_frame event_own_frame(const struct ptd_event *event)
 	return (struct stack_frame){ ptd_event_ip(event), event_space(event), FRAME_EXACT };
 }
 
+/* An address within the frame's instruction. No call leads to the very start of a symbol. */
+static inline u64 stack_frame_instruction(struct stack_frame frame, bool starts_symbol)
+{
+	return frame.address - (frame.role != FRAME_EXACT && !starts_symbol);
+}
+
+/* The address whose symbol names the frame: its own, or for most callers the one before. */
+u64 stack_frame_named_address(const struct ptd_event *event, struct stack_frame frame);
+
 /*
  * A caller is named by its call, which may be the last instruction of its function. The offset is
  * that of the frame's address all the same.
@@ -122,6 +135,7 @@ struct frame_function {
 struct function_walk {
 	struct location location; /* as from stack_frame_locate(), for the caller */
 	struct source_place place;
+	bool with_lines;
 	bool is_done;
 };
 
@@ -138,7 +152,9 @@ static inline bool function_walk_next(struct function_walk *walk, struct frame_f
 	*function = (struct frame_function){ call ? call->function : walk->location.symbol,
 					     walk->place.line, call };
 	if (call)
-		walk->place = (struct source_place){ call->outer, call->site };
+		walk->place.inlined = call->outer;
+	if (call && walk->with_lines)
+		walk->place.line = call->site;
 	walk->is_done = !call;
 	return true;
 }
