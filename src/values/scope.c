@@ -27,29 +27,47 @@ bool scope_has_hits_of(const struct value_scope *scope, const struct probe *prob
 	return makes_hits(scope, probe) && catalog_wants_probe(scope->catalog, probe);
 }
 
-static void declare(struct value_census *census, const char *name,
-		    struct tracepoint_field_type shape, bool is_implied)
+/* The last cast that names the field counts. */
+static const struct field_cast *cast_of(const struct field_casts *casts, const char *event,
+					const char *name)
+{
+	for (size_t i = casts ? casts->list.count : 0; i--;)
+		if (field_cast_names(&casts->list.items[i], event, name))
+			return &casts->list.items[i];
+	return NULL;
+}
+
+/* `event` may be NULL. */
+static void declare(struct value_census *census, const struct value_scope *scope, const char *event,
+		    const char *name, struct tracepoint_field_type shape)
 {
 	const struct interned *known = string_table_add(&census->names, name, strlen(name));
 
 	if (census->failed || !known ||
 	    (known->number == census->fields.count &&
-	     !vec_push(&census->fields, (struct field_decl){ name, .is_implied = is_implied }))) {
+	     !vec_push(&census->fields, (struct field_decl){ .name = name }))) {
 		census->failed = true;
 		return;
 	}
 
 	struct field_decl *field = &census->fields.items[known->number];
+	u32 types = BIT(shape.type);
+	const struct field_cast *cast =
+		types & INTEGER_TYPES ? cast_of(scope->casts, event, name) : NULL;
 
-	field->types |= BIT(shape.is_array ? PTD_FIELD_ARRAY : shape.type);
-	field->element_types |= shape.is_array ? BIT(shape.type) : 0;
+	/* A value that its enum has no name for stays an integer. */
+	if (cast)
+		types = cast->float_size ? BIT(PTD_FIELD_FLOAT) : types | BIT(PTD_FIELD_STRING);
+	field->types |= shape.is_array ? BIT(PTD_FIELD_ARRAY) : types;
+	field->element_types |= shape.is_array ? types : 0;
 	field->bits = MAX(field->bits, shape.bits);
 	field->has_u64 |= shape.bits == 64 && shape.type != PTD_FIELD_SIGNED;
 }
 
-static void imply(struct value_census *census, const char *name, enum ptd_field_type type)
+static void declare_number(struct value_census *census, const struct value_scope *scope,
+			   const char *event, const char *name, enum ptd_field_type type, u8 bits)
 {
-	declare(census, name, (struct tracepoint_field_type){ type, false, 64 }, true);
+	declare(census, scope, event, name, (struct tracepoint_field_type){ type, false, bits });
 }
 
 static void count_samples(struct value_census *census, const struct value_scope *scope,
@@ -61,21 +79,22 @@ static void count_samples(struct value_census *census, const struct value_scope 
 	census->kinds |= BIT(PTD_EVENT_SAMPLE) | (scope->trace ? BIT(PTD_EVENT_PEBS) : 0);
 	census->parts |= type->attr->wire.sample_type & ~(u64)(tracepoint ? PERF_SAMPLE_RAW : 0);
 	for (size_t i = 0; tracepoint && (name = tracepoint_field_name(tracepoint, i)); i++)
-		declare(census, name,
-			tracepoint_field_type(tracepoint_find_field(tracepoint, name)), false);
+		declare(census, scope, type->name, name,
+			tracepoint_field_type(tracepoint_find_field(tracepoint, name)));
 }
 
-static void count_hits(struct value_census *census, const struct probe *probe)
+static void count_hits(struct value_census *census, const struct value_scope *scope,
+		       const struct probe *probe)
 {
 	census->kinds |= BIT(PTD_EVENT_PROBE);
 	for (const struct ptw_arg *arg = probe->args; arg < probe->args + probe->arg_count; arg++)
-		declare(census, arg->name,
-			(struct tracepoint_field_type){ arg->type, false, arg->bits }, false);
+		declare_number(census, scope, probe->full_name, arg->name, arg->type, arg->bits);
 }
 
-static void count_fetches(struct value_census *census, const struct fetch_set *fetches)
+static void count_fetches(struct value_census *census, const struct value_scope *scope,
+			  const char *event)
 {
-	vec_for_each(arg, &fetches->args) {
+	vec_for_each(arg, &scope->fetches->args) {
 		const struct fetch_type *type = &arg->type;
 		bool is_text = arg->source == FETCH_TEXT || arg->source == FETCH_COMM;
 		const struct tracepoint_field_type shape = {
@@ -83,7 +102,7 @@ static void count_fetches(struct value_census *census, const struct fetch_set *f
 			type->given && !type->by_name ? 8 * type->size : 64
 		};
 
-		declare(census, arg->name, shape, false);
+		declare(census, scope, event, arg->name, shape);
 	}
 }
 
@@ -98,13 +117,13 @@ static void count_trace(struct value_census *census, const struct value_scope *s
 	if (itrace->hits && scope->trace->ptwrite && all) {
 		census->kinds |= BIT(PTD_EVENT_PROBE);
 		for (unsigned int i = 0; i < PTW_ARGS_MAX; i++)
-			imply(census, probe_argument_name(NULL, i), PTD_FIELD_HEX);
+			declare_number(census, scope, NULL, probe_argument_name(NULL, i),
+				       PTD_FIELD_HEX, 64);
 	}
 	if (itrace->ptwrite && scope->trace->ptwrite && (all || catalog->ptwrite_wanted)) {
 		census->kinds |= BIT(PTD_EVENT_PTWRITE);
-		imply(census, "payload", PTD_FIELD_HEX);
-		declare(census, "size",
-			(struct tracepoint_field_type){ PTD_FIELD_UNSIGNED, false, 8 }, true);
+		declare_number(census, scope, "ptwrite", "payload", PTD_FIELD_HEX, 64);
+		declare_number(census, scope, "ptwrite", "size", PTD_FIELD_UNSIGNED, 8);
 	}
 	if (itrace->branches && (all || catalog->branches.type.wanted))
 		census->kinds |= BIT(PTD_EVENT_BRANCH);
@@ -127,7 +146,8 @@ static void count_trace(struct value_census *census, const struct value_scope *s
 			continue;
 		census->kinds |= BIT(PTD_EVENT_POWER);
 		for (size_t i = 0; i < POWER_VALUES_MAX && kind->values[i]; i++)
-			imply(census, kind->values[i], PTD_FIELD_UNSIGNED);
+			declare_number(census, scope, kind->name, kind->values[i],
+				       PTD_FIELD_UNSIGNED, 64);
 	}
 }
 
@@ -142,13 +162,19 @@ bool value_census_take(struct value_census *census, const struct value_scope *sc
 			count_samples(census, scope, *type);
 	vec_for_each(probe, &catalog->probes.probes)
 		if (chosen_only ? scope_has_hits_of(scope, *probe) : makes_hits(scope, *probe))
-			count_hits(census, *probe);
-	count_fetches(census, scope->fetches);
+			count_hits(census, scope, *probe);
+	vec_for_each(type, &catalog->types)
+		if (chosen_only ? scope_has_samples_of(scope, *type) : makes_samples(scope, *type))
+			count_fetches(census, scope, (*type)->name);
+	if (!(census->kinds & BIT(PTD_EVENT_SAMPLE)))
+		count_fetches(census, scope, NULL);
+	census->described = census->fields.count;
 	if (scope->trace)
 		count_trace(census, scope, chosen_only);
 	if (!scope->of_calls && (!chosen_only || !catalog->filter->events.names.count)) {
 		census->kinds |= BIT(PTD_EVENT_LOST);
-		imply(census, "count", PTD_FIELD_UNSIGNED);
+		if (!string_table_find(&census->names, "count", strlen("count")))
+			declare_number(census, scope, NULL, "count", PTD_FIELD_UNSIGNED, 64);
 	}
 	return !census->failed;
 }

@@ -13,7 +13,8 @@
 struct value_scope {
 	const struct catalog *catalog;
 	const struct fetch_set *fetches;
-	const struct aux_config *trace; /* NULL without one */
+	const struct field_casts *casts; /* or NULL */
+	const struct aux_config *trace;	 /* NULL without one */
 	const struct itrace *itrace;
 	bool trace_only; /* records give no samples */
 	u64 records;	 /* BIT() of each type of record that becomes an event */
@@ -33,7 +34,6 @@ struct field_decl {
 	u32 element_types; /* of those that are arrays */
 	u8 bits;	   /* the greatest width of an integer */
 	bool has_u64;	   /* one of them, or of their elements, is unsigned and 64 bits wide */
-	bool is_implied;   /* no format or definition names it, as with arg1 or payload */
 };
 
 /* What a set of events has. A zeroed one is empty. */
@@ -41,7 +41,8 @@ struct value_census {
 	u32 kinds;		       /* BIT() of each kind */
 	u64 parts;		       /* the sample_type bits of the samples */
 	VEC(struct field_decl) fields; /* in the order of the recording's events */
-	struct string_table names;     /* numbers the fields */
+	size_t described; /* the first so many are those of formats, definitions and --fetch */
+	struct string_table names; /* numbers the fields */
 	bool failed;
 };
 

@@ -232,11 +232,17 @@ static bool read_branch(const struct value_def *def, const struct value_subject 
 	case VALUE_CYCLES:
 		return number_if(branch.cycles, branch.cycles, value);
 	default:
-		return read_at(
-			VALUE_IP + id - (id < VALUE_TO ? VALUE_FROM : VALUE_TO), event,
-			(struct frame){ id < VALUE_TO ? branch.from : branch.to, SPACE_EITHER },
-			value);
+		break;
 	}
+
+	const bool is_target = id >= VALUE_TO;
+	const bool is_in_guest =
+		event->kind == PTD_EVENT_BRANCH &&
+		event->branch.flags & (is_target ? BRANCH_VM_ENTRY : BRANCH_VM_EXIT);
+	const struct frame frame = { is_target ? branch.to : branch.from,
+				     is_in_guest ? SPACE_FOREIGN : SPACE_EITHER };
+
+	return read_at(VALUE_IP + id - (is_target ? VALUE_TO : VALUE_FROM), event, frame, value);
 }
 
 static bool read_flags(const struct ptd_event *event, struct ptd_field *value)
