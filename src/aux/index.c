@@ -9,7 +9,7 @@
 #define AUXTRACE_PADDING_MAX 7
 
 /* The record being indexed, with what the functions that index it share. */
-struct indexed_record {
+struct stamped_record {
 	struct aux_index *trace;
 	struct error *err;
 	const struct ptd_record *record;
@@ -25,7 +25,7 @@ struct machine_change {
 };
 
 struct indexer {
-	struct indexed_record current;
+	struct stamped_record current;
 	VEC(struct machine_change) changes;
 	struct arena bytes;
 	const struct event_attr *sched_switch;
@@ -45,10 +45,10 @@ void aux_index_init(struct aux_index *trace, const struct aux_decoder *decoder,
 		trace->records_timed &= (*attr)->tail.time != 0;
 }
 
-static ALWAYS_INLINE const struct indexed_record *start_record(struct indexer *indexer,
+static ALWAYS_INLINE const struct stamped_record *start_record(struct indexer *indexer,
 							       const struct ptd_record *record)
 {
-	struct indexed_record *entry = &indexer->current;
+	struct stamped_record *entry = &indexer->current;
 	struct aux_index *trace = entry->trace;
 
 	entry->record = record;
@@ -59,7 +59,7 @@ static ALWAYS_INLINE const struct indexed_record *start_record(struct indexer *i
 	return entry;
 }
 
-static ALWAYS_INLINE int queue_of_entry(const struct indexed_record *entry,
+static ALWAYS_INLINE int queue_of_entry(const struct stamped_record *entry,
 					struct aux_queue **queue)
 {
 	return find_queue(entry->trace, name_of_queue(entry->trace, entry->record, &entry->id),
@@ -109,7 +109,7 @@ static int add_snapshot(struct aux_index *trace, struct aux_queue *queue, struct
 
 static int add_auxtrace(void *ctx, const struct ptd_record *record)
 {
-	const struct indexed_record *entry = start_record(ctx, record);
+	const struct stamped_record *entry = start_record(ctx, record);
 	struct aux_index *trace = entry->trace;
 	const struct piece_row piece = {
 		.size = record->trailer_size,
@@ -150,7 +150,7 @@ static ALWAYS_INLINE int arrive(struct aux_index *trace, struct aux_queue *queue
 
 static int add_aux_sample(void *ctx, const struct ptd_record *record)
 {
-	const struct indexed_record *entry = start_record(ctx, record);
+	const struct stamped_record *entry = start_record(ctx, record);
 	struct aux_index *trace = entry->trace;
 	struct aux_queue *queue;
 	struct sample sample;
@@ -178,7 +178,7 @@ static int add_aux_sample(void *ctx, const struct ptd_record *record)
 
 static int add_aux(void *ctx, const struct ptd_record *record)
 {
-	const struct indexed_record *entry = start_record(ctx, record);
+	const struct stamped_record *entry = start_record(ctx, record);
 	struct aux_index *trace = entry->trace;
 	u64 end = record_get(record, aux, aux_offset) + record_get(record, aux, aux_size);
 	struct aux_queue *queue;
@@ -205,7 +205,7 @@ static int add_aux(void *ctx, const struct ptd_record *record)
 
 static int add_itrace_start(void *ctx, const struct ptd_record *record)
 {
-	const struct indexed_record *entry = start_record(ctx, record);
+	const struct stamped_record *entry = start_record(ctx, record);
 	s32 pid = (s32)record_get(record, thread, pid), tid = (s32)record_get(record, thread, tid);
 	struct aux_queue *queue;
 	int result = queue_of_entry(entry, &queue);
@@ -220,7 +220,7 @@ static int add_itrace_start(void *ctx, const struct ptd_record *record)
 	return arrive(entry->trace, queue, pid, tid, entry->stamp, entry->err);
 }
 
-static ALWAYS_INLINE int leave(const struct indexed_record *entry, struct aux_queue *queue)
+static ALWAYS_INLINE int leave(const struct stamped_record *entry, struct aux_queue *queue)
 {
 	struct thread *thread = machine_thread(entry->trace->machine, entry->id.pid, entry->id.tid);
 
@@ -241,7 +241,7 @@ static ALWAYS_INLINE int leave(const struct indexed_record *entry, struct aux_qu
 
 static int add_switch(void *ctx, const struct ptd_record *record)
 {
-	const struct indexed_record *entry = start_record(ctx, record);
+	const struct stamped_record *entry = start_record(ctx, record);
 	struct aux_index *trace = entry->trace;
 	struct aux_queue *queue;
 
@@ -287,7 +287,7 @@ static int refresh_counters(struct aux_queue *queue, u64 stamp, struct error *er
 
 static int add_hw_id(void *ctx, const struct ptd_record *record)
 {
-	const struct indexed_record *entry = start_record(ctx, record);
+	const struct stamped_record *entry = start_record(ctx, record);
 	u64 slot = record_get(record, hw_id, hw_id);
 	struct aux_queue *queue;
 

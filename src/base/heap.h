@@ -49,18 +49,32 @@ static inline void heap_build(struct heap_entry *heap, size_t count)
 		heap_sink(heap, count, at);
 }
 
+/* There must be room for one more. */
+static inline void heap_push(struct heap_entry *heap, size_t *count, struct heap_entry entry)
+{
+	size_t at = (*count)++;
+
+	for (; at && heap_before(&entry, &heap[(at - 1) / 2]); at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	heap[at] = entry;
+}
+
 static inline void heap_pop(struct heap_entry *heap, size_t *count)
 {
 	heap[0] = heap[--*count];
 	heap_sink(heap, *count, 0);
 }
 
-/* The entry that comes after the first, or NULL. */
-static inline const struct heap_entry *heap_second(const struct heap_entry *heap, size_t count)
+/* The latest time at which the first entry would still be the first. */
+static inline u64 heap_lead(const struct heap_entry *heap, size_t count)
 {
 	if (count < 2)
-		return NULL;
-	return &heap[count > 2 && heap_before(&heap[2], &heap[1]) ? 2 : 1];
+		return UINT64_MAX;
+
+	const struct heap_entry *second =
+		&heap[count > 2 && heap_before(&heap[2], &heap[1]) ? 2 : 1];
+
+	return second->time - (second->rank < heap[0].rank);
 }
 
 #endif

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* With this many threads, keeping them supplied is a job of its own for the owner. */
+#define OWNER_ONLY_FEEDS 8
+
 struct worker {
 	struct pool *pool;
 	pthread_t thread;
@@ -137,7 +140,7 @@ void pool_wait(struct pool *pool, struct job *job)
 {
 	pthread_mutex_lock(&pool->lock);
 	while (job->pending) {
-		if (pool->first)
+		if (pool->first && pool->started < OWNER_ONLY_FEEDS)
 			run_first_job(pool, 0);
 		else
 			pthread_cond_wait(&pool->finished, &pool->lock);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Worker threads. The thread that owns the pool counts as worker 0: it runs jobs while it waits
- * for one, so N workers keep N CPUs busy and one worker starts no thread at all.
+ * for one, so N workers keep N CPUs busy and one worker starts no thread at all. Among many, it
+ * only waits.
  */
 #ifndef PTD_BASE_POOL_H
 #define PTD_BASE_POOL_H

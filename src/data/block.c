@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "data/block.h"
 
-#include <stdlib.h>
+#include "data/record_index.h"
 
 struct block *block_new(struct block_pool *pool)
 {
@@ -10,19 +10,28 @@ struct block *block_new(struct block_pool *pool)
 	if (!block)
 		return NULL;
 	pool->spare = block->next_spare;
-	pool->in_use++;
 	block->pool = pool;
 	block->references = 1;
 	return block;
+}
+
+void block_free_indexes(struct block *block)
+{
+	while (block->indexes) {
+		struct record_index *index = block->indexes;
+
+		block->indexes = index->next;
+		free(index);
+	}
 }
 
 void block_drop(struct block *block)
 {
 	if (!block || --block->references)
 		return;
+	block_free_indexes(block);
 	block->next_spare = block->pool->spare;
 	block->pool->spare = block;
-	block->pool->in_use--;
 }
 
 void block_pool_free(struct block_pool *pool)

@@ -16,13 +16,14 @@
 
 struct block_pool {
 	struct block *spare;
-	size_t in_use;
 };
 
 struct block {
 	struct block_pool *pool;
 	struct block *next_spare;
 	size_t references;
+	size_t waiting_runs; /* of its records, that are being put in time order */
+	struct record_index *indexes;
 	u8 bytes[BLOCK_SIZE + BLOCK_SLACK];
 };
 
@@ -34,6 +35,9 @@ static inline struct block *block_hold(struct block *block)
 	block->references++;
 	return block;
 }
+
+/* Its bytes are about to be replaced. */
+void block_free_indexes(struct block *block);
 
 /* Accepts NULL. */
 void block_drop(struct block *block);

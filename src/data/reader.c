@@ -7,6 +7,53 @@
 #include "data/limits.h"
 #include "data/record_run.h"
 
+static void tell_progress(struct reader *reader, u64 offset)
+{
+	if (reader->progress && current_file(reader)->input.seekable)
+		reader->progress(PROGRESS_READING, reader->size_before + offset,
+				 reader->total_size);
+}
+
+/* The block is held so that its index lasts. Either may be NULL. */
+static void use_index(struct reader *reader, struct block *block, struct record_index *index)
+{
+	if (block)
+		block_hold(block);
+	block_drop(reader->indexed_block);
+	reader->indexed_block = block;
+	reader->indexed =
+		index ? (struct indexed_records){ index->records, index->records + index->count }
+		      : (struct indexed_records){ 0 };
+}
+
+static bool take_block_from_workers(void *source, size_t size)
+{
+	struct reader *reader = source;
+	struct window *window = &reader->outer;
+	struct block_read read;
+
+	if (!current_file(reader)->input.seekable ||
+	    !read_ahead_take(&reader->ahead, current_file(reader), window->offset, size, &read))
+		return false;
+	tell_progress(reader, window->offset);
+	block_drop(window->block);
+	window->block = read.block;
+	window->first = 0;
+	window->next = (size_t)(window->offset - read.offset);
+	window->filled = read.size;
+	use_index(reader, read.block, read.block->indexes);
+	return true;
+}
+
+void reader_use_workers(struct reader *reader, struct pool *pool, unsigned int workers)
+{
+	reader->ahead = (struct read_ahead){ .recording = reader->recording,
+					     .blocks = &reader->blocks,
+					     .pool = pool,
+					     .depth = 2 * (size_t)workers - 1 };
+	reader->outer.replace = take_block_from_workers;
+}
+
 static long fetch_from_file(void *source, u8 *data, size_t size, u64 offset)
 {
 	struct reader *reader = source;
@@ -14,9 +61,7 @@ static long fetch_from_file(void *source, u8 *data, size_t size, u64 offset)
 
 	if (offset >= file->data_end)
 		return 0;
-	if (reader->progress && file->input.seekable)
-		reader->progress(PROGRESS_READING, reader->size_before + offset,
-				 reader->total_size);
+	tell_progress(reader, offset);
 	if (reader->idle && input_would_wait(&file->input, offset)) {
 		int result = reader->idle(reader->idle_ctx);
 
@@ -79,6 +124,8 @@ int reader_open(struct reader *reader, struct recording *recording, struct error
 
 void reader_close(struct reader *reader)
 {
+	read_ahead_close(&reader->ahead);
+	use_index(reader, NULL, NULL);
 	window_close(&reader->outer);
 	window_close(&reader->inner);
 	unpacker_free(&reader->unpacker);
@@ -241,10 +288,13 @@ static int handle_special(struct reader *reader, struct ptd_record *record)
 		return start_unpacking(reader, record);
 	if (record->trailer_size)
 		result = start_trailer(reader, record);
-	if (!result && is_first_pass(reader))
-		result = recording_absorb(reader->recording, record, buf_span(&reader->trailer),
-					  reader->err);
-	return result;
+	if (result || !is_first_pass(reader))
+		return result;
+	if (record->type != PTD_RECORD_FINISHED_ROUND) {
+		read_ahead_forget_indexes(&reader->ahead);
+		use_index(reader, NULL, NULL);
+	}
+	return recording_absorb(reader->recording, record, buf_span(&reader->trailer), reader->err);
 }
 
 /* Bare trace data reads as one AUXTRACE record. */
@@ -342,4 +392,52 @@ struct span reader_take_run(struct reader *reader)
 		record_run_take(&run, &record);
 	}
 	return record_run_finish(run, reader);
+}
+
+/* Moves on in the index to the record at `offset` of the block. False if it does not list that. */
+static bool seek_in_index(struct reader *reader, const struct block *block, size_t offset)
+{
+	struct indexed_records *indexed = &reader->indexed;
+	struct indexed_record *high = indexed->end;
+
+	if (block != reader->indexed_block)
+		return false;
+	while (indexed->next < high && indexed->next->offset < offset) {
+		struct indexed_record *middle = indexed->next + (high - indexed->next) / 2;
+
+		if (middle->offset < offset)
+			indexed->next = middle + 1;
+		else
+			high = middle;
+	}
+	return indexed->next < indexed->end && indexed->next->offset == offset;
+}
+
+int reader_take_orderable(struct reader *reader, const struct ptd_record *last,
+			  struct indexed_records *taken, size_t *runs)
+{
+	struct window *window = last->compressed ? &reader->inner : &reader->outer;
+	struct block *block = last->block;
+	size_t start = (size_t)(last->bytes - block->bytes);
+
+	if (!seek_in_index(reader, block, start)) {
+		struct record_index *index = record_index_new(reader->recording, block->bytes,
+							      start, window->filled, false);
+
+		if (!index)
+			return error_nomem(reader->err);
+		index->next = block->indexes;
+		block->indexes = index;
+		use_index(reader, block, index);
+	}
+	*taken = indexed_records_adjacent(reader->indexed, runs);
+	reader->indexed.next = taken->end;
+
+	const struct indexed_record *final = taken->end - 1;
+
+	window_advance(window, final->offset + final->size - window->next);
+	window->mark = window->offset - final->size + RECORD_HEADER_SIZE;
+	reader->count += (u64)(final - taken->next);
+	reader->recording->records_read = MAX(reader->recording->records_read, reader->count);
+	return 0;
 }

@@ -6,7 +6,8 @@
 #ifndef PTD_DATA_READER_H
 #define PTD_DATA_READER_H
 
-#include "data/recording.h"
+#include "data/read_ahead.h"
+#include "data/record_index.h"
 #include "data/unpack.h"
 #include "data/window.h"
 
@@ -28,6 +29,10 @@ struct reader {
 	bool inner_lost; /* the inner window is not at the start of a record */
 	u64 count;	 /* of records so far */
 
+	struct read_ahead ahead;
+	struct indexed_records indexed; /* what is left of an index of `indexed_block` */
+	struct block *indexed_block;
+
 	u64 trailer_left;
 	u64 trailer_owner;  /* the offset of the record that it follows */
 	struct buf trailer; /* TRACING_DATA's is read ahead, as the recording needs it */
@@ -37,6 +42,10 @@ struct reader {
 /* Fails for a stream that has been read before. Close the reader either way. */
 int reader_open(struct reader *reader, struct recording *recording, struct error *err);
 void reader_close(struct reader *reader);
+
+/* Has workers read and index a file's blocks. The pool must be freed before the reader is closed.
+ */
+void reader_use_workers(struct reader *reader, struct pool *pool, unsigned int workers);
 
 /*
  * Returns 1 with the next record, 0 at the end, or a failure. The record is valid until the next
@@ -49,6 +58,13 @@ int reader_next(struct reader *reader, struct ptd_record *record);
  * a caller that only copies them. They may be none, and are valid as long as the last record.
  */
 struct span reader_take_run(struct reader *reader);
+
+/*
+ * Lists the last record, which must be orderable, and takes the orderable ones that follow on from
+ * it in its block. They make `*runs` sorted runs, and the list lasts as long as the block is held.
+ */
+int reader_take_orderable(struct reader *reader, const struct ptd_record *last,
+			  struct indexed_records *taken, size_t *runs);
 
 /* Returns 1 with the next piece of the last record's trailer, 0 after the last, or a failure. */
 int reader_trailer(struct reader *reader, struct span *piece);

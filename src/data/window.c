@@ -28,6 +28,7 @@ static int move_to_front(struct window *window, size_t kept, struct error *err)
 	if (old)
 		memmove(block->bytes, window_bytes(window) - kept, size);
 	block_drop(old);
+	block_free_indexes(block);
 	window->block = block;
 	window->first = 0;
 	window->next = kept;
@@ -38,6 +39,8 @@ static int move_to_front(struct window *window, size_t kept, struct error *err)
 int window_fill(struct window *window, size_t size, struct error *err)
 {
 	if (window->block && window_size(window) >= size)
+		return 0;
+	if (window->replace && window->replace(window->source, size))
 		return 0;
 	if (!window->block || BLOCK_SIZE - window->next < MAX(size, FETCH_MIN)) {
 		int result = move_to_front(window, marked_size(window, size), err);

@@ -42,7 +42,8 @@ static ALWAYS_INLINE int emit_through(const struct pipeline *pipeline, struct la
 	if (span->lane == LANE_ENTRIES) {
 		const struct entry *first = buffer->entries.items, *next = first + span->next;
 
-		result = emit_entries(pipeline->setup, &next, first + span->end, through, to);
+		result = emit_entries(pipeline->setup, buffer, &next, first + span->end, through,
+				      to);
 		span->next = (size_t)(next - first);
 	} else {
 		const struct aux_item *first = span->lane == LANE_PEBS ? buffer->chunk.pebs.items
@@ -66,12 +67,9 @@ static int emit_in_order(struct batch *batch, struct emitter *to)
 						     span->buffer->rank + span->lane, span };
 	heap_build(heap, count);
 	while (count && !result) {
-		const struct heap_entry *rival = heap_second(heap, count);
 		struct lane_span *span = heap[0].value;
 
-		result = emit_through(
-			batch->pipeline, span,
-			rival ? rival->time - (rival->rank < heap[0].rank) : UINT64_MAX, to);
+		result = emit_through(batch->pipeline, span, heap_lead(heap, count), to);
 		if (span->next >= span->end) {
 			heap_pop(heap, &count);
 		} else {

@@ -3,17 +3,18 @@
 
 #include "event/off_cpu.h"
 
-static int emit_sample(const struct event_setup *setup, struct emitter *to, struct ptd_event *event,
-		       const struct entry *entry)
-{
-	static const struct entry_extra no_extra;
-	const struct entry_extra *extra = entry->extra ? entry->extra : &no_extra;
-	struct sample *values = &to->scratch.sample;
-	u64 parts = entry->record.attr->wire.sample_type;
-	u16 misc = entry->record.misc;
+static const struct entry_extra no_extra;
 
-	sample_parse(&entry->record, values);
-	if (unlikely(off_cpu_is_packed(entry->record.attr))) {
+static ALWAYS_INLINE int emit_sample(const struct event_setup *setup, struct emitter *to,
+				     struct ptd_event *event, const struct ptd_record *record,
+				     const struct event_type *type, const struct entry_extra *extra)
+{
+	struct sample *values = &to->scratch.sample;
+	u64 parts = record->attr->wire.sample_type;
+	u16 misc = record->misc;
+
+	sample_parse(record, values);
+	if (unlikely(off_cpu_is_packed(record->attr))) {
 		parts = off_cpu_unpack(values, parts);
 		misc = values->ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	}
@@ -30,16 +31,73 @@ static int emit_sample(const struct event_setup *setup, struct emitter *to, stru
 	to->counts.samples++;
 	event->kind = PTD_EVENT_SAMPLE;
 	event->sample = (struct sample_event){
-		.type = entry->type,
+		.type = type,
 		.values = values,
 		.parts = parts,
 		.misc = misc,
 		.hw_id = -1,
 		.deferred = extra->deferred,
 		.cgroup = extra->cgroup,
-		.record = &entry->record,
+		.record = record,
 	};
 	return emit(to, event);
+}
+
+/* Emits the part's samples up to `through`, and at least one. */
+static int emit_thread_samples(const struct event_setup *setup, struct emitter *to,
+			       struct ptd_event *event, struct thread_samples *part, u64 through)
+{
+	const struct sorted_run *run = &part->run;
+	struct indexed_record *next = run->records.next;
+	struct ptd_record record;
+	int result = 0;
+
+	event->context = &part->context;
+	do {
+		const struct event_type *type = setup->catalog.types.items[next->attr];
+
+		/* Another core may have read the block. */
+		if (run->records.end - next > 4) {
+			__builtin_prefetch(run->block->bytes + next[4].offset);
+			__builtin_prefetch(run->block->bytes + next[4].offset + 64);
+		}
+		event->stamp = MAX(event->stamp, next->time);
+		if (!type->wanted)
+			continue;
+		sorted_run_view(run, next, setup->recording->swap, &record);
+		record.attr = type->attr;
+		result = emit_sample(setup, to, event, &record, type, &no_extra);
+	} while (++next < run->records.end && next->time <= through && !result);
+	part->run.records.next = next;
+	return result;
+}
+
+static int merge_samples(const struct event_setup *setup, struct emitter *to,
+			 struct ptd_event *event, struct thread_samples *parts, size_t part_count)
+{
+	struct heap_entry heap[SAMPLE_RUNS_MAX];
+	size_t count = 0;
+	int result = 0;
+
+	event->timed = true;
+	for (struct thread_samples *part = parts; part < parts + part_count; part++)
+		if (part == parts || part[-1].is_last)
+			heap[count++] = (struct heap_entry){ part->run.records.next->time,
+							     part->run.number, part };
+	heap_build(heap, count);
+	while (count && !result) {
+		struct thread_samples *part = heap[0].value;
+
+		result = emit_thread_samples(setup, to, event, part, heap_lead(heap, count));
+		if (part->run.records.next == part->run.records.end && (part++)->is_last) {
+			heap_pop(heap, &count);
+		} else {
+			heap[0].time = part->run.records.next->time;
+			heap[0].value = part;
+			heap_sink(heap, count, 0);
+		}
+	}
+	return result;
 }
 
 static int emit_record(const struct event_setup *setup, struct emitter *to, struct ptd_event *event,
@@ -73,8 +131,9 @@ static int emit_record(const struct event_setup *setup, struct emitter *to, stru
 		       : emit(to, event);
 }
 
-int emit_entries(const struct event_setup *setup, const struct entry **next,
-		 const struct entry *end, u64 through, struct emitter *to)
+int emit_entries(const struct event_setup *setup, const struct source_buffer *buffer,
+		 const struct entry **next, const struct entry *end, u64 through,
+		 struct emitter *to)
 {
 	const struct entry *entry = *next;
 	struct ptd_event event;
@@ -87,11 +146,18 @@ int emit_entries(const struct event_setup *setup, const struct entry **next,
 			__builtin_prefetch(entry[4].record.bytes);
 			__builtin_prefetch(entry[4].record.bytes + 64);
 		}
-		event.context = &entry->context;
 		event.stamp = entry->time;
+		if (entry->samples_count) {
+			result = merge_samples(setup, to, &event,
+					       buffer->samples.items + entry->first_samples,
+					       entry->samples_count);
+			continue;
+		}
+		event.context = &entry->context;
 		event.timed = record_id_bytes(&entry->record, time);
 		result = entry->record.type == PTD_RECORD_SAMPLE
-				 ? emit_sample(setup, to, &event, entry)
+				 ? emit_sample(setup, to, &event, &entry->record, entry->type,
+					       entry->extra ? entry->extra : &no_extra)
 				 : emit_record(setup, to, &event, entry);
 	}
 	*next = entry;

@@ -6,7 +6,8 @@
 #include "pipeline/source_buffer.h"
 
 /* From `*next` on, up to the time `through`. Returns as the sink does. */
-int emit_entries(const struct event_setup *setup, const struct entry **next,
-		 const struct entry *end, u64 through, struct emitter *to);
+int emit_entries(const struct event_setup *setup, const struct source_buffer *buffer,
+		 const struct entry **next, const struct entry *end, u64 through,
+		 struct emitter *to);
 
 #endif

@@ -4,7 +4,7 @@
 #include "event/off_cpu.h"
 #include "pipeline/deferred.h"
 
-#define BUFFER_ENTRIES 2048
+#define BUFFER_RECORDS 2048
 #define BUFFER_RECORD_BYTES (192 * KIB)
 #define BUFFER_BLOCKS 6
 #define HELD_BUFFERS_MAX 32
@@ -56,25 +56,33 @@ static int flush(struct record_source *records)
 	return deliver_held(records);
 }
 
+static bool holds_block(const struct source_buffer *buffer, const struct block *block)
+{
+	for (size_t i = buffer->blocks.count; i--;)
+		if (buffer->blocks.items[i] == block)
+			return true;
+	return false;
+}
+
+static bool hold_block(struct source_buffer *buffer, struct block *block)
+{
+	return holds_block(buffer, block) ||
+	       (vec_push(&buffer->blocks, block) && block_hold(block));
+}
+
 /* A buffer pins a few blocks. Records scattered over more are copied, to keep memory small. */
 static bool keep_bytes(struct source_buffer *buffer, struct ptd_record *record)
 {
-	for (size_t i = buffer->blocks.count; i--;)
-		if (buffer->blocks.items[i] == record->block)
-			return true;
-	if (!record->block || buffer->blocks.count == BUFFER_BLOCKS) {
-		record->bytes =
-			(const u8 *)arena_copy(&buffer->extras, record->bytes, record->size);
-		record->block = NULL;
-		return record->bytes;
-	}
-	if (!vec_push(&buffer->blocks, record->block))
-		return false;
-	block_hold(record->block);
-	return true;
+	if (record->block &&
+	    (buffer->blocks.count < BUFFER_BLOCKS || holds_block(buffer, record->block)))
+		return hold_block(buffer, record->block);
+	record->bytes = (const u8 *)arena_copy(&buffer->extras, record->bytes, record->size);
+	record->block = NULL;
+	return record->bytes;
 }
 
-struct entry *record_source_append(struct record_source *records, const struct ptd_record *record)
+/* The next entry of the buffer that is being filled, not yet counted. NULL if memory ran out. */
+static struct entry *next_entry(struct record_source *records)
 {
 	if (unlikely(!records->filling))
 		records->filling = source_buffer_new(records->pipeline);
@@ -87,12 +95,24 @@ struct entry *record_source_append(struct record_source *records, const struct p
 	struct entry *entry = &buffer->entries.items[buffer->entries.count];
 
 	entry->time = records->time;
-	entry->record = *record;
 	entry->type = NULL;
 	entry->extra = NULL;
+	entry->samples_count = 0;
+	return entry;
+}
+
+struct entry *record_source_append(struct record_source *records, const struct ptd_record *record)
+{
+	struct entry *entry = next_entry(records);
+	struct source_buffer *buffer = records->filling;
+
+	if (!entry)
+		return NULL;
+	entry->record = *record;
 	if (!keep_bytes(buffer, &entry->record))
 		return NULL;
 	buffer->entries.count++;
+	buffer->record_count++;
 	buffer->record_bytes += record->size;
 	return entry;
 }
@@ -290,25 +310,94 @@ static ALWAYS_INLINE int go_on(const struct record_source *records, bool has_mem
 
 	if (unlikely(!has_memory))
 		return PTD_E_NOMEM;
-	return is_past_slice(records) || (buffer && (buffer->entries.count >= BUFFER_ENTRIES ||
+	return is_past_slice(records) || (buffer && (buffer->record_count >= BUFFER_RECORDS ||
 						     buffer->record_bytes >= BUFFER_RECORD_BYTES))
 		       ? LOOP_STOPPED
 		       : 0;
 }
 
+/* A stream can describe an event late. Workers read the catalog, so they must be idle for that. */
+static int learn_late_events(struct record_source *records)
+{
+	struct event_setup *setup = records->pipeline->setup;
+
+	if (likely(setup->catalog.types.count == setup->recording->attrs.count))
+		return 0;
+	records->stop = ordered_jobs_drain(&records->pipeline->batches);
+	return records->stop ? LOOP_STOPPED : catalog_update(&setup->catalog, setup->err);
+}
+
 static int take_sample(void *ctx, const struct ptd_record *record)
 {
 	struct record_source *records = ctx;
-	struct event_setup *setup = records->pipeline->setup;
+	int result = learn_late_events(records);
 
 	note_time(records, record);
-	if (unlikely(setup->catalog.types.count < setup->recording->attrs.count)) {
-		int result = catalog_update(&setup->catalog, setup->err);
+	return result ? result
+		      : go_on(records, records->pipeline->setup->request->trace_only ||
+					       add_sample(records, record));
+}
 
-		if (result)
-			return result;
+/* Splits a run where the thread changes, and so looks at one sample of each part. */
+static bool add_sample_run(struct record_source *records, const struct sorted_run *run)
+{
+	struct event_setup *setup = records->pipeline->setup;
+	struct source_buffer *buffer = records->filling;
+	struct indexed_record *next = run->records.next, *end = run->records.end;
+
+	buffer->record_count += (size_t)(end - next);
+	buffer->record_bytes += (size_t)(end - next) * next->size;
+	while (next < end) {
+		struct sample_id id = sample_id_at(
+			run->block->bytes + next->offset, 1,
+			&setup->recording->attrs.items[next->attr]->sample, setup->recording->swap);
+		const struct thread *thread = machine_thread(&setup->machine, id.pid, id.tid);
+
+		if (!thread || !vec_reserve(&buffer->samples, 1))
+			return false;
+
+		struct thread_samples *part = &buffer->samples.items[buffer->samples.count++];
+
+		part->run = *run;
+		part->run.records.next = next;
+		part->run.records.end = next = MIN(next + next->thread_count, end);
+		part->context = machine_context(&setup->machine, thread, STAMP_LATEST, NULL);
+		part->is_last = next == end;
 	}
-	return go_on(records, setup->request->trace_only || add_sample(records, record));
+	return hold_block(buffer, run->block);
+}
+
+static bool add_sample_runs(struct record_source *records, struct sample_runs samples)
+{
+	const struct filter *filter = &records->pipeline->setup->filter;
+	struct entry *entry = next_entry(records);
+	struct source_buffer *buffer = records->filling;
+
+	if (!entry)
+		return false;
+	entry->first_samples = (u32)buffer->samples.count;
+	for (const struct sorted_run *run = samples.runs; run < samples.runs + samples.count;
+	     run++) {
+		records->time = MAX(records->time, run->records.end[-1].time);
+
+		bool is_outside =
+			filter->by_time && (records->time < filter->window.first ||
+					    run->records.next->time > filter->window.last);
+
+		if (!is_outside && !add_sample_run(records, run))
+			return false;
+	}
+	entry->samples_count = (u32)buffer->samples.count - entry->first_samples;
+	entry->record.bytes = NULL;
+	buffer->entries.count += entry->samples_count > 0;
+	return true;
+}
+
+static int take_samples(void *ctx, struct sample_runs samples)
+{
+	int result = learn_late_events(ctx);
+
+	return result ? result : go_on(ctx, add_sample_runs(ctx, samples));
 }
 
 static int take_other(void *ctx, const struct ptd_record *record)
@@ -367,8 +456,18 @@ int record_source_open(struct record_source *records)
 		.other = take_other,
 		.idle = catch_up,
 	};
+	const struct pipeline *pipeline = records->pipeline;
+	static const u64 never = UINT64_MAX;
+	int result = record_loop_open(&records->loop, recording, &tool, records, pipeline->err);
 
-	return record_loop_open(&records->loop, recording, &tool, records, records->pipeline->err);
+	/* Beside a trace, each sample has to be merged with the trace's events. */
+	if (!in_file_order && !pipeline->setup->trace && !pipeline->setup->request->trace_only) {
+		records->loop.samples = take_samples;
+		records->loop.samples_until = &never;
+		reader_use_workers(&records->loop.order.reader, pipeline->batches.pool,
+				   pipeline->worker_count);
+	}
+	return result;
 }
 
 int record_source_advance(struct record_source *records)

@@ -12,8 +12,8 @@ struct source_buffer *source_buffer_new(struct pipeline *pipeline)
 	buffer->pipeline = pipeline;
 	buffer->next = NULL;
 	buffer->references = 1;
-	buffer->record_bytes = buffer->unresolved = buffer->spans_stitched = buffer->entries.count =
-		0;
+	buffer->record_bytes = buffer->record_count = buffer->unresolved = 0;
+	buffer->spans_stitched = buffer->entries.count = buffer->samples.count = 0;
 	buffer->is_spooled = false;
 	memset(buffer->taken, 0, sizeof(buffer->taken));
 	aux_chunk_reset(&buffer->chunk, NULL, 0, 0);
@@ -42,6 +42,7 @@ void source_buffers_free_spare(struct pipeline *pipeline)
 		pipeline->spare_buffers = buffer->next;
 		aux_chunk_free(&buffer->chunk);
 		vec_free(&buffer->entries);
+		vec_free(&buffer->samples);
 		vec_free(&buffer->blocks);
 		arena_free(&buffer->extras);
 		free(buffer);

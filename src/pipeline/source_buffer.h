@@ -3,8 +3,8 @@
 #ifndef PTD_PIPELINE_SOURCE_BUFFER_H
 #define PTD_PIPELINE_SOURCE_BUFFER_H
 
-#include "data/block.h"
 #include "pipeline/state.h"
+#include "session/order.h"
 
 /* A record that is to be an event, with what the events before it have made true. */
 struct entry {
@@ -13,6 +13,10 @@ struct entry {
 	struct context context;
 	const struct event_type *type;
 	struct entry_extra *extra; /* rarely set */
+
+	/* If there are any, it stands for these elements of its buffer's `samples`, and no record.
+	 */
+	u32 first_samples, samples_count;
 };
 
 struct entry_extra {
@@ -22,6 +26,13 @@ struct entry_extra {
 	u64 period;
 	struct words deferred;
 	const char *cgroup;
+};
+
+/* Plain samples of one thread, from a run that the next element goes on with unless `is_last`. */
+struct thread_samples {
+	struct sorted_run run;
+	struct context context;
+	bool is_last;
 };
 
 /* Each lane is sorted by time. Equal times go by source, then buffer, then lane. */
@@ -42,9 +53,10 @@ struct source_buffer {
 
 	struct aux_chunk chunk;
 	VEC(struct entry) entries;
+	VEC(struct thread_samples) samples;
 	VEC(struct block *) blocks; /* that the entries point into */
 	struct arena extras;
-	size_t record_bytes;
+	size_t record_bytes, record_count;
 	size_t unresolved; /* entries that wait for the rest of their call chain */
 
 	/* The merge's progress through it. */

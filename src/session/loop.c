@@ -113,6 +113,17 @@ static ALWAYS_INLINE int dispatch(struct record_loop *loop)
 	return result;
 }
 
+static int dispatch_samples(struct record_loop *loop)
+{
+	struct sample_runs samples;
+	int result;
+
+	do
+		result = order_take_samples(&loop->order, *loop->samples_until, &samples);
+	while (!result && samples.count && !(result = loop->samples(loop->ctx, samples)));
+	return result;
+}
+
 int record_loop_run(struct record_loop *loop)
 {
 	bool repeats = loop->is_put_back;
@@ -121,6 +132,8 @@ int record_loop_run(struct record_loop *loop)
 	loop->is_put_back = false;
 	do {
 		if (likely(!repeats)) {
+			if (loop->samples && (result = dispatch_samples(loop)))
+				break;
 			result = loop->by_time ? order_next(&loop->order, &loop->record)
 					       : reader_next(&loop->order.reader, &loop->record);
 			if (result <= 0)

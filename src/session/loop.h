@@ -17,6 +17,12 @@ struct record_loop {
 	struct order order;
 	ptd_record_fn *every, *unknown, *trailing_data, *by_type[RECORD_TYPES];
 	void *ctx;
+
+	/* If set, in time order it takes most plain samples before `*samples_until`, many at once.
+	 */
+	int (*samples)(void *ctx, struct sample_runs samples);
+	const u64 *samples_until;
+
 	bool by_time;
 	bool is_put_back;
 

@@ -2,40 +2,52 @@
 /*
  * Puts the kernel's records in time order, as perf does, in bounded memory.
  *
- * Records come in sorted runs, one for each ring buffer that perf emptied. Each run is
- * kept in the block it was read into, and runs are merged through a heap. When too
- * many blocks wait, a run keeps only its place in the file, or in a spool, until its turn.
+ * Records come in sorted runs, one for each ring buffer that perf emptied. Each run is kept in the
+ * block it was read into, and runs are merged through a heap. When too many blocks wait, a run
+ * keeps only its place in the file, or in a spool, until its turn.
  */
 #ifndef PTD_SESSION_ORDER_H
 #define PTD_SESSION_ORDER_H
 
+#include "base/heap.h"
 #include "base/spool.h"
+#include "data/identify.h"
 #include "data/reader.h"
 
-struct run {
-	u64 time;	     /* of its next record */
-	u64 number;	     /* ties go to the run that was read first */
-	struct block *block; /* NULL while it is set aside */
-	u32 next;	     /* within the block */
-	u32 size;	     /* of the records that are left */
-	u64 offset;	     /* to report for the next record */
-	u64 spool_offset;
+/* Records of one block, sorted by time. */
+struct sorted_run {
+	struct indexed_records records;
+	struct block *block;
+	u64 number; /* ties in time go to the run that was read first */
+	u64 origin; /* the offset in the file of the block, or of the compressed record */
 	u16 file;
 	bool compressed;
-	bool spooled;
+};
+
+#define SAMPLE_RUNS_MAX 128
+
+/* The plain samples (see record_index.h) that come next, once these runs are merged. */
+struct sample_runs {
+	const struct sorted_run *runs;
+	size_t count;
 };
 
 struct order {
 	struct reader reader;
-	VEC(struct run) heap;
-	struct run growing; /* ends with the record read last */
-	u64 growing_until;  /* that record's time */
+	VEC(struct heap_entry) heap; /* of struct waiting_run */
+	struct waiting_run *spare_runs;
+	struct arena arena;
 	u64 runs_made;
-	struct block *spent; /* holds the record delivered last */
+	size_t waiting_blocks;
+
+	/* Runs that were given out last, whose blocks are held until the next call. */
+	VEC(struct heap_entry) taken;
+	VEC(struct sorted_run) samples;
+
+	struct spool spool; /* in slots of a block's size */
+	u64 slot_count;
+	VEC(u64) free_slots;
 	u64 set_aside_size, brought_back_size;
-	struct spool spool;
-	struct ptd_record peeked; /* the next record of the first run, if `has_peeked` */
-	bool has_peeked;
 
 	u64 release_until;   /* records up to this time may go */
 	u64 latest;	     /* the highest time read */
@@ -47,5 +59,23 @@ struct order {
 int order_open(struct order *order, struct recording *recording, struct error *err);
 int order_next(struct order *order, struct ptd_record *record);
 void order_close(struct order *order);
+
+/*
+ * Takes the plain samples before `until` that come next and are due already, which may be none.
+ * They are valid as a record would be.
+ */
+int order_take_samples(struct order *order, u64 until, struct sample_runs *samples);
+
+/* Views a record of the run, which is not yet identified. */
+static ALWAYS_INLINE void sorted_run_view(const struct sorted_run *run,
+					  const struct indexed_record *indexed, bool swap,
+					  struct ptd_record *record)
+{
+	record_view(record, run->block->bytes + indexed->offset, swap);
+	record->block = run->block;
+	record->offset = run->origin + (run->compressed ? 0 : indexed->offset);
+	record->file = run->file;
+	record->compressed = run->compressed;
+}
 
 #endif
