@@ -24,6 +24,9 @@ struct event_sink {
 	int (*worker_open)(void *ctx, void **worker);
 	int (*event)(void *worker, const struct ptd_event *event, struct buf *out);
 
+	/* Where `event` ran: after the last event of each batch. */
+	int (*end_batch)(void *worker, struct buf *out);
+
 	/* On the calling thread: after each batch, in order, with what was appended to `out`. */
 	int (*write)(void *ctx, struct buf *out);
 

@@ -90,6 +90,9 @@ static void process(struct batch *batch, unsigned int worker)
 	to->out = &batch->out;
 	to->scratch.order = batch->number << BATCH_ORDER_BITS;
 	batch->result = emit_in_order(batch, to);
+	if (!batch->result && batch->pipeline->sink->end_batch)
+		batch->result = batch->pipeline->sink->end_batch(
+			batch->pipeline->workers[worker]->sink_state, to->out);
 	if (event_scratch_failed(&to->scratch) || batch->out.failed)
 		batch->result = PTD_E_NOMEM;
 }

@@ -4,10 +4,8 @@
 #ifndef PTD_SESSION_LOOP_H
 #define PTD_SESSION_LOOP_H
 
-#include <ptdump/tool.h>
-
-#include "data/layout.h"
 #include "session/order.h"
+#include "session/tool.h"
 
 /* For a callback to return: the loop stops after this record, and can be run again from there. */
 #define LOOP_STOPPED 1
@@ -15,10 +13,10 @@
 struct record_loop {
 	struct ptd_record record; /* the one that callbacks get */
 	struct order order;
-	ptd_record_fn *every, *unknown, *trailing_data, *by_type[RECORD_TYPES];
-	void *ctx;
+	struct bound_tool tool;
+	ptd_record_fn *trailing_data;
 
-	/* If set, in time order it takes most plain samples before `*samples_until`, many at once.
+	/* If set, it takes most plain samples before `*samples_until`, many at once. By time only.
 	 */
 	int (*samples)(void *ctx, struct sample_runs samples);
 	const u64 *samples_until;
