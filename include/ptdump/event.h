@@ -26,7 +26,7 @@ enum ptd_event_kind {
 	PTD_EVENT_RECORD, /* a side-band record, where a command asks for those */
 	PTD_EVENT_BRANCH,
 	PTD_EVENT_INSTRUCTION, /* a sample made from the branch flow */
-	PTD_EVENT_POWER,       /* a change of frequency or sleep state, or a PSB */
+	PTD_EVENT_POWER,       /* of frequency, sleep state, a PSB, or Event Trace */
 };
 
 /* The flags of a branch. A system call or an interrupt is also a call, and its return a return. */
@@ -41,7 +41,10 @@ enum ptd_event_kind {
 #define PTD_BRANCH_TRACE_BEGIN 0x100u
 #define PTD_BRANCH_TRACE_END 0x200u
 #define PTD_BRANCH_IN_TX 0x400u
-#define PTD_BRANCH_VM_ENTRY 0x800u
+#define PTD_BRANCH_VM_ENTRY 0x800u	/* its target is an address in the guest */
+#define PTD_BRANCH_VM_EXIT 0x1000u	/* its source is */
+#define PTD_BRANCH_INTR_DISABLE 0x2000u /* with Event Trace: interrupts were off before it */
+#define PTD_BRANCH_INTR_TOGGLE 0x4000u	/* and: it turned them on or off */
 
 /* Every PTWRITE word is an event of its own, and no hits are assembled. */
 #define PTD_EVENTS_WORDS 0x1u

@@ -336,8 +336,11 @@ static int add_sched_switch(const struct indexer *indexer, const struct ptd_reco
 
 	int result = find_queue(trace, (struct queue_name){ NO_IDX, sample.cpu, -1 }, &queue, err);
 
+	if (result)
+		return result;
 	trace->has_switches = true;
-	return result ? result : arrive(trace, queue, -1, (s32)next_tid, sample.time, err);
+	queue->left_at = 0;
+	return arrive(trace, queue, -1, (s32)next_tid, sample.time, err);
 }
 
 static int add_sample(void *ctx, const struct ptd_record *record)
@@ -377,7 +380,23 @@ static int add_other(void *ctx, const struct ptd_record *record)
 		       : error_nomem(indexer->current.err);
 }
 
+/* A thread that exits leaves no SWITCH record, so its CPU is free from now unless one follows. */
+static int add_exit(void *ctx, const struct ptd_record *record)
+{
+	struct aux_index *trace = ((struct indexer *)ctx)->current.trace;
+	const struct sample_id id = record_sample_id(record);
+	struct aux_queue *queue =
+		id.cpu < 0 ? NULL : idmap_get(&trace->by_place, place_key(id.cpu, -1));
+	const struct sched_row *last = queue ? spill_table_last(&queue->sched_rows) : NULL;
+
+	if (last && !queue->left_at && trace->records_timed &&
+	    current_task(last->thread)->tid == (s32)record_get(record, fork, tid))
+		queue->left_at = id.time;
+	return add_other(ctx, record);
+}
+
 static const struct ptd_tool index_tool = {
+	.exit = add_exit,
 	.auxtrace = add_auxtrace,
 	.aux = add_aux,
 	.itrace_start = add_itrace_start,

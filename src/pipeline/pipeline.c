@@ -113,8 +113,7 @@ static int run_trace(struct pipeline *pipeline)
 		itrace,
 		pipeline->worker_count,
 		.whole_flow = itrace_needs_flow(itrace, setup->trace->config.branches) &&
-			      (setup->request->call_depths ||
-			       (itrace->instructions && (itrace->frames || itrace->last_branches))),
+			      (setup->request->call_depths || itrace_follows_calls(itrace)),
 	};
 	struct thread_stacks stacks = { .filter = &setup->filter, .itrace = itrace };
 
@@ -129,7 +128,7 @@ static int run_trace(struct pipeline *pipeline)
 	if (pipeline->decoder)
 		pipeline->aux->close(pipeline->decoder);
 	pipeline->stacks = NULL;
-	call_stacks_free(&stacks.calls);
+	thread_stacks_free(&stacks);
 	return result;
 }
 

@@ -136,6 +136,8 @@ int event_setup_open(struct event_setup *setup, struct recording *recording,
 
 	if (!result)
 		result = itrace_parse(&setup->itrace, request->itrace, request->engine, err);
+	setup->itrace.ipc = request->ipc;
+	setup->itrace.graph_functions = request->graph_functions;
 	if (request->call_flow)
 		setup->itrace = (struct itrace){ .errors = true,
 						 .branches = true,

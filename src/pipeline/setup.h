@@ -24,10 +24,12 @@ struct event_request {
 	bool no_demangle;
 	bool no_inline;
 	bool srcline;
-	bool words;	  /* every PTWRITE word, and no hits */
-	bool call_depths; /* branches have their `depth` */
-	bool call_flow;	  /* all branches, and errors, whatever `itrace` says */
-	bool trace_only;  /* no samples from records */
+	bool words;		     /* every PTWRITE word, and no hits */
+	bool ipc;		     /* branches and instructions have their `ipc` */
+	const char *graph_functions; /* only the branches inside these, with commas between them */
+	bool call_depths;	     /* branches have their `depth` */
+	bool call_flow;		     /* all branches, and errors, whatever `itrace` says */
+	bool trace_only;	     /* no samples from records */
 
 	/* Side-band records to deliver as events: BIT() of each kernel type. */
 	u64 records;
