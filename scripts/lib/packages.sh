@@ -18,6 +18,7 @@
 	test_packages=(
 		libcmocka-dev:header:cmocka.h python3-pytest:module:pytest linux-perf:command:perf
 		zstd:command:zstd g++:command:c++ groff-base:command:groff
+		systemtap-sdt-dev:header:sys/sdt.h
 		parallel:command:parallel python3-pytest-xdist:module:xdist dwz:command:dwz
 	)
 	bench_packages=(

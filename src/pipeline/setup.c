@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "data/identify.h"
+#include "event/casts.h"
 #include "pipeline/aux_decoders.h"
 #include "pipeline/time_span.h"
 #include "session/loop.h"
@@ -162,6 +163,9 @@ int event_setup_open(struct event_setup *setup, struct recording *recording,
 			setup->trace && setup->trace->config.ptwrite && setup->itrace.hits, err);
 	if (!result)
 		result = catalog_update(&setup->catalog, err);
+	if (!result)
+		result = casts_compile(&setup->casts, request->casts, request->cast_count,
+				       &setup->catalog, &setup->fetches, err);
 	if (!result && setup->trace)
 		result = index_trace(setup);
 	return result || !setup->filter.by_time ? result : event_setup_require_times(setup);
@@ -176,6 +180,7 @@ void event_setup_close(struct event_setup *setup)
 	machine_free(&setup->machine);
 	binaries_free(setup->machine.binaries);
 	fetch_set_free(&setup->fetches);
+	field_casts_free(&setup->casts);
 	catalog_free(&setup->catalog);
 	filter_free(&setup->filter);
 }

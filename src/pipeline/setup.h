@@ -19,6 +19,8 @@ struct event_request {
 	const char *where;
 	const char *const *fetches;
 	size_t fetch_count;
+	const char *const *casts; /* as for --as */
+	size_t cast_count;
 	unsigned int jobs;
 	unsigned int max_stack; /* zero for no limit */
 	bool no_demangle;
@@ -46,6 +48,7 @@ struct event_setup {
 	struct itrace itrace;
 	struct catalog catalog;
 	struct fetch_set fetches;
+	struct field_casts casts;
 	struct machine machine;
 	struct aux_index *trace; /* NULL without a trace that can be decoded */
 
