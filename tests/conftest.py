@@ -1,4 +1,8 @@
 """Ends every run with the one-line count that CI reads."""
+import os
+
+# Debian's shells set it, and no test may download.
+os.environ.pop("DEBUGINFOD_URLS", None)
 
 
 def pytest_unconfigure(config):

@@ -474,6 +474,8 @@ int aux_index_build(struct aux_index *trace, const struct catalog *catalog, stru
 	for (size_t i = 0; i < indexer.changes.count && !result; i++)
 		result = machine_apply(machine, &indexer.changes.items[i].record,
 				       indexer.changes.items[i].stamp, err);
+	if (!result && !machine_advance(machine, STAMP_LATEST))
+		result = error_nomem(err);
 	vec_free(&indexer.changes);
 	arena_free(&indexer.bytes);
 	machine->is_frozen = true;

@@ -129,7 +129,8 @@ static struct entry *append_for_thread(struct record_source *records,
 {
 	struct pipeline *pipeline = records->pipeline;
 	const struct thread *thread = machine_thread(&pipeline->setup->machine, pid, tid);
-	struct entry *entry = thread ? record_source_append(records, record) : NULL;
+	bool is_ready = thread && machine_advance(&pipeline->setup->machine, record_time(record));
+	struct entry *entry = is_ready ? record_source_append(records, record) : NULL;
 
 	if (entry)
 		entry->context = machine_context(

@@ -41,6 +41,10 @@ static int open_binaries(struct event_setup *setup)
 		.symfs = setup->request->symfs,
 		.kallsyms = setup->request->kallsyms,
 		.kcore_dir = recording->directory ? kcore_dir : NULL,
+		.vmlinux = setup->request->vmlinux,
+		.no_demangle = setup->request->no_demangle,
+		.hostname = recording->hostname,
+		.recording_fd = &recording->files.items[0].input.fd,
 	};
 
 	if (recording->directory)
