@@ -305,12 +305,14 @@ static ALWAYS_INLINE bool is_past_slice(const struct record_source *records)
 }
 
 /* What a callback returns once it has dealt with its record. */
-static ALWAYS_INLINE int go_on(const struct record_source *records, bool has_memory)
+static ALWAYS_INLINE int go_on(struct record_source *records, bool has_memory)
 {
 	const struct source_buffer *buffer = records->filling;
 
 	if (unlikely(!has_memory))
 		return PTD_E_NOMEM;
+	records->loop.samples_until =
+		jit_queue_next_time(&records->pipeline->setup->machine.jit_queue);
 	return is_past_slice(records) || (buffer && (buffer->record_count >= BUFFER_RECORDS ||
 						     buffer->record_bytes >= BUFFER_RECORD_BYTES))
 		       ? LOOP_STOPPED
@@ -458,13 +460,11 @@ int record_source_open(struct record_source *records)
 		.idle = catch_up,
 	};
 	const struct pipeline *pipeline = records->pipeline;
-	static const u64 never = UINT64_MAX;
 	int result = record_loop_open(&records->loop, recording, &tool, records, pipeline->err);
 
 	/* Beside a trace, each sample has to be merged with the trace's events. */
 	if (!in_file_order && !pipeline->setup->trace && !pipeline->setup->request->trace_only) {
 		records->loop.samples = take_samples;
-		records->loop.samples_until = &never;
 		reader_use_workers(&records->loop.order.reader, pipeline->batches.pool,
 				   pipeline->worker_count);
 	}

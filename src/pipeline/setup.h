@@ -4,8 +4,9 @@
 #define PTD_PIPELINE_SETUP_H
 
 #include "aux/decoder.h"
-#include "values/scope.h"
+#include "event/casts.h"
 #include "stacks/stack_ends.h"
+#include "values/scope.h"
 
 /* A zeroed request asks for every event that needs no traced code. */
 struct event_request {

@@ -55,7 +55,7 @@ static int dispatch_samples(struct record_loop *loop)
 	int result;
 
 	do
-		result = order_take_samples(&loop->order, *loop->samples_until, &samples);
+		result = order_take_samples(&loop->order, loop->samples_until, &samples);
 	while (!result && samples.count && !(result = loop->samples(loop->tool.ctx, samples)));
 	return result;
 }

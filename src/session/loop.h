@@ -16,10 +16,10 @@ struct record_loop {
 	struct bound_tool tool;
 	ptd_record_fn *trailing_data;
 
-	/* If set, it takes most plain samples before `*samples_until`, many at once. By time only.
+	/* If set, it takes most plain samples before `samples_until`, many at once. By time only.
 	 */
 	int (*samples)(void *ctx, struct sample_runs samples);
-	const u64 *samples_until;
+	u64 samples_until;
 
 	bool by_time;
 	bool is_put_back;
