@@ -185,6 +185,23 @@ def test_entries_that_are_both_children_and_siblings(tmp_path):
     assert "no function main" in ptdump("probe", "-x", elf, "-L", "main", status=2).stderr
 
 
+@needs_x86_64
+def test_a_part_that_gcc_split_off_and_inlined_again_is_no_entry(tmp_path):
+    elf = compile_c(tmp_path, """
+        void fail(const char *, int) __attribute__((cold));
+        int check(int *value)
+        {
+            if (*value)
+                return 0;
+            fail(__FILE__, __LINE__); fail("b", value[1]); fail("c", value[2]);
+            return -1;
+        }
+        int other(int *value) __attribute__((alias("check")));
+        void *keep(int *value) { return 0 ? (void *)(long)check(value) : check; }
+        """, "-shared", "-fPIC", "-fno-semantic-interposition")
+    assert len(define(elf, "check").stdout.splitlines()) == 1
+
+
 def test_a_file_that_is_no_program():
     assert "not an ELF file" in define(__file__, "main", status=1).stderr
     assert "No such file" in define("/no/such", "main", status=1).stderr

@@ -99,6 +99,17 @@ static enum name_match match_entry(const struct name_pattern *pattern, struct un
 	return match == NAME_DIFFERS || is_qualified ? match : NAME_MATCHES;
 }
 
+/* Such a part claims to be called by its own function, from the line that names it. */
+static bool is_split_part(struct unit_index *index, struct unit_function *function)
+{
+	const char *name = dwarf_diename(&function->die);
+	u64 declared, called;
+
+	return name && die_number(&function->die, DW_AT_call_line, &called) &&
+	       die_number(&function->die, DW_AT_decl_line, &declared) && called == declared &&
+	       die_is_called(&index->functions.items[function->parent].die, span_of(name));
+}
+
 static bool add_function(struct function_search *search, struct unit_index *index,
 			 struct unit_function *function, struct buf *text)
 {
@@ -112,7 +123,8 @@ static bool add_function(struct function_search *search, struct unit_index *inde
 
 	struct found_function found = { index->unit, function->die,
 					index->functions.items[function->outermost].die,
-					keep_text(search->arena, text) };
+					keep_text(search->arena, text),
+					is_split_part(index, function) };
 
 	return found.signature && vec_push(&search->functions, found);
 }

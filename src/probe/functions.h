@@ -13,6 +13,7 @@ struct found_function {
 	Dwarf_Die die;
 	Dwarf_Die outermost;   /* `die`, or the function that it was inlined into */
 	const char *signature; /* the qualified name, with C++'s parameters */
+	bool is_split_part; /* not a call, but a part that GCC split off and then inlined again */
 };
 
 struct found_symbol {

@@ -293,7 +293,7 @@ static void find_in_dwarf(struct point_search *f)
 		f->unit = found->unit;
 		if (f->request->line)
 			find_line_of_function(f, &found->die);
-		else
+		else if (!found->is_split_part)
 			add_entry(f, &found->die, &found->outermost);
 	}
 	if (f->request->line && !f->saw_line_inside)
