@@ -10,7 +10,7 @@
 #include "probe/request.h"
 
 /* A ptwrite probe is for x86-64 wherever its line is checked. */
-static enum arch arch_for(const struct probe_command *c, struct span line)
+static enum arch arch_for(const struct probe_run *c, struct span line)
 {
 	enum arch arch = c->resolver.program ? c->resolver.program->arch : c->arch;
 	struct utsname host;
@@ -21,14 +21,14 @@ static enum arch arch_for(const struct probe_command *c, struct span line)
 	return arch_has_probe_registers(arch) ? arch : ARCH_UNKNOWN;
 }
 
-static int resolve(struct probe_command *c, const struct probe_action *action)
+static int resolve(struct probe_run *c, const struct probe_action *action)
 {
 	struct resolver *r = &c->resolver;
 	struct span text = span_of(action->text);
-	bool is_line = action->key == PROBE_OPT_CHECK || is_definition_line(text);
+	bool is_line = action->verb == VERB_CHECK || is_definition_line(text);
 
 	r->parser.arch = arch_for(c, text);
-	r->installing = action->key == 'a';
+	r->installing = action->verb == VERB_ADD;
 
 	int result = is_line ? resolve_line(r, text) : resolve_request(r, text);
 
@@ -40,7 +40,7 @@ static int resolve(struct probe_command *c, const struct probe_action *action)
 	return result;
 }
 
-void probe_print_definition(struct probe_command *c, const struct probe_def *def)
+void probe_print_definition(struct probe_run *c, const struct probe_def *def)
 {
 	struct buf line = { 0 };
 
@@ -51,46 +51,38 @@ void probe_print_definition(struct probe_command *c, const struct probe_def *def
 	buf_free(&line);
 }
 
-static int show_list(struct probe_command *c, const struct probe_action *action)
+static int show_list(struct probe_run *c, const struct probe_action *action)
 {
-	static const struct {
-		int key;
-		int (*show)(struct probe_command *c, const char *text);
-	} lists[] = {
-		{ 'F', probe_show_functions },
-		{ 'V', probe_show_variables },
-		{ 'L', probe_show_lines },
-		{ PROBE_OPT_MARKERS, probe_show_markers },
+	static int (*const lists[])(struct probe_run * c, const char *text) = {
+		[VERB_FUNCS] = probe_show_functions,
+		[VERB_VARS] = probe_show_variables,
+		[VERB_LINE] = probe_show_lines,
+		[VERB_MARKERS] = probe_show_markers,
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
-		if (lists[i].key != action->key)
-			continue;
-		if (!c->elf)
-			return error_fail(&c->err, PTD_E_ARGUMENT,
-					  "-F, -V, -L and --markers need -x FILE or -k VMLINUX");
-		if (c->resolver.ptwrite &&
-		    (c->is_kernel || !program_is_x86_64(c->resolver.program)))
-			return error_fail(
-				&c->err, PTD_E_ARGUMENT,
-				"ptwrite probes are for x86-64 user programs, which %s is not",
-				c->elf);
-		c->resolver.parser.fault = (struct span){ 0 };
+	if (action->verb >= ARRAY_SIZE(lists))
+		return 0;
+	if (!c->elf)
+		return error_fail(&c->err, PTD_E_ARGUMENT,
+				  "-F, -V, -L and --markers need -x FILE or -k VMLINUX");
+	if (c->resolver.ptwrite && (c->is_kernel || !program_is_x86_64(c->resolver.program)))
+		return error_fail(&c->err, PTD_E_ARGUMENT,
+				  "ptwrite probes are for x86-64 user programs, which %s is not",
+				  c->elf);
+	c->resolver.parser.fault = (struct span){ 0 };
 
-		int result = lists[i].show(c, action->text);
+	int result = lists[action->verb](c, action->text);
 
-		if (result && action->text)
-			c->faulty_text = span_of(action->text);
-		return result;
-	}
-	return 0;
+	if (result && action->text)
+		c->faulty_text = span_of(action->text);
+	return result;
 }
 
 /* Serves the options that only look. */
-static int print_definitions(struct probe_command *c)
+static int print_definitions(struct probe_run *c)
 {
 	vec_for_each(action, &c->actions) {
-		int result = action->key == 'D' || action->key == PROBE_OPT_CHECK
+		int result = action->verb == VERB_DEFINITION || action->verb == VERB_CHECK
 				     ? resolve(c, action)
 				     : show_list(c, action);
 
@@ -104,31 +96,43 @@ static int print_definitions(struct probe_command *c)
 }
 
 /* Nothing changes unless every probe resolves; removals go first, so that one can be replaced. */
-static int change_probes(struct probe_command *c)
+static int change_probes(struct probe_run *c)
 {
 	int result = 0;
 
 	vec_for_each(action, &c->actions)
-		if (!result && action->key == 'a')
+		if (!result && action->verb == VERB_ADD)
 			result = resolve(c, action);
 	vec_for_each(action, &c->actions)
-		if (!result && action->key == 'd')
+		if (!result && action->verb == VERB_DEL)
 			result = probe_remove_matching(c, action->text);
 	return result || !c->resolver.defs.count ? result : probe_install_resolved(c);
 }
 
-static int run(struct probe_command *c)
+/* A list of names needs it only to know which of a pattern's scopes are inline namespaces. */
+static bool needs_dwarf(const struct probe_run *c)
+{
+	vec_for_each(action, &c->actions)
+		if ((action->verb != VERB_FUNCS && action->verb != VERB_MARKERS) ||
+		    (action->text && strstr(action->text, "::")))
+			return true;
+	return false;
+}
+
+static int run(struct probe_run *c)
 {
 	struct program program;
 	int result = c->elf ? program_open(&program, c->elf, c->is_kernel, &c->err) : 0;
 
 	if (result)
 		return result;
+	if (c->elf && needs_dwarf(c))
+		program_load_dwarf(&program);
 	c->resolver.program = c->elf ? &program : NULL;
 	result = print_definitions(c);
 	if (!result)
 		result = change_probes(c);
-	if (!result && (probe_find_action(c, 'l') || c->save))
+	if (!result && (probe_find_action(c, VERB_LIST) || c->save))
 		result = probe_list_and_save(c);
 	if (result == PTD_E_ARGUMENT && c->resolver.parser.unknown_function &&
 	    !probe_suggest_functions(c, c->resolver.parser.unknown_function))
@@ -140,18 +144,16 @@ static int run(struct probe_command *c)
 }
 
 /* The files are opened first, so that no probe changes if one cannot be written. */
-static int run_with_outputs(struct probe_command *c)
+static int run_with_outputs(struct probe_run *c, const char *output)
 {
 	output_file_init(&c->saved_file, c->save);
-	output_file_init(&c->out_file, c->output);
+	output_file_init(&c->out_file, output);
 
 	int result = output_file_open(&c->saved_file, MODE_OF_TEXT, &c->err);
 
 	if (!result)
 		result = output_file_open(&c->out_file, MODE_OF_TEXT, &c->err);
-	if (!result && c->wants_help)
-		probe_print_help(&c->out);
-	else if (!result)
+	if (!result)
 		result = run(c);
 	if (!result)
 		result = output_file_write(&c->out_file, &c->out, &c->err);
@@ -178,17 +180,17 @@ static void point_at_fault(struct span text, struct span fault)
 	buf_free(&lines);
 }
 
-int cmd_probe(int argc, char **argv)
+static int run_probe(const struct options *options)
 {
 	struct arena arena = { 0 };
-	struct probe_command c = {
+	struct probe_run c = {
 		.resolver = { .parser = { .arena = &arena, .err = &c.err },
 			      .notifier = { .fn = print_notice } },
 	};
-	int result = probe_parse_options(&c, argc, argv);
+	int result = probe_take_options(&c, options);
 
 	if (!result)
-		result = run_with_outputs(&c);
+		result = run_with_outputs(&c, options->output);
 	if (result)
 		message("%s", c.err.message);
 	if (result == PTD_E_ARGUMENT && c.faulty_text.size && c.resolver.parser.fault.data)
@@ -198,4 +200,34 @@ int cmd_probe(int argc, char **argv)
 	vec_free(&c.actions);
 	arena_free(&arena);
 	return exit_status_for(result);
+}
+
+static void print_syntax(void)
+{
+	puts("PROBE is [[GROUP:]EVENT=]PLACE [[NAME=]VALUE[:TYPE]]...\n"
+	     "  PLACE  FUNCTION[@FILE][+OFFSET|:LINE|%return], FILE:LINE, 0xOFFSET\n"
+	     "         or %sdt_PROVIDER:NAME\n"
+	     "  VALUE  var, ptr->member, arr[1], $params, $vars, $retval, %REG or +OFF(%REG)\n"
+	     "RANGE is FUNCTION[@FILE] or FILE, then [:FIRST[-LAST|+COUNT]]");
+}
+
+const struct command probe_command_spec = {
+	.name = "probe",
+	.bit = FOR_PROBE,
+	.summary = "Find what to probe; write, check, install and save probe definitions",
+	.operands = "[PROBE...]",
+	.print_notes = print_syntax,
+	.examples = "  ptdump probe -x ./app -F 'wo*'\n"
+		    "  ptdump probe -x ./app -V work --ptwrite\n"
+		    "  ptdump probe -x ./app -D 'work count it->id name:string'\n"
+		    "  ptdump probe -x ./app --add 'work count' --add 'work%return $retval'\n"
+		    "  ptdump probe -x ./app --ptwrite --add 'work count' --save probes.txt\n"
+		    "  ptdump probe --check 'ptw:app/req ./app:0x1170 fd=%di:s32'\n"
+		    "  ptdump probe --del 'probe_app:*'\n",
+	.run = run_probe,
+};
+
+int cmd_probe(int argc, char **argv)
+{
+	return options_run(&probe_command_spec, argv + MIN(argc, 1));
 }

@@ -3,6 +3,10 @@
 #ifndef PTD_CLI_PROBE_H
 #define PTD_CLI_PROBE_H
 
+#include "cli/options.h"
+
+extern const struct command probe_command_spec;
+
 int cmd_probe(int argc, char **argv);
 
 #endif

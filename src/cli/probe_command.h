@@ -3,44 +3,23 @@
 #ifndef PTD_CLI_PROBE_COMMAND_H
 #define PTD_CLI_PROBE_COMMAND_H
 
+#include "cli/options.h"
 #include "cli/output_file.h"
 #include "probe/resolve.h"
 
-/* An option's key is its letter, or one of these if it has none. */
-enum probe_option_key {
-	PROBE_OPT_CHECK = 256,
-	PROBE_OPT_MARKERS,
-	PROBE_OPT_SAVE,
-	PROBE_OPT_PTWRITE,
-	PROBE_OPT_ARCH,
-	PROBE_OPT_TRACEFS,
-};
-
-struct probe_option {
-	const char *name;
-	int key;
-	const char *value; /* its name, in brackets if it is optional; or NULL */
-	const char *help;
-};
-
-/* Ends with a NULL name. */
-extern const struct probe_option probe_options[];
-
 /* One option that may be repeated, such as -D, --add or -V. */
 struct probe_action {
-	int key;
+	enum probe_verb verb;
 	const char *text; /* without a byte-order mark or surrounding space; NULL if left out */
 };
 
-struct probe_command {
+struct probe_run {
 	VEC(struct probe_action) actions;
 	const char *save;
-	const char *output;
 	const char *elf;
 	const char *source_directory;
 	const char *tracefs;
 	bool is_kernel;
-	bool wants_help;
 	enum arch arch; /* from --arch */
 
 	struct resolver resolver;
@@ -52,29 +31,28 @@ struct probe_command {
 };
 
 /* probe_options.c */
-int probe_parse_options(struct probe_command *c, int argc, char **argv);
-void probe_print_help(struct buf *out);
+int probe_take_options(struct probe_run *c, const struct options *options);
 
 /* The last action of that kind, or NULL. */
-struct probe_action *probe_find_action(const struct probe_command *c, int key);
+struct probe_action *probe_find_action(const struct probe_run *c, enum probe_verb verb);
 
 /* probe.c */
-void probe_print_definition(struct probe_command *c, const struct probe_def *def);
+void probe_print_definition(struct probe_run *c, const struct probe_def *def);
 
 /* probe_tracefs.c: --add, --del, and --list with --save */
-int probe_install_resolved(struct probe_command *c);
-int probe_remove_matching(struct probe_command *c, const char *pattern);
-int probe_list_and_save(struct probe_command *c);
+int probe_install_resolved(struct probe_run *c);
+int probe_remove_matching(struct probe_run *c, const char *pattern);
+int probe_list_and_save(struct probe_run *c);
 
 /* probe_names.c: -F and --markers. A NULL pattern is the default. */
-int probe_show_functions(struct probe_command *c, const char *pattern);
-int probe_show_markers(struct probe_command *c, const char *pattern);
+int probe_show_functions(struct probe_run *c, const char *pattern);
+int probe_show_markers(struct probe_run *c, const char *pattern);
 
 /* Adds the program's nearest function names to c->err. False if memory ran out. */
-bool probe_suggest_functions(struct probe_command *c, const char *unknown);
+bool probe_suggest_functions(struct probe_run *c, const char *unknown);
 
 /* probe_source.c: -V and -L */
-int probe_show_variables(struct probe_command *c, const char *place);
-int probe_show_lines(struct probe_command *c, const char *range);
+int probe_show_variables(struct probe_run *c, const char *place);
+int probe_show_lines(struct probe_run *c, const char *range);
 
 #endif

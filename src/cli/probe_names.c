@@ -25,7 +25,7 @@ struct name_filter {
 	VEC(struct filter_term) terms;
 };
 
-static bool filter_parse(struct probe_command *c, struct span text, struct name_filter *filter)
+static bool name_filter_parse(struct probe_run *c, struct span text, struct name_filter *filter)
 {
 	do {
 		struct span word = span_trim(span_take_name(&text, "&|"));
@@ -45,7 +45,7 @@ static bool filter_parse(struct probe_command *c, struct span text, struct name_
 }
 
 /* Only a whole name excludes, so that the default does not hide ns::_helper. */
-static bool filter_accepts(const struct name_filter *filter, const char *name)
+static bool name_filter_accepts(const struct name_filter *filter, const char *name)
 {
 	bool all = true;
 
@@ -60,7 +60,7 @@ static bool filter_accepts(const struct name_filter *filter, const char *name)
 	return false;
 }
 
-static void print_functions(struct probe_command *c, const struct function_search *all,
+static void print_functions(struct probe_run *c, const struct function_search *all,
 			    const struct name_filter *filter)
 {
 	const struct found_symbol *previous = NULL;
@@ -68,7 +68,7 @@ static void print_functions(struct probe_command *c, const struct function_searc
 	vec_for_each(found, &all->symbols) {
 		if ((previous && !strcmp(previous->name, found->name) &&
 		     (!c->resolver.ptwrite || previous->symbol.address == found->symbol.address)) ||
-		    !filter_accepts(filter, found->name))
+		    !name_filter_accepts(filter, found->name))
 			continue;
 		previous = found;
 		buf_text_string(&c->out, found->name);
@@ -80,13 +80,13 @@ static void print_functions(struct probe_command *c, const struct function_searc
 	}
 }
 
-int probe_show_functions(struct probe_command *c, const char *pattern)
+int probe_show_functions(struct probe_run *c, const char *pattern)
 {
 	struct function_search all = { .program = c->resolver.program,
 				       .arena = c->resolver.parser.arena };
 	struct name_filter filter = { 0 };
 	size_t size_before = c->out.size;
-	bool ok = filter_parse(c, span_of(pattern ? pattern : DEFAULT_FILTER), &filter) &&
+	bool ok = name_filter_parse(c, span_of(pattern ? pattern : DEFAULT_FILTER), &filter) &&
 		  function_search_all(&all, false);
 
 	if (ok)
@@ -130,7 +130,7 @@ static size_t name_distance(const char *typed, struct span typed_end, const char
 	return 2 * last + (distance_between(span_of(typed), span_of(known)) == SIZE_MAX);
 }
 
-bool probe_suggest_functions(struct probe_command *c, const char *unknown)
+bool probe_suggest_functions(struct probe_run *c, const char *unknown)
 {
 	struct function_search all = { .program = c->resolver.program,
 				       .arena = c->resolver.parser.arena };
@@ -167,7 +167,7 @@ bool probe_suggest_functions(struct probe_command *c, const char *unknown)
 }
 
 /* Appends the argument to the marker's line, and what else there is to say of it to `notes`. */
-static int print_marker_argument(struct probe_command *c, struct point *point, unsigned int number,
+static int print_marker_argument(struct probe_run *c, struct point *point, unsigned int number,
 				 struct buf *notes)
 {
 	char name[sizeof("arg") + DIGITS_MAX];
@@ -198,7 +198,7 @@ static int print_marker_argument(struct probe_command *c, struct point *point, u
 	return 0;
 }
 
-static int print_marker(struct probe_command *c, const struct sdt_marker *marker)
+static int print_marker(struct probe_run *c, const struct sdt_marker *marker)
 {
 	const struct program *program = c->resolver.program;
 	struct point point = { .address = marker->address, .marker = *marker };
@@ -232,7 +232,7 @@ static int print_marker(struct probe_command *c, const struct sdt_marker *marker
 	return result;
 }
 
-int probe_show_markers(struct probe_command *c, const char *pattern)
+int probe_show_markers(struct probe_run *c, const char *pattern)
 {
 	struct sdt_markers markers = { 0 };
 	int result = sdt_markers_find(c->resolver.program, pattern ? pattern : "*",

@@ -31,7 +31,7 @@ struct source_text {
 	bool numbered_any;
 };
 
-static int require_dwarf(struct probe_command *c, const char *option)
+static int require_dwarf(struct probe_run *c, const char *option)
 {
 	if (c->resolver.program->dwarf)
 		return 0;
@@ -42,7 +42,7 @@ static int require_dwarf(struct probe_command *c, const char *option)
 }
 
 /* Code that a compiler moved before its function's entry goes by its file offset. */
-static void print_site(struct probe_command *c, const char *function, u64 entry, u64 address)
+static void print_site(struct probe_run *c, const char *function, u64 entry, u64 address)
 {
 	u64 offset = address;
 
@@ -65,8 +65,8 @@ static bool is_nearly_readable(const struct variable_query *query)
 }
 
 /* `variable` is NULL for a marker's argument. Only --ptwrite lists what is optimized out. */
-static int add_row(struct probe_command *c, struct point *point, const char *name,
-		   Dwarf_Die *variable, struct variable_rows *rows)
+static int add_row(struct probe_run *c, struct point *point, const char *name, Dwarf_Die *variable,
+		   struct variable_rows *rows)
 {
 	struct request_arg arg = { .name = name, .variable = name };
 	struct variable_query query = { .program = c->resolver.program,
@@ -103,7 +103,7 @@ static int add_row(struct probe_command *c, struct point *point, const char *nam
 	return ok ? 0 : error_nomem(&c->err);
 }
 
-static int gather_rows(struct probe_command *c, struct point *point, struct variable_rows *rows)
+static int gather_rows(struct probe_run *c, struct point *point, struct variable_rows *rows)
 {
 	unsigned int count = point->marker.name
 				     ? sdt_argument_count(&point->marker, c->resolver.program->arch)
@@ -129,7 +129,7 @@ static int compare_rows(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static int print_variables_at(struct probe_command *c, struct point *point)
+static int print_variables_at(struct probe_run *c, struct point *point)
 {
 	struct variable_rows rows = { 0 };
 	int result = gather_rows(c, point, &rows);
@@ -154,7 +154,7 @@ static int print_variables_at(struct probe_command *c, struct point *point)
 	return result;
 }
 
-static int check_place(struct probe_command *c, struct request *request)
+static int check_place(struct probe_run *c, struct request *request)
 {
 	struct probe_parser *parser = &c->resolver.parser;
 
@@ -170,7 +170,7 @@ static int check_place(struct probe_command *c, struct request *request)
 	return request->marker ? 0 : require_dwarf(c, "-V");
 }
 
-int probe_show_variables(struct probe_command *c, const char *place)
+int probe_show_variables(struct probe_run *c, const char *place)
 {
 	struct resolver *r = &c->resolver;
 	struct points points = { 0 };
@@ -196,7 +196,7 @@ int probe_show_variables(struct probe_command *c, const char *place)
 }
 
 /* With --source, tries ever shorter ends of the recorded path in that directory. */
-static void find_source(const struct probe_command *c, const struct line_block *block,
+static void find_source(const struct probe_run *c, const struct line_block *block,
 			struct source_text *source)
 {
 	for (const char *end = block->file; c->source_directory && end; end = strchr(end, '/')) {
@@ -216,7 +216,7 @@ static void find_source(const struct probe_command *c, const struct line_block *
 		snprintf(source->path, sizeof(source->path), "%s", block->file);
 }
 
-static int open_source(struct probe_command *c, const struct line_block *block,
+static int open_source(struct probe_run *c, const struct line_block *block,
 		       struct source_text *source)
 {
 	find_source(c, block, source);
@@ -270,7 +270,7 @@ static void print_unnumbered(struct buf *out, struct source_text *source, int fi
 	}
 }
 
-static void print_verdicts(struct probe_command *c, const struct line_site *site,
+static void print_verdicts(struct probe_run *c, const struct line_site *site,
 			   const struct line_site *end)
 {
 	for (; site < end; site++) {
@@ -295,7 +295,7 @@ static void print_heading(struct buf *out, const struct line_request *request,
 }
 
 /* The sites from `site` to `end` are those of one block. */
-static void print_block(struct probe_command *c, const struct line_request *request, int origin,
+static void print_block(struct probe_run *c, const struct line_request *request, int origin,
 			struct source_text *source, const struct line_site *site,
 			const struct line_site *end)
 {
@@ -325,7 +325,7 @@ static void print_block(struct probe_command *c, const struct line_request *requ
 					    : last_numbered + LINES_AFTER_CODE);
 }
 
-int probe_show_lines(struct probe_command *c, const char *range)
+int probe_show_lines(struct probe_run *c, const char *range)
 {
 	struct line_listing listing = { 0 };
 	struct line_request request;

@@ -8,7 +8,7 @@
 #include "probe/install.h"
 #include "probe/tracefs.h"
 
-static int find_tracefs(struct probe_command *c)
+static int find_tracefs(struct probe_run *c)
 {
 	if (c->tracefs)
 		return 0;
@@ -16,7 +16,7 @@ static int find_tracefs(struct probe_command *c)
 	return tracefs_find(c->mount, sizeof(c->mount), &c->err);
 }
 
-static int load_installed(struct probe_command *c, struct probe_set *set)
+static int load_installed(struct probe_run *c, struct probe_set *set)
 {
 	int result = find_tracefs(c);
 
@@ -36,7 +36,7 @@ static bool matches(const struct probe *probe, const char *pattern)
 	return probe->sites && !fnmatch(with_colon, separator ? probe->full_name : probe->name, 0);
 }
 
-int probe_remove_matching(struct probe_command *c, const char *pattern)
+int probe_remove_matching(struct probe_run *c, const char *pattern)
 {
 	struct probe_set set = { 0 };
 	int result = load_installed(c, &set);
@@ -55,7 +55,7 @@ int probe_remove_matching(struct probe_command *c, const char *pattern)
 			       : error_fail(&c->err, PTD_E_ABSENT, "no probe matches %s", pattern);
 }
 
-static void print_record_command(struct probe_command *c)
+static void print_record_command(struct probe_run *c)
 {
 	const struct probe_def *ptwrite = NULL, *previous = NULL;
 
@@ -75,7 +75,7 @@ static void print_record_command(struct probe_command *c)
 				  "  ptdump probe --save probes.txt\n");
 }
 
-int probe_install_resolved(struct probe_command *c)
+int probe_install_resolved(struct probe_run *c)
 {
 	const struct resolver *r = &c->resolver;
 	int result = find_tracefs(c);
@@ -90,10 +90,10 @@ int probe_install_resolved(struct probe_command *c)
 	return 0;
 }
 
-int probe_list_and_save(struct probe_command *c)
+int probe_list_and_save(struct probe_run *c)
 {
 	struct probe_set set = { 0 };
-	const struct probe_action *list = probe_find_action(c, 'l');
+	const struct probe_action *list = probe_find_action(c, VERB_LIST);
 	struct buf saved = { 0 };
 	int result = load_installed(c, &set);
 

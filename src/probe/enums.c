@@ -157,6 +157,7 @@ int enum_type_load(struct enum_type *type, const char *name, const char *path, s
 
 	if (result)
 		return result;
+	program_load_dwarf(&program);
 	if (!search_units(&s, &program))
 		result = error_nomem(err);
 	else if (!s.found.addr)

@@ -10,20 +10,20 @@
 
 #define VERSION_HIDDEN 0x8000
 
-static void open_debug_information(struct program *program)
+static void find_debug_file(struct program *program)
 {
 	struct elf_section section;
-	const struct elf_file *file = &program->image;
 
-	if (!elf_section_named(file, ".debug_info", &section) &&
-	    !elf_section_named(file, ".zdebug_info", &section)) {
-		if (!open_local_debug_file(program->path, &program->image, &program->debug)) {
-			program->debug.elf = NULL;
-			return;
-		}
-		file = &program->debug;
-	}
-	program->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (!elf_section_named(&program->image, ".debug_info", &section) &&
+	    !elf_section_named(&program->image, ".zdebug_info", &section) &&
+	    !open_local_debug_file(program->path, &program->image, &program->debug))
+		program->debug.elf = NULL;
+}
+
+void program_load_dwarf(struct program *program)
+{
+	program->dwarf =
+		dwarf_begin_elf(program->debug.elf ?: program->image.elf, DWARF_C_READ, NULL);
 	program->eh_frame = dwarf_getcfi_elf(program->image.elf);
 }
 
@@ -47,7 +47,7 @@ int program_open(struct program *program, const char *path, bool is_kernel, stru
 				  is_elf ? "a linked program or library" : "an ELF file");
 	}
 	program->arch = arch_from_elf_machine(program->image.header.e_machine);
-	open_debug_information(program);
+	find_debug_file(program);
 	return 0;
 }
 

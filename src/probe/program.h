@@ -16,7 +16,7 @@ struct program {
 	enum arch arch;
 	struct elf_file image;
 	struct elf_file debug; /* a separate debug file, if `debug.elf` is set */
-	Dwarf *dwarf;	       /* NULL if there is no debug information */
+	Dwarf *dwarf;	       /* NULL if there is none, or it is not loaded */
 	Dwarf_CFI *eh_frame;   /* or NULL */
 };
 
@@ -39,6 +39,9 @@ struct symbol_walk {
 
 /* PTD_E_IO, or PTD_E_FORMAT if it is not a linked ELF file. Close it only after success. */
 int program_open(struct program *program, const char *path, bool is_kernel, struct error *err);
+
+/* Sets `dwarf` and `eh_frame`. It is a step of its own because decompressing DWARF is slow. */
+void program_load_dwarf(struct program *program);
 void program_close(struct program *program);
 
 /* Steps through the functions and variables of the fullest symbol table. */
