@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/probe_text.h"
 
+#include <inttypes.h>
+
+#include "base/escape.h"
 #include "output/text_parts.h"
 
 static void render_probe_name(const struct printer *printer, const struct probe_event *probe,
@@ -69,18 +72,26 @@ static ALWAYS_INLINE char *put_hit_address(char *at, const struct printer *print
 void probe_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
 	const struct probe_event *probe = &event->probe;
-	const struct probe_labels *labels = printer_labels(printer, probe, " ", "=");
+	bool is_cast = event_is_cast(event);
+
+	/* A probe with a cast gets no labels, which keeps its hits out of print_hit_row(). */
+	const struct probe_labels *labels =
+		is_cast ? NULL : printer_labels(printer, probe, " ", "=");
 	u32 columns = text_columns(printer, CLASS_TRACEPOINT, COLUMN_EVENT | COLUMN_TRACE);
 	const struct hit *hit = probe->hit;
 
-	if (unlikely(!labels)) {
+	if (unlikely(!labels && !is_cast)) {
 		buf_fail(out);
 		return;
 	}
 
 	char *at = text_head(printer, event, probe_subject(probe), columns, render_probe_head, out);
 
-	if (columns & (COLUMN_TRACE | COLUMN_SYNTH)) {
+	if (columns & (COLUMN_TRACE | COLUMN_SYNTH) && unlikely(is_cast)) {
+		buf_commit(out, put_hit_address(at, printer, hit->words[0].ip));
+		text_fields(out, event_fields(event), 0);
+		at = buf_reserve(out, 1);
+	} else if (columns & (COLUMN_TRACE | COLUMN_SYNTH)) {
 		const struct argument_label *label = labels->arguments;
 
 		at = put_hit_address(at, printer, hit->words[0].ip);
@@ -95,6 +106,30 @@ void probe_text(struct printer *printer, const struct ptd_event *event, struct b
 		at = buf_reserve(out, 1);
 	}
 	buf_commit(out, put_literal(at, "\n"));
+}
+
+void cast_trace_text(const struct ptd_event *event, struct buf *out)
+{
+	struct field_list own = *event_fields(event);
+	const struct ptd_field *ip = field_list_find(&own, "__probe_ip");
+	const struct ptd_field *function = field_list_find(&own, "__probe_func");
+	const struct ptd_field *caller = field_list_find(&own, "__probe_ret_ip");
+
+	own.fields.count -= MIN(own.fields.count, event->scratch->fetches->args.count);
+	if (ip)
+		buf_printf(out, "(%" PRIx64 ")", ptd_field_u64(ip));
+	else if (function && caller)
+		buf_printf(out, "(%" PRIx64 " <- %" PRIx64 ")", ptd_field_u64(function),
+			   ptd_field_u64(caller));
+
+	size_t first = ip ? 1 : function && caller ? 2 : 0;
+
+	for (size_t i = first; i < own.fields.count; i++) {
+		buf_puts(out, i ? " " : "");
+		buf_text_string(out, own.fields.items[i].name);
+		buf_putc(out, '=');
+		text_value(out, &own.fields.items[i]);
+	}
 }
 
 const struct aux_item *print_hit_row(struct printer *printer, const struct item_row *row,

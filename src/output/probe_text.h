@@ -6,6 +6,9 @@
 #include "aux/rows.h"
 #include "output/printer.h"
 
+/* In place of a tracepoint's print fmt, which knows nothing of casts: its fields, by name. */
+void cast_trace_text(const struct ptd_event *event, struct buf *out);
+
 print_event_fn probe_text;
 
 /*
