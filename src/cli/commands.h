@@ -12,5 +12,7 @@ extern const struct command script_command;
 extern const struct command calls_command;
 extern const struct command export_command;
 extern const struct command inject_command;
+extern const struct command evlist_command;
+extern const struct command buildid_list_command;
 
 #endif

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/bytes.h"
+#include "cli/header.h"
 #include "cli/help.h"
 #include "cli/message.h"
 #include "cli/option_table.h"
@@ -346,10 +347,13 @@ int options_run(const struct command *command, char **arguments)
 	struct options options = { 0 };
 	int status = parse(&(struct command_line){ command, &options, arguments });
 
+	if (status == CARRY_ON && (options.header || options.header_only) &&
+	    options.format != FORMAT_TEXT)
+		status = usage_error("the header is shown as text; ptdump info has other formats");
 	if (status == CARRY_ON && !options.input && !command->operands)
 		options.input = default_input();
 	if (status == CARRY_ON)
-		status = command->run(&options);
+		status = options.header_only ? run_header_only(&options) : command->run(&options);
 	for (const struct option_spec *spec = NULL; (spec = option_after(command, spec));)
 		if (spec->kind == OPTION_LIST)
 			list_free((void *)((char *)&options + spec->member));

@@ -6,7 +6,6 @@
 #include "output/printer.h"
 
 #define COLUMNS_OF_BRANCH_LIST (COLUMN_BRSTACK | COLUMN_BRSTACKSYM | COLUMN_BRSTACKOFF)
-#define COLUMNS_OF_BRANCH_CODE (COLUMN_BRSTACKINSN | COLUMN_BRSTACKINSNLEN)
 
 /* "FROM/TO/P/-/-/CYCLES/TYPE/SPECULATION" for each, in the first form that `columns` has. */
 void branch_stack_text(const struct ptd_event *event, u64 columns, struct buf *out);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
+#include "data/recording.h"
 
 static const struct known_column {
 	const char *name;
@@ -136,4 +137,36 @@ int columns_choose(struct column_choice *choice, const char *option, struct erro
 		choice->removed[class] |= removed;
 	}
 	return result;
+}
+
+static int read_wall_clock(struct column_choice *choice, const struct recording *recording,
+			   struct error *err)
+{
+	struct field_list clock = { 0 };
+	int result = 0;
+
+	if (recording_feature_fields(recording, FEATURE_CLOCK_DATA, &clock))
+		choice->wall_clock_offset = field_list_find(&clock, "wall_clock_ns")->value -
+					    field_list_find(&clock, "clockid_time_ns")->value;
+	else if (clock.failed)
+		result = error_nomem(err);
+	else
+		result = error_fail(
+			err, PTD_E_ARGUMENT,
+			"-F tod: %s has no clock data; record with perf record -k CLOCK_MONOTONIC",
+			recording->name);
+	field_list_free(&clock);
+	return result;
+}
+
+int columns_fit_recording(struct column_choice *choice, const struct recording *recording,
+			  struct error *err)
+{
+	if (columns_asked_for(choice, COLUMN_BRSTACKINSN | COLUMN_BRSTACKINSNLEN) &&
+	    recording->arch != ARCH_X86 && recording->arch != ARCH_UNKNOWN)
+		return error_fail(
+			err, PTD_E_ARGUMENT,
+			"-F brstackinsn needs x86 code, and %s is from another architecture",
+			recording->name);
+	return columns_asked_for(choice, COLUMN_TOD) ? read_wall_clock(choice, recording, err) : 0;
 }

@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+struct recording;
+
 /* Those that any kind of event may have. They fit a u32, as do the caches' keys. */
 enum column {
 	COLUMN_COMM = 1 << 0,
@@ -85,6 +87,10 @@ struct column_choice {
 
 /* Applies one -F option. Fails with PTD_E_ARGUMENT. */
 int columns_choose(struct column_choice *choice, const char *option, struct error *err);
+
+/* Sets `wall_clock_offset`. Fails with PTD_E_ARGUMENT if the recording rules a column out. */
+int columns_fit_recording(struct column_choice *choice, const struct recording *recording,
+			  struct error *err);
 
 /* The names that -F takes, in turn. NULL past the last. */
 const char *column_name(size_t index);

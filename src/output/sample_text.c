@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "output/branch_code_text.h"
 #include "output/branch_stack_text.h"
 #include "output/data_source.h"
 #include "output/stack_text.h"
@@ -323,7 +324,8 @@ static void trailing_text(struct printer *printer, const struct ptd_event *event
 		branch_stack_text(event, columns, out);
 	if (columns & COLUMN_BPF_OUTPUT)
 		bpf_output_text(values->raw, out);
-	(void)printer;
+	if (columns & COLUMNS_OF_BRANCH_CODE)
+		branch_code_text(printer, event, columns, out);
 	if (columns & COLUMN_PHYS_ADDR)
 		hex_column(out, values->phys_addr);
 	if (columns & COLUMN_DATA_PAGE_SIZE)
