@@ -82,7 +82,7 @@ def without_unwound_frames(text):
 @pytest.mark.parametrize("name, options", documented_recordings())
 def test_text_is_perfs(name, options, symbol_options):
     symbols = symbol_options[name.split("/")[0]]
-    ours = ptdump("script", "--ns", *options, *symbols, RECORDED / name).stdout
+    ours = ptdump("script", "--ns", "--no-inline", *options, *symbols, RECORDED / name).stdout
     theirs = with_names_of_exited_threads(text_of(RECORDED / name.replace(".data", ".script.txt")))
     if "--no-inline" in options:
         ours, theirs = without_unwound_frames(ours), without_unwound_frames(theirs)

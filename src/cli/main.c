@@ -15,17 +15,11 @@
 #include "cli/probe.h"
 #include "cli/suggest.h"
 
-static const struct command probe_command = {
-	.name = "probe",
-	.summary = "Write, check, install and save probe definitions",
-	.main = cmd_probe,
-};
-
 /* The first is the default. */
 static const struct command *const commands[] = {
 	&dump_command,	       &info_command,  &ptwrite_command,
 	&script_command,       &calls_command, &export_command,
-	&inject_command,       &probe_command, &evlist_command,
+	&inject_command,       &probe_command_spec, &evlist_command,
 	&buildid_list_command, NULL,
 };
 
@@ -79,21 +73,12 @@ static bool refuse_as_command(const char *word)
 	return true;
 }
 
-static int run(const struct command *command, char **words)
-{
-	int count = 0;
-
-	while (words[count])
-		count++;
-	return command->main ? command->main(count + 1, words - 1) : options_run(command, words);
-}
-
 static int help_with(const char *name)
 {
 	char help[] = "--help";
 
 	if (name && find_command(name))
-		return run(find_command(name), (char *[]){ help, help, NULL } + 1);
+		return options_run(find_command(name), (char *[]){ help, NULL });
 	return name && refuse_as_command(name) ? EXIT_USAGE : print_usage();
 }
 
@@ -108,7 +93,7 @@ static int dispatch(char **words)
 	const struct command *command = find_command(word);
 
 	if (command)
-		return run(command, words + 1);
+		return options_run(command, words + 1);
 	if (!strcmp(word, "--version") || !strcmp(word, "-V") || !strcmp(word, "-v") ||
 	    (!strcmp(word, "version") && !may_be_recording(word))) {
 		printf("ptdump %s (vector routines: %s)\n", PTD_VERSION, simd_select()->name);
@@ -116,7 +101,7 @@ static int dispatch(char **words)
 	}
 	if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help"))
 		return help_with(words[1]);
-	return refuse_as_command(word) ? EXIT_USAGE : run(commands[0], words);
+	return refuse_as_command(word) ? EXIT_USAGE : options_run(commands[0], words);
 }
 
 /* A directory recording has a file for each CPU. */

@@ -130,9 +130,7 @@ struct command {
 	void (*print_notes)(void); /* or NULL; for --help, between the options and the examples */
 	const char *examples;	   /* lines for --help */
 
-	/* Each returns the exit status. A command with `main` parses its own arguments. */
-	int (*run)(const struct options *options);
-	int (*main)(int argc, char **argv);
+	int (*run)(const struct options *options); /* returns the exit status */
 };
 
 static inline struct filter_spec options_filter(const struct options *options)

@@ -64,7 +64,7 @@ static int run_script(const struct options *options)
 	struct event_request request = request_from_options(options);
 	struct print_options print = {
 		.format = options->format,
-		.max_frames = options->max_stack ? options->max_stack : SIZE_MAX,
+		.columns.full_source_path = options->full_source_path,
 		.shown_records = shown_records(options),
 		.nanoseconds = options->ns,
 		.callchains = !options->hide_call_graph &&

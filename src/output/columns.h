@@ -83,6 +83,7 @@ struct column_choice {
 	u64 wall_clock_offset;	      /* a time plus this is nanoseconds since 1970, for `tod` */
 	unsigned int max_blocks;      /* of `brstackinsn`; zero for no limit */
 	bool no_frames;		      /* a stack is shown as empty */
+	bool full_source_path;	      /* `srcline` has whole paths, and not base names */
 };
 
 /* Applies one -F option. Fails with PTD_E_ARGUMENT. */

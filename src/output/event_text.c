@@ -11,12 +11,20 @@
 #include "output/sample_text.h"
 #include "output/text_parts.h"
 
-static void ptwrite_details(const struct ptwrite_event *ptwrite, struct buf *out)
+static void ptwrite_details(const struct ptd_event *event, struct buf *out)
 {
-	char *at = put_0x(put_literal(buf_reserve(out, 8 * DIGITS_MAX), " payload="),
-			  ptwrite->word.payload);
+	const struct ptwrite_event *ptwrite = &event->ptwrite;
+	bool is_cast = event_is_cast(event);
 
-	at = put_unsigned(put_literal(at, " size="), ptwrite->word.size);
+	if (is_cast)
+		text_fields(out, event_fields(event), 0);
+
+	char *at = buf_reserve(out, 8 * DIGITS_MAX);
+
+	if (!is_cast) {
+		at = put_0x(put_literal(at, " payload="), ptwrite->word.payload);
+		at = put_unsigned(put_literal(at, " size="), ptwrite->word.size);
+	}
 	if (ptwrite->word.has_ip)
 		at = put_0x(put_literal(at, " ip="), ptwrite->word.ip);
 	if (ptwrite->after_gap)
@@ -39,7 +47,7 @@ static void lost_details(const struct lost_event *lost, struct buf *out)
 void event_details_text(const struct ptd_event *event, struct buf *out)
 {
 	if (event->kind == PTD_EVENT_PTWRITE)
-		ptwrite_details(&event->ptwrite, out);
+		ptwrite_details(event, out);
 	else if (event->kind == PTD_EVENT_BRANCH)
 		branch_details(event, out);
 	else if (event->kind == PTD_EVENT_POWER)

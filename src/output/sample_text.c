@@ -7,6 +7,7 @@
 #include "output/branch_code_text.h"
 #include "output/branch_stack_text.h"
 #include "output/data_source.h"
+#include "output/probe_text.h"
 #include "output/stack_text.h"
 #include "output/text_parts.h"
 #include "probe/registers.h"
@@ -177,7 +178,9 @@ static void trace_text(const struct ptd_event *event, struct buf *out)
 	const struct sample_event *sample = &event->sample;
 	const struct symbol_resolver symbols = event_kernel_resolver(event);
 
-	if (sample->type->tracepoint) {
+	if (sample->type->tracepoint && event_is_cast(event)) {
+		cast_trace_text(event, out);
+	} else if (sample->type->tracepoint) {
 		tracepoint_print(sample->type->tracepoint, sample->values->raw, &symbols, out);
 	} else {
 		buf_puts(out, "raw=");
