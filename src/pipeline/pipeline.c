@@ -36,6 +36,8 @@ int pipeline_emitter(struct pipeline *pipeline, unsigned int number, struct emit
 	worker->emitter.scratch.stack_walker = &worker->stack_walker;
 	worker->stack_walker.options =
 		(struct stack_options){ request->max_stack, request->no_inline, request->srcline };
+	value_filter_attach(&worker->value_filter, &pipeline->setup->filter, pipeline->setup->where,
+			    *emitter);
 	if (pipeline->stacks)
 		thread_stacks_attach(pipeline->stacks, *emitter);
 	return 0;

@@ -6,7 +6,6 @@
 #include <stdio.h>
 
 #include "data/identify.h"
-#include "event/casts.h"
 #include "pipeline/aux_decoders.h"
 #include "pipeline/time_span.h"
 #include "session/loop.h"
@@ -120,6 +119,7 @@ struct value_scope event_setup_scope(const struct event_setup *setup)
 	return (struct value_scope){
 		.catalog = &setup->catalog,
 		.fetches = &setup->fetches,
+		.casts = &setup->casts,
 		.trace = setup->trace ? &setup->trace->config : NULL,
 		.itrace = &setup->itrace,
 		.trace_only = setup->request->trace_only,
@@ -172,6 +172,11 @@ int event_setup_open(struct event_setup *setup, struct recording *recording,
 				       &setup->catalog, &setup->fetches, err);
 	if (!result && setup->trace)
 		result = index_trace(setup);
+
+	const struct value_scope scope = event_setup_scope(setup);
+
+	if (!result)
+		result = where_compile(&setup->where, request->where, &scope, err);
 	return result || !setup->filter.by_time ? result : event_setup_require_times(setup);
 }
 
@@ -186,5 +191,6 @@ void event_setup_close(struct event_setup *setup)
 	fetch_set_free(&setup->fetches);
 	field_casts_free(&setup->casts);
 	catalog_free(&setup->catalog);
+	where_free(setup->where);
 	filter_free(&setup->filter);
 }

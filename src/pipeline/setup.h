@@ -6,7 +6,7 @@
 #include "aux/decoder.h"
 #include "event/casts.h"
 #include "stacks/stack_ends.h"
-#include "values/scope.h"
+#include "values/where.h"
 
 /* A zeroed request asks for every event that needs no traced code. */
 struct event_request {
@@ -46,6 +46,7 @@ struct event_setup {
 
 	enum arch arch;
 	struct filter filter;
+	struct where *where; /* NULL without one */
 	struct itrace itrace;
 	struct catalog catalog;
 	struct fetch_set fetches;

@@ -6,10 +6,12 @@
 #include "base/ordered_jobs.h"
 #include "pipeline/pipeline.h"
 #include "stacks/walk.h"
+#include "values/value_filter.h"
 
 struct pipeline_worker {
 	struct emitter emitter;
 	void *sink_state;
+	struct value_filter value_filter;
 	struct stack_walker stack_walker;
 };
 
