@@ -32,6 +32,8 @@ int pipeline_emitter(struct pipeline *pipeline, unsigned int number, struct emit
 	worker->emitter.worker = number;
 	worker->emitter.scratch.binaries = pipeline->setup->machine.binaries;
 	worker->emitter.scratch.fetches = &pipeline->setup->fetches;
+	if (pipeline->setup->casts.list.count)
+		worker->emitter.scratch.casts = &pipeline->setup->casts;
 	worker->emitter.scratch.arch = pipeline->setup->arch;
 	worker->emitter.scratch.stack_walker = &worker->stack_walker;
 	worker->stack_walker.options =
