@@ -202,6 +202,13 @@ def test_a_part_that_gcc_split_off_and_inlined_again_is_no_entry(tmp_path):
     assert len(define(elf, "check").stdout.splitlines()) == 1
 
 
+@needs_x86_64
+def test_too_many_variables(tmp_path):
+    variables = "".join(f"int v{i};" for i in range(4097))
+    elf = compile_c(tmp_path, f"int main(void) {{ {variables} return 0; }}", "-O0")
+    assert "more than 4096 variables" in define(elf, "main $vars", status=1).stderr
+
+
 def test_a_file_that_is_no_program():
     assert "not an ELF file" in define(__file__, "main", status=1).stderr
     assert "No such file" in define("/no/such", "main", status=1).stderr

@@ -21,6 +21,7 @@ struct event_sites {
 	struct point *points;
 	size_t count;
 	struct buf *lines;		/* one for each point */
+	struct variables *locals;	/* one list for each point */
 	struct variable_fetch *fetches; /* of the current variable, one for each point */
 };
 
@@ -171,6 +172,7 @@ static int fetch_everywhere(struct event_sites *e, const struct request_arg *arg
 	*found = NULL;
 	for (size_t i = e->count; i--;) {
 		e->fetches[i] = (struct variable_fetch){ 0 };
+		query.locals = &e->locals[i];
 
 		int result = variable_fetch(&query, &e->points[i], &e->fetches[i]);
 
@@ -373,9 +375,13 @@ static int resolve_event(struct resolver *r, const struct request *request, stru
 				 points,
 				 count,
 				 calloc(count, sizeof(*e.lines)),
+				 calloc(count, sizeof(*e.locals)),
 				 calloc(count, sizeof(*e.fetches)) };
-	int result = e.lines && e.fetches ? 0 : error_nomem(r->parser.err);
+	int result = e.lines && e.locals && e.fetches ? 0 : error_nomem(r->parser.err);
 
+	for (size_t i = 0; !result && i < count && request_has_variables(request); i++)
+		if (points[i].has_dwarf)
+			result = scope_list_locals(&points[i], &e.locals[i], r->parser.err);
 	for (size_t i = 0; !result && i < count; i++)
 		result = print_site(r, request, &points[i], &e.lines[i]);
 	for (unsigned int i = 0; !result && i < request->arg_count; i++)
@@ -386,7 +392,10 @@ static int resolve_event(struct resolver *r, const struct request *request, stru
 		result = accept_line(r, request, &e.lines[i]);
 	for (size_t i = 0; e.lines && i < count; i++)
 		buf_free(&e.lines[i]);
+	for (size_t i = 0; e.locals && i < count; i++)
+		vec_free(&e.locals[i].list);
 	free(e.lines);
+	free(e.locals);
 	free(e.fetches);
 	return result;
 }

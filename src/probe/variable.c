@@ -410,12 +410,13 @@ static int print_fetch(struct variable_access *a, struct buf *out)
 	return result;
 }
 
-static int fail_unknown(struct variable_access *a, struct variables *locals)
+static int fail_unknown(struct variable_access *a, const struct variables *locals)
 {
 	struct buf names = { 0 };
 
 	vec_for_each(local, &locals->list)
-		buf_printf(&names, "%s %s", names.size ? "," : "; there is", local->name);
+		if (names.size < MESSAGE_MAX)
+			buf_printf(&names, "%s %s", names.size ? "," : "; there is", local->name);
 	a->parser->fault = a->arg->word;
 	error_set(a->parser->err, "there is no variable %s here%s", a->arg->variable,
 		  buf_string(&names));
@@ -437,8 +438,8 @@ static bool find_global(struct variable_access *a, struct variable_query *query)
 
 static int find_variable(struct variable_access *a, struct variable_query *query)
 {
-	struct variables locals = { 0 };
 	bool is_local = false;
+	int result = 0;
 
 	if (query->variable) {
 		a->variable = *query->variable;
@@ -446,23 +447,19 @@ static int find_variable(struct variable_access *a, struct variable_query *query
 	}
 	if (!a->point->has_dwarf)
 		return unavailable(a, "is not in this code's debug information");
-
-	int result = scope_list_locals(a->point, &locals, a->parser->err);
-
-	vec_for_each(local, &locals.list) {
+	vec_for_each(local, &query->locals->list) {
 		if (span_equals(a->name, local->name)) {
 			a->variable = local->die;
 			is_local = true;
 		}
 	}
-	if (!result && is_local && query->is_return)
+	if (is_local && query->is_return)
 		result = access_fail(a,
 				     "%s is gone when the function returns: a return probe can "
 				     "fetch $retval and globals",
 				     a->arg->variable);
-	if (!result && !is_local && !find_global(a, query))
-		result = fail_unknown(a, &locals);
-	vec_free(&locals.list);
+	if (!is_local && !find_global(a, query))
+		result = fail_unknown(a, query->locals);
 	return result;
 }
 

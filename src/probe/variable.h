@@ -3,7 +3,7 @@
 #ifndef PTD_PROBE_VARIABLE_H
 #define PTD_PROBE_VARIABLE_H
 
-#include "probe/points.h"
+#include "probe/scope.h"
 
 struct variable_fetch {
 	const char *fetch; /* +28(%r9) */
@@ -19,7 +19,10 @@ struct variable_query {
 	struct probe_parser *parser;
 	bool is_return;
 
-	Dwarf_Die *variable; /* set it if the variable is known, and need not be looked up */
+	/* Unless it is a marker's argument, set one: the variable, or those in scope at the point.
+	 */
+	Dwarf_Die *variable;
+	const struct variables *locals;
 
 	const char *location_problem; /* of the last fetch: see locate_variable() */
 
