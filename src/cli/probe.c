@@ -226,8 +226,3 @@ const struct command probe_command_spec = {
 		    "  ptdump probe --del 'probe_app:*'\n",
 	.run = run_probe,
 };
-
-int cmd_probe(int argc, char **argv)
-{
-	return options_run(&probe_command_spec, argv + MIN(argc, 1));
-}
