@@ -40,6 +40,11 @@ int catalog_load_probes(struct catalog *catalog, const char *path, bool try_live
 /* Makes a type for each event of the recording that has none yet, which fixes its name. */
 int catalog_update(struct catalog *catalog, struct error *err);
 
+static inline bool catalog_is_up_to_date(const struct catalog *catalog)
+{
+	return catalog->types.count == catalog->recording->attrs.count;
+}
+
 /* `trace_event`, which may be NULL, is the one that recorded the trace. */
 void catalog_add_flow_types(struct catalog *catalog, const struct event_attr *trace_event);
 

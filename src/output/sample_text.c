@@ -120,7 +120,7 @@ static ALWAYS_INLINE u32 sample_columns(struct printer *printer, const struct pt
 	if (unlikely(!type || chosen->type != type || chosen->parts != event->sample.parts))
 		*chosen = (struct chosen_columns){ type, event->sample.parts,
 						   (u32)choose_columns(printer->options, event) };
-	return chosen->columns;
+	return (u32)chosen->columns;
 }
 
 static void render_period_and_name(const struct printer *printer, const struct ptd_event *event,
