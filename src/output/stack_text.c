@@ -12,10 +12,10 @@ struct shown_frame {
 	u64 offset;
 };
 
-static void render_file_name(const char *path, struct buf *out)
+static void render_file_name(const struct printer *printer, const char *path, struct buf *out)
 {
 	buf_puts(out, "\n  ");
-	buf_text_string(out, basename(path));
+	buf_text_string(out, printer->options->columns.full_source_path ? path : basename(path));
 	buf_putc(out, ':');
 }
 
@@ -26,7 +26,7 @@ static void line_text(struct printer *printer, struct source_line line, struct b
 		return;
 	}
 	snippet_append(&printer->snippets, source_name_key(line.file), out,
-		       render_file_name(line.file, out));
+		       render_file_name(printer, line.file, out));
 	buf_unsigned(out, line.line);
 }
 
@@ -36,7 +36,7 @@ static void line_or_binary_text(struct printer *printer, struct source_line line
 {
 	if (!mapping)
 		return;
-	if (line.file || binary_has_sources(mapping->binary)) {
+	if (line.file || binary_has_sources(mapping->binary, 0, UINT64_MAX)) {
 		line_text(printer, line, out);
 		return;
 	}
@@ -137,11 +137,13 @@ void stack_text(struct printer *printer, const struct ptd_event *event, u32 colu
 			buf_fail(out);
 			return;
 		}
+
+		struct source_place place = { 0 };
+
 		if (with_lines || (with_inlines && may_have_inlines(names)))
-			frame_with_source_text(
-				printer, event, shown,
-				source_of_named_frame(texts, names, frame, offset, with_lines),
-				columns, with_lines, out);
+			place = source_of_named_frame(texts, names, frame, offset, with_lines);
+		if (with_lines || place.inlined)
+			frame_with_source_text(printer, event, shown, place, columns, with_lines, out);
 		else
 			buf_commit(out, put_literal(put_frame(event, &shown, columns, out), "\n"));
 	}

@@ -23,44 +23,61 @@ bool symbol_text_has_sources(const struct symbol_text *names)
 {
 	if (names->sources == SOURCES_UNASKED)
 		((struct symbol_text *)names)->sources =
-			names->binary && binary_has_sources(names->binary) ? SOURCES_PRESENT
+			names->binary && binary_has_sources(names->binary, names->first, names->first + names->span) ? SOURCES_PRESENT
 									   : SOURCES_ABSENT;
 	return names->sources == SOURCES_PRESENT;
+}
+
+static NOINLINE struct mapped_range look_up_range(const struct ptd_event *event, struct frame frame)
+{
+	const struct maps *maps = frame_maps(event, frame);
+	struct mapping_range found = { 0 };
+
+	if (frame.space != SPACE_FOREIGN)
+		found = context_find(event->context, frame.address, frame_is_in_kernel(frame));
+
+	const struct mapping *mapping = found.mapping;
+
+	/* What is mapped only later, or never, can differ between threads with these maps. */
+	bool lasts = maps && (!event->context->eventual ||
+			      (mapping && maps_find(maps, frame.address).mapping == mapping));
+
+	return (struct mapped_range){
+		.maps = maps,
+		.first = found.first,
+		.span = lasts ? found.last - found.first + 1 : 0,
+		.bias = mapping ? mapping->bias : 0,
+		.slot_bias = mapping ? hash_u64((uintptr_t)mapping->binary) >> 32 : 0,
+		.slot_mask = mapping ? UINT64_MAX : 0,
+		.mapping = mapping,
+		.binary = mapping ? mapping->binary : NULL,
+	};
 }
 
 void symbol_texts_find_range(struct symbol_texts *cache, const struct ptd_event *event,
 			     struct frame frame)
 {
 	const struct maps *maps = frame_maps(event, frame);
-	u64 address = frame.address;
+	struct recent_ranges *recent =
+		&cache->recent[(hash_u64((uintptr_t)maps) >> 32) % ARRAY_SIZE(cache->recent)];
 	const struct mapped_range other = cache->ranges[1];
+	unsigned int hits = 0;
 
 	cache->ranges[1] = cache->ranges[0];
 	cache->ranges[0] = other;
-	if (other.maps == maps && address - other.first < other.span)
+	if (other.maps == maps && frame.address - other.first < other.span)
 		return;
-
-	struct mapping_range found = { 0 };
-
-	if (frame.space != SPACE_FOREIGN)
-		found = context_find(event->context, address, frame_is_in_kernel(frame));
-
-	const struct mapping *mapping = found.mapping;
-
-	/* What is mapped only later, or never, can differ between threads with these maps. */
-	bool lasts = mapping &&
-		     (!event->context->eventual || maps_find(maps, address).mapping == mapping);
-
-	cache->ranges[0] = (struct mapped_range){
-		.maps = maps,
-		.first = found.first,
-		.span = lasts ? found.last - found.first + 1 : 0,
-		.bias = mapping ? mapping->bias : address,
-		.slot_bias = mapping ? hash_u64((uintptr_t)mapping->binary) >> 32 : 0,
-		.slot_mask = UINT64_MAX,
-		.mapping = mapping,
-		.binary = mapping ? mapping->binary : NULL,
-	};
+	/* Which one it is cannot be predicted, so all are tried without a branch. */
+	for (unsigned int i = 0; i < RECENT_RANGES; i++)
+		hits |= (unsigned int)((recent->list[i].maps == maps) &
+				       (frame.address - recent->list[i].first <
+					recent->list[i].span))
+			<< i;
+	if (likely(hits))
+		cache->ranges[0] = recent->list[lowest_bit(hits)];
+	else
+		cache->ranges[0] = recent->list[recent->added++ % RECENT_RANGES] =
+			look_up_range(event, frame);
 }
 
 const struct symbol_text *symbol_texts_find(struct symbol_texts *cache, u64 position,

@@ -12,6 +12,7 @@
 
 #define SYMBOL_TEXT_SLOTS (1 << 18)
 #define SYMBOL_TEXT_GRAIN 16 /* bytes of code for each slot; functions are aligned to this */
+#define RECENT_RANGES 12
 #define SYMBOL_TEXT_COPY 64
 #define SYMBOL_TEXT_MARGIN 256 /* that a line may have around it */
 
@@ -43,7 +44,11 @@ struct symbol_texts {
 		u64 slot_mask; /* zero if the binary has no symbols, and so needs one slot */
 		const struct mapping *mapping;
 		struct binary *binary;
-	} ranges[2];			/* the latest first */
+	} ranges[2]; /* the latest first */
+	struct recent_ranges {
+		struct mapped_range list[RECENT_RANGES];
+		unsigned int added;
+	} recent[32];			/* by maps */
 	const struct symbol_text *last; /* most branches stay in their function */
 	const struct symbol_text *slots[SYMBOL_TEXT_SLOTS];
 	struct idmap by_symbol;
@@ -56,7 +61,7 @@ typedef void render_names_fn(struct location location, struct buf *symbol, struc
 
 void symbol_texts_free(struct symbol_texts *cache);
 
-/* Whether its binary has DWARF. Asking may load that, so it is not done until a stack needs it. */
+/* Whether DWARF describes it. Asking may load that, so it is not done until a stack needs it. */
 bool symbol_text_has_sources(const struct symbol_text *names);
 
 static ALWAYS_INLINE bool holds(const struct symbol_text *names, const struct binary *binary,

@@ -238,9 +238,9 @@ static bool next_frame(struct stack_walk *walk, struct stack_frame *frame)
 	return false;
 }
 
-bool stack_walk_next_slowly(struct stack_walk *walk, struct stack_frame *frame)
+bool stack_walk_next_slowly(struct stack_walk *walk)
 {
-	bool has_frame = walk->frames_left && next_frame(walk, frame);
+	bool has_frame = walk->frames_left && next_frame(walk, &walk->found);
 
 	walk->frames_left = has_frame ? walk->frames_left - 1 : 0;
 	return has_frame;

@@ -67,6 +67,7 @@ struct stack_walk {
 	enum address_space space;
 	enum frame_role caller_role;
 	u64 leaf_caller; /* on arm64, a frame that is due next; or zero */
+	struct stack_frame found;
 	u8 stage;
 	bool swap;
 	bool has_user_frames;
@@ -85,7 +86,8 @@ static inline bool event_has_stack(const struct ptd_event *event)
 /* Yields nothing unless event_has_stack(), and even then a stack can be empty. */
 struct stack_walk stack_walk_start(const struct ptd_event *event);
 
-bool stack_walk_next_slowly(struct stack_walk *walk, struct stack_frame *frame);
+/* Sets `found`, and not the caller's frame, so that the compiler can keep that in registers. */
+bool stack_walk_next_slowly(struct stack_walk *walk);
 
 static ALWAYS_INLINE bool stack_walk_next(struct stack_walk *walk, struct stack_frame *frame)
 {
@@ -99,7 +101,10 @@ static ALWAYS_INLINE bool stack_walk_next(struct stack_walk *walk, struct stack_
 			return true;
 		}
 	}
-	return stack_walk_next_slowly(walk, frame);
+	if (!stack_walk_next_slowly(walk))
+		return false;
+	*frame = (struct stack_frame){ walk->found.address, walk->found.space, walk->found.role };
+	return true;
 }
 
 /* The event's own address, for --sort srcline, or to stand in for an empty stack. */

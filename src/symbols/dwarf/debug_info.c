@@ -234,9 +234,18 @@ static struct debug_info *info_with_sources(struct binary *binary)
 	return info && info->sources ? info : NULL;
 }
 
-bool binary_has_sources(struct binary *binary)
+bool binary_has_sources(struct binary *binary, u64 first, u64 last)
 {
-	return info_with_sources(binary);
+	const struct debug_info *info = info_with_sources(binary);
+
+	if (!info)
+		return false;
+
+	const struct numbered_range *segment =
+		range_map_find(&info->addresses[DEBUG_SOURCES], first);
+
+	return !segment || last >= segment->end ||
+	       source_index_covers(info->sources, first + segment->number, last + segment->number);
 }
 
 struct source_place binary_find_source(struct binary *binary, u64 position, bool with_lines)

@@ -26,8 +26,8 @@ struct frame_lookup {
 
 struct frame_lookup binary_find_frame_rule(struct binary *binary, u64 position);
 
-/* Whether it has DWARF that may describe inlined calls. Lines can also come from a jitdump. */
-bool binary_has_sources(struct binary *binary);
+/* False if no DWARF describes any position from `first` to `last`. A jitdump may have lines. */
+bool binary_has_sources(struct binary *binary, u64 first, u64 last);
 
 /* Without `with_lines`, no line table is read, and the calls' sites must not be read. */
 struct source_place binary_find_source(struct binary *binary, u64 position, bool with_lines);

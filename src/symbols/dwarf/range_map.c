@@ -70,13 +70,13 @@ bool range_map_finish(struct range_map *map)
 	return done;
 }
 
-const struct numbered_range *range_map_find(const struct range_map *map, u64 address)
+const struct numbered_range *range_map_find_any(const struct range_map *map, u64 first, u64 last)
 {
 	const struct numbered_range *range = map->ranges.items;
 
 	if (!map->ranges.count)
 		return NULL;
 	for (size_t count = map->ranges.count; count > 1; count -= count / 2)
-		range += range[count / 2].start <= address ? count / 2 : 0;
-	return range->start <= address && address < range->end ? range : NULL;
+		range += range[count / 2].start <= last ? count / 2 : 0;
+	return range->start <= last && first < range->end ? range : NULL;
 }

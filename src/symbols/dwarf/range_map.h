@@ -26,8 +26,13 @@ static inline bool range_map_add(struct range_map *map, u64 start, u64 end, u64 
 /* Comes between adding and finding. False, with the map emptied, if memory ran out. */
 bool range_map_finish(struct range_map *map);
 
-/* The range around `address`, cut to where it wins, or NULL. */
-const struct numbered_range *range_map_find(const struct range_map *map, u64 address);
+/* The last range with an address from `first` to `last`, cut to where it wins, or NULL. */
+const struct numbered_range *range_map_find_any(const struct range_map *map, u64 first, u64 last);
+
+static inline const struct numbered_range *range_map_find(const struct range_map *map, u64 address)
+{
+	return range_map_find_any(map, address, address);
+}
 
 static inline void range_map_free(struct range_map *map)
 {

@@ -194,6 +194,11 @@ static struct source_line find_line(struct source_index *index, const struct sou
 	return (struct source_line){ line_table_path(table, file), line };
 }
 
+bool source_index_covers(const struct source_index *index, u64 first, u64 last)
+{
+	return range_map_find_any(&index->by_address, first, last);
+}
+
 struct source_place source_index_find(struct source_index *index, u64 address, bool with_lines)
 {
 	const struct numbered_range *range = range_map_find(&index->by_address, address);

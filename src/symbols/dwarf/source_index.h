@@ -18,6 +18,9 @@ struct source_index *source_index_new(struct binary *binary, const struct elf_fi
 				      const char *path, struct dwarf_outcome *outcome);
 void source_index_free(struct source_index *index);
 
+/* Whether any unit describes code from `first` to `last`. It only reads, so any thread may ask. */
+bool source_index_covers(const struct source_index *index, u64 first, u64 last);
+
 struct source_place source_index_find(struct source_index *index, u64 address, bool with_lines);
 
 #endif
