@@ -29,6 +29,8 @@ struct event_request request_from_options(const struct options *options)
 		.where = options->where,
 		.fetches = options->fetches.values.items,
 		.fetch_count = options->fetches.values.count,
+		.casts = options->casts.values.items,
+		.cast_count = options->casts.values.count,
 		.jobs = options->jobs,
 		.max_stack = options->max_stack,
 		.no_demangle = options->no_demangle,
