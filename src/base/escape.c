@@ -113,6 +113,23 @@ void buf_escape_csv(struct buf *b, const void *text, size_t size)
 		buf_putc(b, '"');
 }
 
+void buf_valid_utf8(struct buf *b, const void *text, size_t size)
+{
+	const u8 *s = text;
+	size_t start = 0;
+
+	for (size_t at = 0, length; at < size; at += MAX(length, 1)) {
+		length = s[at] < 0x80 ? 1 : utf8_length(s + at, size - at);
+		if (!length) {
+			buf_append(b, s + start, at - start);
+			buf_puts(b, "\xef\xbf\xbd");
+			start = at + 1;
+		}
+	}
+	if (start < size)
+		buf_append(b, s + start, size - start);
+}
+
 void buf_hex_bytes(struct buf *b, const void *bytes, size_t size)
 {
 	const u8 *s = bytes;

@@ -17,6 +17,9 @@ void buf_escape_json(struct buf *b, const void *text, size_t size);
  */
 void buf_escape_csv(struct buf *b, const void *text, size_t size);
 
+/* The text as it is, but with U+FFFD for each byte that is not valid UTF-8. */
+void buf_valid_utf8(struct buf *b, const void *text, size_t size);
+
 /* Two hexadecimal digits for each byte. */
 void buf_hex_bytes(struct buf *b, const void *bytes, size_t size);
 
