@@ -1,9 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "data/writer.h"
 
+static int put(void *ctx, enum pack_kind kind, struct span bytes)
+{
+	struct writer *writer = ctx;
+
+	if (kind == PACK_TRACE_RECORD && !writer->is_pipe &&
+	    !vec_push(&writer->trace_index,
+		      (struct wire_section){ writer->out.position, bytes.size }))
+		return error_nomem(writer->err);
+	return out_stream_put(&writer->out, bytes);
+}
+
+static int add(struct writer *writer, enum pack_kind kind, struct span bytes)
+{
+	return writer->packer ? packer_add(writer->packer, kind, bytes) : put(writer, kind, bytes);
+}
+
 int writer_bytes(struct writer *writer, struct span bytes)
 {
-	return out_stream_put(&writer->out, bytes);
+	return add(writer, PACK_PLAIN, bytes);
 }
 
 static int put_and_free(struct writer *writer, struct buf *bytes)
@@ -13,36 +29,6 @@ static int put_and_free(struct writer *writer, struct buf *bytes)
 
 	buf_free(bytes);
 	return result;
-}
-
-static int put_packed(struct writer *writer)
-{
-	struct span record;
-
-	if (!writer->packer || !writer->packer->size)
-		return 0;
-
-	int result = packer_flush(writer->packer, &record, writer->err);
-
-	return result ? result : writer_bytes(writer, record);
-}
-
-/* Only the very largest records are split between two compressed ones. */
-static int pack(struct writer *writer, const u8 *bytes, size_t size)
-{
-	struct packer *packer = writer->packer;
-
-	writer->record_count++;
-	for (size_t done = 0, step; done < size; done += step) {
-		int result = size - done > PACK_INPUT_MAX - packer->size ? put_packed(writer) : 0;
-
-		if (result)
-			return result;
-		step = MIN(size - done, PACK_INPUT_MAX);
-		memcpy(packer->input + packer->size, bytes + done, step);
-		packer->size += step;
-	}
-	return 0;
 }
 
 static int describe_compression(struct writer *writer)
@@ -72,9 +58,11 @@ int writer_open(struct writer *writer, struct destination *destination,
 				   .is_pipe = format->is_pipe };
 
 	int result = out_stream_open(&writer->out, destination, !format->is_pipe, err);
+	const struct packer_options packing = { format->compression_level, format->swap,
+						format->workers, put, writer };
 
 	if (!result && format->compression_level)
-		result = packer_new(&writer->packer, format->compression_level, format->swap, err);
+		result = packer_new(&writer->packer, &packing, err);
 	if (!result && format->is_pipe)
 		result = start_pipe(writer);
 	return result ? result : describe_compression(writer);
@@ -96,6 +84,7 @@ static int reserve_start(struct writer *writer)
 
 	header_encode_events(&writer->header, FILE_HEADER_SIZE, &unused, &events);
 	writer->data_offset = FILE_HEADER_SIZE + events.size;
+	room.failed = events.failed;
 	buf_free(&events);
 	buf_fill(&room, 0, writer->data_offset);
 	return put_and_free(writer, &room);
@@ -108,37 +97,62 @@ int writer_announce(struct writer *writer)
 	if (!writer->is_pipe)
 		return writer->data_offset ? 0 : reserve_start(writer);
 
-	int result = put_packed(writer);
+	int result = header_encode_news(&writer->header, &records, writer->err);
 
-	if (!result)
-		result = header_encode_news(&writer->header, &records, writer->err);
 	if (!result)
 		result = put_and_free(writer, &records);
 	buf_free(&records);
 	return result;
 }
 
-int writer_record(struct writer *writer, const u8 *bytes, size_t size)
+int writer_record(struct writer *writer, struct span record, bool may_pack)
 {
-	u32 type = wire_load(bytes, writer->header.swap, header, type);
-
-	/* As in perf, only what comes from the kernel is compressed. */
-	if (writer->packer && type < PTD_RECORD_ATTR)
-		return pack(writer, bytes, size);
-	return writer_unpacked_record(writer, bytes, size);
-}
-
-int writer_unpacked_record(struct writer *writer, const u8 *bytes, size_t size)
-{
-	u32 type = wire_load(bytes, writer->header.swap, header, type);
-	int result = put_packed(writer);
+	u32 type = wire_load(record.data, writer->header.swap, header, type);
 
 	writer->record_count++;
 	writer->has_trace |= type == PTD_RECORD_AUXTRACE || type == PTD_RECORD_AUXTRACE_INFO;
-	if (type == PTD_RECORD_AUXTRACE && !writer->is_pipe &&
-	    !vec_push(&writer->trace_index, (struct wire_section){ writer->out.position, size }))
-		return error_nomem(writer->err);
-	return result ? result : writer_bytes(writer, (struct span){ bytes, size });
+	if (type == PTD_RECORD_AUXTRACE)
+		return add(writer, PACK_TRACE_RECORD, record);
+	/* As in perf, only what comes from the kernel is compressed. */
+	return add(writer, may_pack && type < PTD_RECORD_ATTR ? PACK_RECORD : PACK_PLAIN, record);
+}
+
+int writer_records(struct writer *writer, struct span records, size_t count)
+{
+	int result = 0;
+
+	if (!writer->packer) {
+		writer->record_count += count;
+		return out_stream_put(&writer->out, records);
+	}
+	for (size_t at = 0, size; at < records.size && !result; at += size) {
+		size = wire_load(records.data + at, writer->header.swap, header, size);
+		result = writer_record(writer, (struct span){ records.data + at, size }, true);
+	}
+	return result;
+}
+
+int writer_copy(struct writer *writer, struct input *input, u64 offset, u64 size)
+{
+	u8 data[64 * KIB];
+	u64 done = 0;
+	int result =
+		writer->packer ? 0 : out_stream_copy(&writer->out, input->fd, offset, size, &done);
+
+	for (size_t step; done < size && !result; done += step) {
+		step = MIN(size - done, sizeof(data));
+
+		ssize_t got = input_read_fully(input, data, step, offset + done, writer->err);
+
+		if (got != (ssize_t)step)
+			return got < 0 ? (int)got
+				       : error_fail(
+						 writer->err, PTD_E_IO,
+						 "%s: offset %#jx: the file changed while it was being read",
+						 input->name, (uintmax_t)(offset + done));
+		result = writer_bytes(writer, (struct span){ data, step });
+	}
+	return result;
 }
 
 int writer_end_round(struct writer *writer)
@@ -147,7 +161,7 @@ int writer_end_round(struct writer *writer)
 
 	encode_record_header(round, PTD_RECORD_FINISHED_ROUND, 0, sizeof(round),
 			     writer->header.swap);
-	return writer_unpacked_record(writer, round, sizeof(round));
+	return writer_record(writer, (struct span){ round, sizeof(round) }, false);
 }
 
 int writer_flush(struct writer *writer)
@@ -155,7 +169,7 @@ int writer_flush(struct writer *writer)
 	if (!writer->is_pipe)
 		return 0;
 
-	int result = put_packed(writer);
+	int result = writer->packer ? packer_flush(writer->packer) : 0;
 
 	return result ? result : out_stream_flush(&writer->out);
 }
@@ -190,10 +204,8 @@ static int ensure_hostname(struct writer *writer)
 static int put_features(struct writer *writer)
 {
 	struct buf table = { 0 };
-	int result = describe_compression(writer);
+	int result = describe_trace(writer);
 
-	if (!result)
-		result = describe_trace(writer);
 	if (!result)
 		result = ensure_hostname(writer);
 	if (result)
@@ -246,8 +258,12 @@ static int finish_file(struct writer *writer)
 
 int writer_finish(struct writer *writer)
 {
-	int result = put_packed(writer);
+	int result = writer->packer ? packer_flush(writer->packer) : 0;
 
+	if (!result)
+		result = describe_compression(writer);
+	packer_free(writer->packer);
+	writer->packer = NULL;
 	if (result || writer->is_pipe)
 		return result ? result : out_stream_finish(&writer->out, (struct span){ 0 });
 	/* A data size of zero would say that the writer was killed. */

@@ -7,6 +7,7 @@
 #define PTD_DATA_WRITER_H
 
 #include "data/header.h"
+#include "data/input.h"
 #include "data/out_stream.h"
 #include "data/pack.h"
 
@@ -14,6 +15,7 @@ struct writer_format {
 	bool is_pipe;
 	bool swap;
 	int compression_level; /* zero for none */
+	unsigned int workers;  /* that compress */
 };
 
 struct writer {
@@ -23,13 +25,13 @@ struct writer {
 	bool is_pipe;
 	struct packer *packer; /* NULL without compression */
 
-	u64 record_count; /* without those that came as bytes */
-	u64 data_offset;  /* zero until writer_announce() */
+	u64 record_count;
+	u64 data_offset; /* zero until writer_announce() */
 	VEC(struct wire_section) trace_index;
 	bool has_trace;
 };
 
-/* Close the writer whatever this returns. */
+/* It must not move afterwards. Close the writer whatever this returns. */
 int writer_open(struct writer *writer, struct destination *destination,
 		const struct writer_format *format, struct error *err);
 void writer_close(struct writer *writer);
@@ -40,12 +42,15 @@ void writer_close(struct writer *writer);
  */
 int writer_announce(struct writer *writer);
 
-/* A whole record. The second is for one that is not to be compressed. */
-int writer_record(struct writer *writer, const u8 *bytes, size_t size);
-int writer_unpacked_record(struct writer *writer, const u8 *bytes, size_t size);
+/* A whole record. Without `may_pack`, it is not compressed. */
+int writer_record(struct writer *writer, struct span record, bool may_pack);
 
-/* Part of the last record's trailer; or, without compression, any of the kernel's records. */
+/* Whole records, of which none has a trailer. */
+int writer_records(struct writer *writer, struct span records, size_t count);
+
+/* Part of the last record's trailer: from memory, or from a seekable input. */
 int writer_bytes(struct writer *writer, struct span bytes);
+int writer_copy(struct writer *writer, struct input *input, u64 offset, u64 size);
 
 int writer_end_round(struct writer *writer);
 

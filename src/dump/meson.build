@@ -1,12 +1,2 @@
-library_sources += files(
-  'dump.c',
-  'packet_run.c',
-  'packets.c',
-  'records.c',
-  'sample_json.c',
-  'sample_text.c',
-  'selection.c',
-  'summary.c',
-  'summary_json.c',
-  'summary_text.c',
-)
+library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
+  check: false).stdout().split())

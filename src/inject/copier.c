@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
+#include <zstd.h>
 
-#include "data/reader.h"
 #include "session/loop.h"
 
 /* What perf reads at once from a trace buffer of the default size. More goes to a spool. */
@@ -19,25 +19,29 @@ static bool is_compressed(const struct recording *recording)
 	return recording->features[FEATURE_COMPRESSED].data;
 }
 
+/* The feature starts with a version, the type of compression and the level. */
 static int recorded_level(const struct recording *recording)
 {
-	struct field_list fields = { 0 };
-	u64 level = recording_feature_fields(recording, FEATURE_COMPRESSED, &fields)
-			    ? field_list_find(&fields, "level")->value
-			    : 0;
+	struct span feature = recording->features[FEATURE_COMPRESSED];
+	struct cursor in = cursor_over(feature.data, feature.size, recording->swap);
 
-	field_list_free(&fields);
-	return level && level <= (u64)ZSTD_maxCLevel() ? (int)level : 1;
+	cursor_take(&in, 2 * sizeof(u32));
+
+	u32 level = cursor_u32(&in);
+
+	return level && level <= (u32)ZSTD_maxCLevel() ? (int)level : 1;
 }
 
 static struct writer_format choose_format(const struct recording *recording,
 					  const struct destination *destination,
-					  const struct ptd_writer_options *wanted)
+					  const struct copier_options *options)
 {
+	const struct ptd_writer_options *wanted = &options->format;
 	struct writer_format format = {
 		.is_pipe = wanted->container == PTD_CONTAINER_PIPE,
 		.swap = (wanted->byte_order == PTD_BYTE_ORDER_BIG) != HOST_IS_BIG_ENDIAN,
 		.compression_level = (int)MAX(wanted->compression, 0),
+		.workers = MAX(options->workers, 1),
 	};
 
 	if (wanted->container == PTD_CONTAINER_SAME)
@@ -59,17 +63,12 @@ static bool is_plain_repipe(const struct recording *recording, const struct copi
 	       format->is_pipe == (recording->container == CONTAINER_PIPE);
 }
 
-/* For the damage that it logs. */
+/* Reads the whole recording, only so that its damage is reported. */
 static int read_through(struct recording *recording, struct error *err)
 {
-	struct reader reader;
-	struct ptd_record record;
-	int result = reader_open(&reader, recording, err);
+	static const struct ptd_tool no_callbacks;
 
-	while (result >= 0 && (result = reader_next(&reader, &record)) > 0)
-		;
-	reader_close(&reader);
-	return result;
+	return tool_run(recording, &no_callbacks, NULL, err);
 }
 
 /*
@@ -112,6 +111,7 @@ static int start_description(struct copier *copier, const struct copier_options 
 		.header = header,
 		.err = copier->err,
 		.probes = options->probes,
+		.edit_attr = options->edit_attr,
 		.left_out = options->features_left_out | FEATURES_OF_STORAGE |
 			    BIT(FEATURE_TRACING_DATA),
 		.is_pipe = copier->writer.is_pipe,
@@ -119,56 +119,11 @@ static int start_description(struct copier *copier, const struct copier_options 
 	};
 	if (copier->keeps_packing)
 		description->left_out &= ~BIT(FEATURE_COMPRESSED);
+	if (options->edit_attr)
+		description->left_out |= BIT(FEATURE_EVENT_DESC);
 	if (copier->writer.is_pipe)
 		description->left_out |= BIT(FEATURE_AUXTRACE);
 	return description_update(description);
-}
-
-int copier_open(struct copier *copier, struct recording *recording, struct destination *destination,
-		const struct copier_options *options, struct error *err)
-{
-	size_t events_in_header = recording->attrs.count;
-
-	*copier = (struct copier){ .recording = recording, .destination = destination, .err = err };
-	if (recording->container == CONTAINER_RAW)
-		return error_fail(err, PTD_E_ARGUMENT,
-				  "bare trace data is not a recording to copy");
-
-	int result = recording_read_prelude(recording, err);
-	struct writer_format format = choose_format(recording, destination, &options->format);
-	bool is_plain = is_plain_repipe(recording, options, &format);
-
-	if (!result && is_plain && is_compressed(recording))
-		result = look_for_damage(recording, destination, err);
-	if (result)
-		return result;
-
-	copier->early_events = recording->attrs.count;
-	/* A file that has ATTR records as well as attrs would get them twice over. */
-	copier->is_verbatim = is_plain && !recording->damage.count &&
-			      (format.is_pipe || recording->attrs.count == events_in_header);
-	copier->keeps_packing = copier->is_verbatim && is_compressed(recording);
-	if (copier->keeps_packing)
-		format.compression_level = 0;
-	if (format.swap != recording->swap &&
-	    !(copier->swapper = calloc(1, sizeof(struct swapper))))
-		return error_nomem(err);
-	copier->converts = copier->swapper || copier->keeps_packing || format.compression_level;
-	mention_kcore(recording);
-	result = writer_open(&copier->writer, destination, &format, err);
-	return result ? result : start_description(copier, options);
-}
-
-void copier_close(struct copier *copier)
-{
-	writer_close(&copier->writer);
-	description_free(&copier->description);
-	if (copier->swapper)
-		swapper_free(copier->swapper);
-	free(copier->swapper);
-	buf_free(&copier->held.record);
-	buf_free(&copier->held.data);
-	spool_close(&copier->held.more_data);
 }
 
 int copier_start(struct copier *copier)
@@ -201,21 +156,27 @@ static int release_spooled(struct copier *copier)
 	return result;
 }
 
+/* Writes the AUXTRACE record that is held, with `size` as the size of its data. */
+static int write_trace_record(struct copier *copier, u64 size)
+{
+	struct span record = buf_span(&copier->held.record);
+
+	wire_store(copier->held.record.data + RECORD_HEADER_SIZE, copier->writer.header.swap,
+		   auxtrace, size, size);
+	copier->held.record.size = 0;
+	return writer_record(&copier->writer, record, false);
+}
+
 static int release_trace(struct copier *copier)
 {
 	struct held_trace *held = &copier->held;
-	u8 *record = (u8 *)held->record.data;
-
-	wire_store(record + RECORD_HEADER_SIZE, copier->writer.header.swap, auxtrace, size,
-		   held->data.size + held->more_data.size);
-
-	int result = writer_record(&copier->writer, record, held->record.size);
+	int result = write_trace_record(copier, held->data.size + held->more_data.size);
 
 	if (!result)
 		result = writer_bytes(&copier->writer, buf_span(&held->data));
 	if (!result)
 		result = release_spooled(copier);
-	held->record.size = held->data.size = copier->trace_left = 0;
+	held->data.size = copier->trace_left = 0;
 	return result;
 }
 
@@ -238,59 +199,40 @@ static int catch_up(struct copier *copier)
 	return result;
 }
 
-/* The size in the record may be more than the reader finds. */
-static int start_trace(struct copier *copier, const struct ptd_record *record, const u8 *bytes)
+/* Catches up, and gives the bytes of a record in the copy's byte order. */
+static ALWAYS_INLINE int prepare(struct copier *copier, const struct ptd_record *record,
+				 struct span *bytes)
 {
-	buf_append(&copier->held.record, bytes, record->size);
-	if (copier->held.record.failed)
-		return error_nomem(copier->err);
-	copier->trace_left = record->trailer_size;
-	copier->needs_care = true;
-	if (recording_is_streamed(copier->recording))
+	int result = unlikely(copier->needs_care) ? catch_up(copier) : 0;
+
+	*bytes = (struct span){ record->bytes, record->size };
+	if (!result && copier->swapper)
+		bytes->data = swapper_turn(copier->swapper, &copier->description, record);
+	return result;
+}
+
+static int write_record(struct copier *copier, const struct ptd_record *record, bool may_pack)
+{
+	struct span bytes;
+
+	/* It is in a compressed record that has been copied. */
+	if (record->compressed && copier->keeps_packing)
 		return 0;
-	copier->held.record.size = 0;
-	wire_store(copier->held.record.data + RECORD_HEADER_SIZE, copier->writer.header.swap,
-		   auxtrace, size, record->trailer_size);
-	return writer_record(&copier->writer, (u8 *)copier->held.record.data, record->size);
+
+	int result = prepare(copier, record, &bytes);
+
+	return result ? result : writer_record(&copier->writer, bytes, may_pack);
 }
 
-static bool is_header_record(u32 type)
+static int copy_record(void *copier, const struct ptd_record *record)
 {
-	return type == PTD_RECORD_ATTR || type == PTD_RECORD_FEATURE ||
-	       type == PTD_RECORD_TRACING_DATA;
-}
-
-static bool is_left_out(const struct copier *copier, const struct ptd_record *record)
-{
-	switch (record->type) {
-	case PTD_RECORD_COMPRESSED:
-	case PTD_RECORD_COMPRESSED2:
-		return !copier->keeps_packing || record->malformed;
-	case PTD_RECORD_FINISHED_ROUND:
-		/* A round in one file of a directory says nothing about the files after it. */
-		if (copier->recording->files.count > 1)
-			return true;
-		FALLTHROUGH;
-	default:
-		return record->malformed || (record->compressed && copier->keeps_packing);
-	}
-}
-
-/*
- * A reader believes a strange type only for the sake of its neighbours, which may change. After
- * damage, a sample of no event so far may not fit the one that a later ATTR record brings.
- */
-static bool is_doubtful(const struct copier *copier, const struct ptd_record *record)
-{
-	bool is_damaged = copier->recording->damage.count;
-
-	if (record->type == PTD_RECORD_SAMPLE)
-		return is_damaged && record->unknown_event;
-	return record_type_is_strange(record) && (is_damaged || !copier->is_verbatim);
+	return write_record(copier, record, true);
 }
 
 static int leave_out_doubtful(struct copier *copier, const struct ptd_record *record)
 {
+	if (record->compressed && copier->keeps_packing)
+		return 0;
 	if (!copier->told_of_doubt)
 		notify(&copier->recording->damage.notifier, PTD_NOTICE_INFO,
 		       "%s: offset %#" PRIx64
@@ -300,46 +242,167 @@ static int leave_out_doubtful(struct copier *copier, const struct ptd_record *re
 	return 0;
 }
 
-int copier_record(struct copier *copier, const struct ptd_record *record)
+/* A reader believes a strange type only for the sake of its neighbours, which may change. */
+static int copy_unknown(void *ctx, const struct ptd_record *record)
 {
-	if (is_left_out(copier, record))
-		return 0;
-	if (unlikely(is_doubtful(copier, record)))
-		return leave_out_doubtful(copier, record);
-	if (is_header_record(record->type) && !copier->is_verbatim) {
-		copier->needs_care = copier->has_news = true;
-		return 0;
-	}
+	struct copier *copier = ctx;
 
-	int result = copier->needs_care ? catch_up(copier) : 0;
+	if (record->malformed)
+		return 0;
+	if (record_type_is_strange(record) &&
+	    (copier->recording->damage.count || !copier->is_verbatim))
+		return leave_out_doubtful(copier, record);
+	return copy_record(copier, record);
+}
+
+static int copy_sample(void *ctx, const struct ptd_record *record)
+{
+	struct copier *copier = ctx;
+
+	/* After damage, a sample of no event so far may not fit one that an ATTR record brings. */
+	if (unlikely(record->unknown_event) && copier->recording->damage.count)
+		return leave_out_doubtful(copier, record);
+	/* perf looks for the trace of a sample at its place in the file. */
+	return write_record(copier, record,
+			    !record->attr || !attr_samples(record->attr, PERF_SAMPLE_AUX));
+}
+
+static int copy_compressed(void *ctx, const struct ptd_record *record)
+{
+	return ((struct copier *)ctx)->keeps_packing ? copy_record(ctx, record) : 0;
+}
+
+/* A round in one file of a directory says nothing about the files after it. */
+static int copy_round(void *ctx, const struct ptd_record *record)
+{
+	return ((struct copier *)ctx)->recording->files.count > 1 ? 0 : copy_record(ctx, record);
+}
+
+/* The recording has taken it in, and the description passes it on from there. */
+static int copy_header_record(void *ctx, const struct ptd_record *record)
+{
+	struct copier *copier = ctx;
+
+	if (copier->is_verbatim)
+		return copy_record(copier, record);
+	copier->needs_care = copier->has_news = true;
+	return 0;
+}
+
+/* A pipe has records for what a file has in a feature. */
+static int copy_build_id(void *ctx, const struct ptd_record *record)
+{
+	struct copier *copier = ctx;
+	struct span bytes;
+
+	if (copier->writer.is_pipe || copier->recording->container != CONTAINER_PIPE)
+		return copy_record(copier, record);
+
+	int result = prepare(copier, record, &bytes);
+
+	description_add_build_id(&copier->description, bytes);
+	return result;
+}
+
+/* The size in the record may be more than the reader finds. */
+static int start_trace(void *ctx, const struct ptd_record *record)
+{
+	struct copier *copier = ctx;
+	struct span bytes;
+
+	if (record->compressed && copier->keeps_packing)
+		return 0;
+
+	int result = prepare(copier, record, &bytes);
 
 	if (result)
 		return result;
-
-	const u8 *bytes = copier->swapper
-				  ? swapper_turn(copier->swapper, &copier->description, record)
-				  : record->bytes;
-
-	if (record->type == PTD_RECORD_AUXTRACE)
-		return start_trace(copier, record, bytes);
-	if (record->type == PTD_RECORD_BUILD_ID && !copier->writer.is_pipe &&
-	    copier->recording->container == CONTAINER_PIPE) {
-		description_add_build_id(&copier->description,
-					 (struct span){ bytes, record->size });
-		return 0;
-	}
-	/* perf looks for the trace of a sample at its place in the file. */
-	if (record->type == PTD_RECORD_SAMPLE && record->attr &&
-	    attr_samples(record->attr, PERF_SAMPLE_AUX))
-		return writer_unpacked_record(&copier->writer, bytes, record->size);
-	return writer_record(&copier->writer, bytes, record->size);
+	buf_append(&copier->held.record, bytes.data, bytes.size);
+	if (copier->held.record.failed)
+		return error_nomem(copier->err);
+	copier->trace_left = record->trailer_size;
+	copier->needs_care = true;
+	return recording_is_streamed(copier->recording)
+		       ? 0
+		       : write_trace_record(copier, record->trailer_size);
 }
 
-int copier_made_record(struct copier *copier, struct span record)
+static const struct ptd_tool copy_tool = {
+	.sample = copy_sample,
+	.attr = copy_header_record,
+	.feature = copy_header_record,
+	.tracing_data = copy_header_record,
+	.build_id = copy_build_id,
+	.finished_round = copy_round,
+	.auxtrace = start_trace,
+	.compressed = copy_compressed,
+	.compressed2 = copy_compressed,
+	.unknown = copy_unknown,
+	.other = copy_record,
+};
+
+int copier_open(struct copier *copier, struct recording *recording, struct destination *destination,
+		const struct copier_options *options, struct error *err)
+{
+	size_t events_in_header = recording->attrs.count;
+
+	*copier = (struct copier){ .recording = recording, .destination = destination, .err = err };
+	if (recording->container == CONTAINER_RAW)
+		return error_fail(err, PTD_E_ARGUMENT,
+				  "bare trace data is not a recording to copy");
+
+	int result = recording_read_prelude(recording, err);
+	struct writer_format format = choose_format(recording, destination, options);
+	bool is_plain = is_plain_repipe(recording, options, &format);
+
+	if (!result && is_plain && is_compressed(recording))
+		result = look_for_damage(recording, destination, err);
+	if (result)
+		return result;
+
+	copier->early_events = recording->attrs.count;
+	/* A file that has ATTR records as well as attrs would get them twice over. */
+	copier->is_verbatim = is_plain && !recording->damage.count &&
+			      (format.is_pipe || recording->attrs.count == events_in_header);
+	copier->keeps_packing = copier->is_verbatim && is_compressed(recording);
+	if (copier->keeps_packing)
+		format.compression_level = 0;
+	if (format.swap != recording->swap &&
+	    !(copier->swapper = calloc(1, sizeof(struct swapper))))
+		return error_nomem(err);
+	tool_bind(&copier->tool, &copy_tool, copier);
+	mention_kcore(recording);
+	result = writer_open(&copier->writer, destination, &format, err);
+	return result ? result : start_description(copier, options);
+}
+
+void copier_close(struct copier *copier)
+{
+	writer_close(&copier->writer);
+	description_free(&copier->description);
+	if (copier->swapper)
+		swapper_free(copier->swapper);
+	free(copier->swapper);
+	buf_free(&copier->held.record);
+	buf_free(&copier->held.data);
+	spool_close(&copier->held.more_data);
+}
+
+int copier_made_records(struct copier *copier, struct span records, size_t count)
 {
 	int result = catch_up(copier);
 
-	return result ? result : writer_record(&copier->writer, record.data, record.size);
+	return result ? result : writer_records(&copier->writer, records, count);
+}
+
+int copier_take_run(struct copier *copier, const struct ptd_record *record)
+{
+	const struct recording *recording = copier->recording;
+
+	if (copier->swapper || copier->keeps_packing || copier->writer.packer ||
+	    copier->needs_care || recording->damage.count)
+		return 0;
+	return writer_bytes(&copier->writer, records_take_run(record));
 }
 
 static int hold_piece(struct copier *copier, struct span piece)
@@ -366,6 +429,17 @@ int copier_trailer(struct copier *copier, const struct ptd_record *record, struc
 	copier->trace_left -= piece.size;
 	return copier->held.record.size ? hold_piece(copier, piece)
 					: writer_bytes(&copier->writer, piece);
+}
+
+int copier_trailer_from_file(struct copier *copier, const struct ptd_record *record, u64 offset,
+			     u64 size)
+{
+	if (record->type == PTD_RECORD_AUXTRACE)
+		copier->trace_left -= size;
+	else if (!copier->is_verbatim)
+		return 0;
+	return writer_copy(&copier->writer, &copier->recording->files.items[record->file].input,
+			   offset, size);
 }
 
 /* An attr that came late is now in the header, where it may claim records that came before it. */

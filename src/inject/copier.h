@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Writes the records that it is given from one recording into another, which may differ in
- * container, byte order and compression. It keeps the copy valid whatever is missing.
+ * The last tool of a chain. It writes the records that it is passed into a new recording, which
+ * may differ in container, byte order and compression, and keeps that valid whatever is missing.
  */
 #ifndef PTD_INJECT_COPIER_H
 #define PTD_INJECT_COPIER_H
@@ -10,12 +10,17 @@
 
 #include "data/writer.h"
 #include "inject/swapper.h"
+#include "session/tool.h"
 
 struct copier_options {
 	struct ptd_writer_options format;
 	struct probe_set *probes; /* to embed, or NULL */
 	bool copies_all;	  /* every record will be passed on, in order, and no other */
 	u64 features_left_out;	  /* a bit for each */
+	unsigned int workers;	  /* that compress; zero is one */
+
+	/* If set, changes each event of the copy. A tool must change its samples to match. */
+	void (*edit_attr)(struct wire_attr *attr);
 };
 
 /* An AUXTRACE record of a stream, held back until it is known how much of its data arrives. */
@@ -26,6 +31,7 @@ struct held_trace {
 };
 
 struct copier {
+	struct bound_tool tool;
 	struct recording *recording;
 	struct destination *destination;
 	struct error *err;
@@ -36,15 +42,15 @@ struct copier {
 	size_t early_events; /* those that were known before any record was copied */
 	bool is_verbatim;    /* records that describe the recording are copied like any other */
 	bool keeps_packing;  /* and so are compressed ones, rather than those inside them */
-	bool converts;	     /* even the kernel's records need more than copying */
 	bool told_of_doubt;
-	bool has_news;	 /* the recording has said more about itself */
+	bool has_news;	 /* a header record has come since the description was updated */
 	bool needs_care; /* `has_news`, or the last record was followed by data */
 	u64 trace_left;	 /* of that data */
 	struct held_trace held;
 };
 
-/* Reads the recording's prelude. Close the copier whatever this returns. */
+/* Reads the recording's prelude. The copier must not move. Close the copier whatever this returns.
+ */
 int copier_open(struct copier *copier, struct recording *recording, struct destination *destination,
 		const struct copier_options *options, struct error *err);
 void copier_close(struct copier *copier);
@@ -52,19 +58,18 @@ void copier_close(struct copier *copier);
 /* Writes the header, with what the caller has added to `description`. Records may then follow. */
 int copier_start(struct copier *copier);
 
-int copier_record(struct copier *copier, const struct ptd_record *record);
+/* After the loop's own record, copies at once those after it that need no more than that. */
+int copier_take_run(struct copier *copier, const struct ptd_record *record);
 
-/* Whether sound records of the kernel's may go straight to writer_bytes() now. */
-static inline bool copier_takes_runs(const struct copier *copier)
-{
-	return !copier->converts && !copier->needs_care && !copier->recording->damage.count;
-}
-
-/* Adds a record that is in the copy's byte order already. */
-int copier_made_record(struct copier *copier, struct span record);
+/* Adds records that are in the copy's byte order already. */
+int copier_made_records(struct copier *copier, struct span records, size_t count);
 
 /* The next piece of the data after `record`, which was the last to be copied. */
 int copier_trailer(struct copier *copier, const struct ptd_record *record, struct span piece);
+
+/* The same for a piece that is at `offset` in the record's file, which is seekable. */
+int copier_trailer_from_file(struct copier *copier, const struct ptd_record *record, u64 offset,
+			     u64 size);
 
 /* Completes the copy. The destination is still to be committed. */
 int copier_finish(struct copier *copier);

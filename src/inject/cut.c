@@ -1,43 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "inject/cut.h"
 
-int cut_open(struct cut *cut, struct event_setup *setup, struct copier *copier, bool cuts_trace)
+static int pass_if(struct cut *cut, bool is_kept, const struct ptd_record *record)
 {
-	const struct recording *recording = setup->recording;
-	const struct filter *filter = &setup->filter;
-
-	*cut = (struct cut){
-		.setup = setup,
-		.copier = copier,
-		.needs_time_order = filter->comms.names.count && !setup->trace,
-		.cuts_trace = cuts_trace && setup->trace,
-		.keeps_trace = trace_type(recording) && !setup->trace,
-	};
-	vec_for_each(attr, &recording->attrs)
-		cut->needs_time_order |= ((*attr)->wire.flags & ATTR_DEFER_CALLCHAIN) != 0;
-	/* If only samples have times, the file's order is all that ties them to their names. */
-	if (recording->attrs.count && !recording->attrs.items[0]->tail.time)
-		cut->needs_time_order = false;
-
-	int result = cut->cuts_trace ? trace_cut_plan(&cut->trace, setup) : 0;
-
-	cut->horizon = filter->by_time && !cut->keeps_trace
-			       ? MAX(filter->window.last, cut->trace.until)
-			       : UINT64_MAX;
-	return result;
-}
-
-void cut_close(struct cut *cut)
-{
-	trace_cut_free(&cut->trace);
-	held_records_free(&cut->counts);
-	held_records_free(&cut->hw_ids);
-	idmap_free(&cut->unresolved);
-}
-
-static int copy_if(struct cut *cut, bool is_kept, const struct ptd_record *record)
-{
-	return is_kept ? copier_record(cut->copier, record) : 0;
+	return is_kept ? tool_pass(cut->next, record) : 0;
 }
 
 static bool accepts_moment(const struct filter *filter, const struct sample_id *id)
@@ -65,10 +31,15 @@ static bool accepts(const struct cut *cut, const struct sample_id *id)
 		       filter, machine_context(&setup->machine, thread, stamp, NULL).task->comm);
 }
 
+static const struct queue_cut *kept_queue(const struct cut *cut, const struct ptd_record *record)
+{
+	return cut->cuts_trace ? trace_cut_of(&cut->trace, record) : NULL;
+}
+
 /* Whether a record about a queue falls in the time that is kept of it. */
 static bool serves_trace(const struct cut *cut, const struct ptd_record *record)
 {
-	const struct queue_cut *queue = cut->cuts_trace ? trace_cut_of(&cut->trace, record) : NULL;
+	const struct queue_cut *queue = kept_queue(cut, record);
 	u64 time = record_time(record);
 
 	if (!queue)
@@ -94,7 +65,7 @@ static int keep_sample(struct cut *cut, const struct ptd_record *record, const s
 	    !idmap_put(&cut->unresolved, (u32)id->tid, cut))
 		return error_nomem(cut->setup->err);
 	description_note_sample(&cut->copier->description, id->time);
-	return copier_record(cut->copier, record);
+	return tool_pass(cut->next, record);
 }
 
 /* Such a sample stands for each counter that it reads, with the change since the last as period. */
@@ -119,7 +90,7 @@ static int cut_counter_sample(struct cut *cut, const struct ptd_record *record,
 	if (!accepts(cut, id))
 		return held_records_put(&cut->counts, key, 0, record, cut->setup->err);
 
-	int result = held_records_release(&cut->counts, key, cut->copier);
+	int result = held_records_release(&cut->counts, key, cut->next);
 
 	return result ? result : keep_sample(cut, record, id);
 }
@@ -131,8 +102,9 @@ static bool may_serve_trace(const struct event_attr *attr)
 						       !strcmp(attr->name, "sched:sched_switch"));
 }
 
-static int cut_sample(struct cut *cut, const struct ptd_record *record)
+static int cut_sample(void *ctx, const struct ptd_record *record)
 {
+	struct cut *cut = ctx;
 	struct event_setup *setup = cut->setup;
 	const struct event_attr *attr = record->attr;
 	struct sample_id id = sample_subject(record);
@@ -153,53 +125,103 @@ static int cut_sample(struct cut *cut, const struct ptd_record *record)
 	return keep_sample(cut, record, &id);
 }
 
-/* An AUX or AUX_OUTPUT_HW_ID record. They share a ring buffer, so a queue's come in time order. */
-static int cut_queue_record(struct cut *cut, const struct ptd_record *record)
+/* AUX and AUX_OUTPUT_HW_ID records share a ring buffer, so those of a queue come in time order. */
+static int release_hw_ids(struct cut *cut, const struct queue_cut *queue, u64 time)
 {
-	const struct queue_cut *queue = trace_cut_of(&cut->trace, record);
-	bool is_hw_id = record->type == PTD_RECORD_AUX_OUTPUT_HW_ID;
+	return time < queue->since
+		       ? 0
+		       : held_records_release(&cut->hw_ids, (uintptr_t)queue, cut->next);
+}
+
+static int cut_hw_id(void *ctx, const struct ptd_record *record)
+{
+	struct cut *cut = ctx;
+	const struct queue_cut *queue = kept_queue(cut, record);
 	u64 time = record_time(record);
 
 	if (!queue)
-		return 0;
-	if (is_hw_id && time < queue->since)
+		return pass_if(cut, !cut->cuts_trace, record);
+	if (time < queue->since)
 		return held_records_put(&cut->hw_ids, (uintptr_t)queue,
 					record_get(record, hw_id, hw_id), record, cut->setup->err);
 
-	int result = time < queue->since
-			     ? 0
-			     : held_records_release(&cut->hw_ids, (uintptr_t)queue, cut->copier);
+	int result = release_hw_ids(cut, queue, time);
 
-	if (result)
-		return result;
-	return is_hw_id ? copy_if(cut, time <= queue->until, record)
-			: trace_cut_aux(&cut->trace, record, cut->copier);
+	return result ? result : pass_if(cut, time <= queue->until, record);
 }
 
-static int cut_trace_record(struct cut *cut, const struct ptd_record *record)
+static int cut_aux(void *ctx, const struct ptd_record *record)
 {
-	if (!cut->cuts_trace)
-		return copier_record(cut->copier, record);
-	if (record->type == PTD_RECORD_AUXTRACE)
-		return trace_cut_auxtrace(&cut->trace, record, cut->copier);
-	if (record->type != PTD_RECORD_ITRACE_START)
-		return cut_queue_record(cut, record);
+	struct cut *cut = ctx;
+	const struct queue_cut *queue = kept_queue(cut, record);
 
-	const struct queue_cut *queue = trace_cut_of(&cut->trace, record);
+	if (!queue)
+		return pass_if(cut, !cut->cuts_trace, record);
 
-	return copy_if(cut, queue && record_time(record) <= queue->until, record);
+	int result = release_hw_ids(cut, queue, record_time(record));
+
+	return result ? result : trace_cut_aux(&cut->trace, record, cut->next);
+}
+
+static int cut_auxtrace(void *ctx, const struct ptd_record *record)
+{
+	struct cut *cut = ctx;
+
+	return cut->cuts_trace ? trace_cut_auxtrace(&cut->trace, record, cut->next, cut->copier)
+			       : tool_pass(cut->next, record);
+}
+
+static int cut_itrace_start(void *ctx, const struct ptd_record *record)
+{
+	struct cut *cut = ctx;
+	const struct queue_cut *queue = kept_queue(cut, record);
+
+	return pass_if(cut, queue ? record_time(record) <= queue->until : !cut->cuts_trace, record);
+}
+
+static int cut_by_time_and_place(void *cut, const struct ptd_record *record)
+{
+	struct sample_id id = record_sample_id(record);
+
+	return pass_if(cut, accepts(cut, &id), record);
+}
+
+static int cut_switch(void *cut, const struct ptd_record *record)
+{
+	return serves_trace(cut, record) ? pass_if(cut, true, record)
+					 : cut_by_time_and_place(cut, record);
+}
+
+/* What was lost may have been any thread's. */
+static int cut_loss(void *ctx, const struct ptd_record *record)
+{
+	struct cut *cut = ctx;
+	struct sample_id id = record_sample_id(record);
+
+	return pass_if(cut, accepts_moment(&cut->setup->filter, &id), record);
+}
+
+static int cut_deferred_callchain(void *ctx, const struct ptd_record *record)
+{
+	struct cut *cut = ctx;
+
+	return pass_if(cut, idmap_remove(&cut->unresolved, (u32)record_sample_id(record).tid),
+		       record);
 }
 
 /* Names, mappings and whatever else may bear on all that comes after it. */
-static int cut_side_band(struct cut *cut, const struct ptd_record *record)
+static int cut_side_band(void *ctx, const struct ptd_record *record)
 {
+	struct cut *cut = ctx;
 	struct event_setup *setup = cut->setup;
 	u64 time = record_time(record);
 	int result = 0;
 
+	if (record->malformed)
+		return 0;
 	if (setup->filter.comms.names.count && !setup->trace && machine_follows(record->type))
 		result = machine_apply(&setup->machine, record, 0, setup->err);
-	return result ? result : copy_if(cut, time <= cut->horizon || time == UINT64_MAX, record);
+	return result ? result : pass_if(cut, time <= cut->horizon || time == UINT64_MAX, record);
 }
 
 int cut_end_round(struct cut *cut)
@@ -217,38 +239,66 @@ int cut_end_round(struct cut *cut)
 	return result;
 }
 
-int cut_record(struct cut *cut, const struct ptd_record *record)
+static int cut_round(void *ctx, const struct ptd_record *record UNUSED)
 {
-	if (record->malformed)
-		return 0;
-	if (record->type == PTD_RECORD_SAMPLE)
-		return cut_sample(cut, record);
+	struct cut *cut = ctx;
 
-	struct sample_id id = record_sample_id(record);
+	return cut->setup->recording->files.count > 1 ? 0 : cut_end_round(cut);
+}
 
-	switch (record->type) {
-	case PTD_RECORD_AUX:
-	case PTD_RECORD_ITRACE_START:
-	case PTD_RECORD_AUX_OUTPUT_HW_ID:
-	case PTD_RECORD_AUXTRACE:
-		return cut_trace_record(cut, record);
-	case PTD_RECORD_SWITCH:
-	case PTD_RECORD_SWITCH_CPU_WIDE:
-		return copy_if(cut, serves_trace(cut, record) || accepts(cut, &id), record);
-	case PTD_RECORD_READ:
-	case PTD_RECORD_THROTTLE:
-	case PTD_RECORD_UNTHROTTLE:
-		return copy_if(cut, accepts(cut, &id), record);
-	case PTD_RECORD_LOST:
-	case PTD_RECORD_LOST_SAMPLES: /* they may have been any thread's */
-		return copy_if(cut, accepts_moment(&cut->setup->filter, &id), record);
-	case PTD_RECORD_CALLCHAIN_DEFERRED:
-		return copy_if(cut, idmap_remove(&cut->unresolved, (u32)id.tid), record);
-	case PTD_RECORD_FINISHED_ROUND:
-		return cut->setup->recording->files.count > 1 ? 0 : cut_end_round(cut);
-	default:
-		return cut_side_band(cut, record);
-	}
+static const struct ptd_tool cut_tool = {
+	.sample = cut_sample,
+	.callchain_deferred = cut_deferred_callchain,
+	.aux = cut_aux,
+	.aux_output_hw_id = cut_hw_id,
+	.itrace_start = cut_itrace_start,
+	.auxtrace = cut_auxtrace,
+	.context_switch = cut_switch,
+	.switch_cpu_wide = cut_switch,
+	.read = cut_by_time_and_place,
+	.throttle = cut_by_time_and_place,
+	.unthrottle = cut_by_time_and_place,
+	.lost = cut_loss,
+	.lost_samples = cut_loss,
+	.finished_round = cut_round,
+	.other = cut_side_band,
+};
+
+int cut_open(struct cut *cut, struct event_setup *setup, struct copier *copier,
+	     const struct bound_tool *next, bool cuts_trace)
+{
+	const struct recording *recording = setup->recording;
+	const struct filter *filter = &setup->filter;
+
+	*cut = (struct cut){
+		.setup = setup,
+		.copier = copier,
+		.next = next,
+		.needs_time_order = filter->comms.names.count && !setup->trace,
+		.cuts_trace = cuts_trace && setup->trace,
+		.keeps_trace = trace_type(recording) && !setup->trace,
+	};
+	tool_bind(&cut->tool, &cut_tool, cut);
+	vec_for_each(attr, &recording->attrs)
+		cut->needs_time_order |= ((*attr)->wire.flags & ATTR_DEFER_CALLCHAIN) != 0;
+	/* If only samples have times, the file's order is all that ties them to their names. */
+	if (recording->attrs.count && !recording->attrs.items[0]->tail.time)
+		cut->needs_time_order = false;
+
+	int result = cut->cuts_trace ? trace_cut_plan(&cut->trace, setup) : 0;
+
+	cut->horizon = filter->by_time && !cut->keeps_trace
+			       ? MAX(filter->window.last, cut->trace.until)
+			       : UINT64_MAX;
+	return result;
+}
+
+void cut_close(struct cut *cut)
+{
+	trace_cut_free(&cut->trace);
+	held_records_free(&cut->counts);
+	held_records_free(&cut->hw_ids);
+	idmap_free(&cut->unresolved);
 }
 
 int cut_finish(struct cut *cut)
@@ -257,6 +307,6 @@ int cut_finish(struct cut *cut)
 
 	for (size_t i = 0; cut->cuts_trace && i < cut->setup->trace->queues.count && !result; i++)
 		result = held_records_release(&cut->hw_ids, (uintptr_t)&cut->trace.queues[i],
-					      cut->copier);
+					      cut->next);
 	return result;
 }

@@ -138,6 +138,15 @@ static int take_event(struct description *d, const struct event_attr *attr)
 		note(d, "the attr of %s has members of unknown layout, which cannot be swapped",
 		     event.name);
 
+	if (d->edit_attr) {
+		struct wire_attr edited = attr->wire;
+
+		d->edit_attr(&edited);
+		attr_encode((u8 *)bytes.data, MIN(bytes.size, sizeof(edited)), &edited,
+			    d->header->swap);
+		d->names_are_due = true;
+	}
+
 	int result = adapt_counter(d, &attr->wire, (u8 *)bytes.data);
 
 	if (!result)

@@ -16,6 +16,7 @@ struct description {
 	struct error *err;
 	struct probe_set *probes; /* to embed, with those that are there already; or NULL */
 	u64 left_out;		  /* a bit for each feature that is not to be carried */
+	void (*edit_attr)(struct wire_attr *attr); /* or NULL */
 	bool is_pipe;
 	bool is_verbatim; /* features are carried even if they are malformed */
 
@@ -43,13 +44,19 @@ int description_add_format(struct description *d, const char *system, struct spa
 /* Keeps a BUILD_ID record, which is in the copy's byte order, for the feature. */
 void description_add_build_id(struct description *d, struct span record);
 
-static inline void description_note_sample(struct description *d, u64 time)
+/* Both ends are zero until a sample has a time. */
+static inline void widen_sample_times(u64 *first, u64 *last, u64 time)
 {
 	if (!time_is_real(time))
 		return;
-	if (!d->first_sample || time < d->first_sample)
-		d->first_sample = time;
-	d->last_sample = MAX(d->last_sample, time);
+	if (!*first || time < *first)
+		*first = time;
+	*last = MAX(*last, time);
+}
+
+static inline void description_note_sample(struct description *d, u64 time)
+{
+	widen_sample_times(&d->first_sample, &d->last_sample, time);
 }
 
 /* Brings the header up to date with the calls above. */

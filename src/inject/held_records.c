@@ -47,13 +47,13 @@ static void free_list(struct held_record *held)
 	}
 }
 
-int held_records_release(struct held_records *records, u64 group, struct copier *copier)
+int held_records_release(struct held_records *records, u64 group, const struct bound_tool *next)
 {
 	struct held_record *first = idmap_remove(&records->groups, group);
 	int result = 0;
 
 	for (const struct held_record *held = first; held && !result; held = held->next)
-		result = copier_record(copier, &held->record);
+		result = tool_pass(next, &held->record);
 	free_list(first);
 	return result;
 }

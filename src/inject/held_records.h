@@ -3,7 +3,9 @@
 #ifndef PTD_INJECT_HELD_RECORDS_H
 #define PTD_INJECT_HELD_RECORDS_H
 
-#include "inject/copier.h"
+#include "base/error.h"
+#include "base/idmap.h"
+#include "session/tool.h"
 
 /* A zeroed set is empty. */
 struct held_records {
@@ -14,8 +16,8 @@ struct held_records {
 int held_records_put(struct held_records *records, u64 group, u64 role,
 		     const struct ptd_record *record, struct error *err);
 
-/* Copies the records of a group, and forgets them. */
-int held_records_release(struct held_records *records, u64 group, struct copier *copier);
+/* Passes on the records of a group, and forgets them. */
+int held_records_release(struct held_records *records, u64 group, const struct bound_tool *next);
 
 static inline bool held_records_is_empty(const struct held_records *records)
 {

@@ -1,34 +1,56 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Records go through a chain of tools, each of which is there only if it has work:
+ *
+ *	the loop, or synthesis -> cut -> copier -> writer
+ */
 #include "inject/inject.h"
 
-#include "inject/cut.h"
+#include "base/pool.h"
 #include "inject/synthesis.h"
 #include "session/loop.h"
 #include "session/session.h"
 
 #define note(recording, ...) notify(&(recording)->damage.notifier, PTD_NOTICE_INFO, __VA_ARGS__)
 
-/* The context of the tools. */
 struct injection {
-	struct ptd_session *session;
 	const struct inject_options *options;
-	struct destination *destination;
+	struct recording *recording;
+	struct error *err;
+	bool decodes, cuts;
+
 	struct probe_set probes;
+	struct event_request request;
+	struct event_setup setup; /* open if it `cuts` */
 	struct copier copier;
 	struct cut cut;
+	const struct bound_tool *first; /* of the chain */
 };
 
-static int repipe(void *ctx, const struct ptd_record *record)
+static int pass_record(void *ctx, const struct ptd_record *record)
 {
-	struct copier *copier = &((struct injection *)ctx)->copier;
-	int result = copier_record(copier, record);
+	struct injection *injection = ctx;
+	int result = tool_pass(injection->first, record);
 
-	if (result || !copier_takes_runs(copier))
+	if (result || injection->first != &injection->copier.tool)
 		return result;
-	return writer_bytes(&copier->writer, records_take_run(record));
+	return copier_take_run(&injection->copier, record);
 }
 
-static int repipe_trailer(void *ctx, const struct ptd_record *record)
+/* In a seekable input, the data after a record goes from file to file. */
+static int pass_with_data(void *ctx, const struct ptd_record *record)
+{
+	struct injection *injection = ctx;
+	int result = tool_pass(injection->first, record);
+
+	if (result || recording_is_streamed(injection->recording) ||
+	    (injection->cut.cuts_trace && record->type == PTD_RECORD_AUXTRACE))
+		return result;
+	return copier_trailer_from_file(&injection->copier, record, record->offset + record->size,
+					record->trailer_size);
+}
+
+static int pass_trailer(void *ctx, const struct ptd_record *record)
 {
 	struct span piece;
 
@@ -36,127 +58,24 @@ static int repipe_trailer(void *ctx, const struct ptd_record *record)
 	return copier_trailer(&((struct injection *)ctx)->copier, record, piece);
 }
 
-static int repipe_if_needed(void *ctx, const struct ptd_record *record)
-{
-	return cut_record(&((struct injection *)ctx)->cut, record);
-}
-
 static int flush(void *ctx)
 {
 	return writer_flush(&((struct injection *)ctx)->copier.writer);
 }
 
-static const struct ptd_tool repipe_tool = {
-	.size = sizeof(repipe_tool),
-	.other = repipe,
-	.trailing_data = repipe_trailer,
-	.idle = flush,
-};
-
-static int run_tool(struct injection *injection, const struct ptd_tool *tool)
+static int pass_all_records(struct injection *injection)
 {
+	const struct ptd_tool tool = {
+		.order = injection->cut.needs_time_order ? PTD_ORDER_TIME : PTD_ORDER_FILE,
+		.auxtrace = pass_with_data,
+		.tracing_data = pass_with_data,
+		.other = pass_record,
+		.trailing_data = recording_is_streamed(injection->recording) ? pass_trailer : NULL,
+		.idle = flush,
+	};
 	int result = copier_start(&injection->copier);
 
-	if (!result)
-		result = ptd_session_run(injection->session, tool, injection);
-	return result == PTD_E_DAMAGED ? 0 : result;
-}
-
-static int load_probes(struct injection *injection, struct copier_options *copying)
-{
-	const char *path = injection->options->events.probes;
-	int result =
-		path ? probe_set_load(&injection->probes, path, &injection->session->error) : 0;
-
-	if (injection->probes.probes.count)
-		copying->probes = &injection->probes;
-	else if (path && !result)
-		note(&injection->session->recording, "%s holds no probe definitions", path);
-	return result;
-}
-
-static int open_copier(struct injection *injection, struct copier_options *copying)
-{
-	copying->format = injection->options->format;
-	return copier_open(&injection->copier, &injection->session->recording,
-			   injection->destination, copying, &injection->session->error);
-}
-
-static int copy_whole(struct injection *injection)
-{
-	struct copier_options copying = { .copies_all = true };
-	int result = load_probes(injection, &copying);
-
-	if (!result)
-		result = open_copier(injection, &copying);
-	return result ? result : run_tool(injection, &repipe_tool);
-}
-
-static int run_cut(struct injection *injection, struct event_setup *setup)
-{
-	struct cut *cut = &injection->cut;
-	struct ptd_tool tool = repipe_tool;
-	int result = cut_open(cut, setup, &injection->copier, true);
-
-	tool.other = repipe_if_needed;
-	tool.order = cut->needs_time_order ? PTD_ORDER_TIME : PTD_ORDER_FILE;
-	if (cut->cuts_trace)
-		tool.trailing_data = NULL;
-	if (!result)
-		result = run_tool(injection, &tool);
-	if (!result)
-		result = cut_finish(cut);
-	cut_close(cut);
-	return result;
-}
-
-static int copy_part(struct injection *injection)
-{
-	const struct event_request *given = &injection->options->events;
-	const struct event_request request = { .filter = given->filter,
-					       .jobs = given->jobs,
-					       .words = true };
-	struct copier_options copying = { .features_left_out = BIT(FEATURE_SAMPLE_TIME) };
-	struct event_setup setup;
-	int result = load_probes(injection, &copying);
-
-	if (result)
-		return result;
-	result = event_setup_open(&setup, &injection->session->recording, &request,
-				  &injection->session->error);
-	if (!result)
-		result = open_copier(injection, &copying);
-	if (!result)
-		result = run_cut(injection, &setup);
-	event_setup_close(&setup);
-	return result;
-}
-
-static int copy_decoded(struct injection *injection)
-{
-	const struct inject_options *options = injection->options;
-	struct recording *recording = &injection->session->recording;
-	struct event_request request = options->events;
-	struct copier_options copying = {
-		.features_left_out = BIT(FEATURE_SAMPLE_TIME) | BIT(FEATURE_AUXTRACE),
-	};
-	struct event_setup setup;
-
-	request.trace_only = true;
-
-	int result = event_setup_open(&setup, recording, &request, &injection->session->error);
-
-	if (!result && !setup.trace)
-		result = error_fail(setup.err, PTD_E_FORMAT, "%s has no Intel PT trace to decode",
-				    recording->name);
-	if (!result)
-		result = open_copier(injection, &copying);
-	if (!result)
-		result = synthesis_run(&setup, &injection->copier, options->strips);
-	if (!result && options->summarize)
-		options->summarize(&setup);
-	event_setup_close(&setup);
-	return result;
+	return result ? result : tool_run(injection->recording, &tool, injection, injection->err);
 }
 
 static bool is_restricted(const struct filter_spec *spec)
@@ -165,32 +84,98 @@ static bool is_restricted(const struct filter_spec *spec)
 	       spec->time || spec->slice;
 }
 
-static int copy(struct injection *injection)
+/* Decides whether to decode and to cut, and finds out what that needs to know. */
+static int open_setup(struct injection *injection)
 {
-	const struct event_request *events = &injection->options->events;
-	struct recording *recording = &injection->session->recording;
+	const struct event_request *given = &injection->options->events;
+	struct recording *recording = injection->recording;
+	int result = given->itrace ? recording_read_prelude(recording, injection->err) : 0;
 
-	if (events->itrace) {
-		int result = recording_read_prelude(recording, &injection->session->error);
-
-		if (result || trace_type(recording))
-			return result ? result : copy_decoded(injection);
+	if (result)
+		return result;
+	if (given->itrace && !trace_type(recording))
 		note(recording, "%s has no trace, so there is none to replace", recording->name);
+	injection->decodes = given->itrace && trace_type(recording);
+	injection->cuts = injection->decodes || is_restricted(&given->filter);
+	if (!injection->cuts)
+		return 0;
+	injection->request = injection->decodes ? *given
+						: (struct event_request){ .filter = given->filter,
+									  .jobs = given->jobs,
+									  .words = true };
+	injection->request.trace_only = injection->decodes;
+	result =
+		event_setup_open(&injection->setup, recording, &injection->request, injection->err);
+	if (!result && injection->decodes && !injection->setup.trace)
+		return error_fail(injection->err, PTD_E_FORMAT,
+				  "%s has no Intel PT trace to decode", recording->name);
+	return result;
+}
+
+static int load_probes(struct injection *injection)
+{
+	const char *path = injection->decodes ? NULL : injection->options->events.probes;
+	int result = path ? probe_set_load(&injection->probes, path, injection->err) : 0;
+
+	if (path && !result && !injection->probes.probes.count)
+		note(injection->recording, "%s holds no probe definitions", path);
+	return result;
+}
+
+/* From its end to its start, each tool passing to the one that was `first` until then. */
+static int open_chain(struct injection *injection, struct destination *destination)
+{
+	const struct copier_options copying = {
+		.format = injection->options->format,
+		.probes = injection->probes.probes.count ? &injection->probes : NULL,
+		.copies_all = !injection->cuts,
+		.features_left_out = (injection->cuts ? BIT(FEATURE_SAMPLE_TIME) : 0) |
+				     (injection->decodes ? BIT(FEATURE_AUXTRACE) : 0),
+		.workers = worker_count(injection->options->events.jobs),
+	};
+	int result = copier_open(&injection->copier, injection->recording, destination, &copying,
+				 injection->err);
+
+	injection->first = &injection->copier.tool;
+	if (!result && injection->cuts) {
+		result = cut_open(&injection->cut, &injection->setup, &injection->copier,
+				  injection->first, !injection->decodes);
+		injection->first = &injection->cut.tool;
 	}
-	return is_restricted(&events->filter) ? copy_part(injection) : copy_whole(injection);
+	return result;
+}
+
+static int run_chain(struct injection *injection)
+{
+	const struct inject_options *options = injection->options;
+	int result = injection->decodes ? synthesis_run(&injection->cut, options->strips)
+					: pass_all_records(injection);
+
+	if (!result && injection->decodes && options->summarize)
+		options->summarize(&injection->setup);
+	if (!result)
+		result = cut_finish(&injection->cut);
+	return result ? result : copier_finish(&injection->copier);
 }
 
 int inject_run(struct ptd_session *session, const struct inject_options *options,
 	       struct destination *destination)
 {
-	struct injection injection = { .session = session,
-				       .options = options,
-				       .destination = destination };
-	int result = copy(&injection);
+	struct injection injection = { .options = options,
+				       .recording = &session->recording,
+				       .err = &session->error };
+	int result = open_setup(&injection);
 
 	if (!result)
-		result = copier_finish(&injection.copier);
+		result = load_probes(&injection);
+	if (!result)
+		result = open_chain(&injection, destination);
+	if (!result)
+		result = run_chain(&injection);
+	cut_close(&injection.cut);
 	copier_close(&injection.copier);
+	if (injection.cuts)
+		event_setup_close(&injection.setup);
 	probe_set_free(&injection.probes);
 	return result;
 }

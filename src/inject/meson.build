@@ -1,13 +1,2 @@
-library_sources += files(
-  'copier.c',
-  'cut.c',
-  'description.c',
-  'held_records.c',
-  'inject.c',
-  'keep_range.c',
-  'public_writer.c',
-  'swapper.c',
-  'synth_events.c',
-  'synthesis.c',
-  'trace_cut.c',
-)
+library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
+  check: false).stdout().split())

@@ -76,7 +76,8 @@ int ptd_writer_copy(void *writer, const struct ptd_record *record)
 	struct span piece;
 
 	piece.data = ptd_record_trailing_data(record, &piece.size);
-	return piece.size ? copier_trailer(copier, record, piece) : copier_record(copier, record);
+	return piece.size ? copier_trailer(copier, record, piece)
+			  : tool_pass(&copier->tool, record);
 }
 
 static bool may_be_added(const struct ptd_record *record)
@@ -109,7 +110,7 @@ int ptd_writer_add(struct ptd_writer *writer, const void *record, size_t size)
 		return error_fail(copier->err, PTD_E_ARGUMENT,
 				  "a record of type %u and %zu bytes cannot be added", view.type,
 				  size);
-	return copier_record(copier, &view);
+	return tool_pass(&copier->tool, &view);
 }
 
 int ptd_writer_flush(void *writer)

@@ -11,6 +11,9 @@
 
 #define ATTR_SIZE_MADE 128
 
+/* An event's key is an enum synth_kind, the address of its type, a hit's header word, or this. */
+#define PROBE_KEY(id) ((u64)(id) << 3 | 4)
+
 /* The parts of a sample that lie before its id, and those of a sample id that lie after it. */
 #define BEFORE_ID (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 #define AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)
@@ -20,8 +23,12 @@
 	 ATTR_EXCLUDE_GUEST | ATTR_SAMPLE_ID_ALL)
 
 /* All events of a recording must have their id in the same place. Zero if there is none. */
-static u64 common_sample_type(const struct aux_index *trace, const struct event_attr *model)
+static u64 common_sample_type(const struct aux_index *trace)
 {
+	const struct event_attr *model = trace->config.event;
+
+	if (!model)
+		return 0;
 	if (attr_samples(model, PERF_SAMPLE_IDENTIFIER))
 		return PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 		       (trace->config.timed ? PERF_SAMPLE_TIME : 0) |
@@ -31,58 +38,57 @@ static u64 common_sample_type(const struct aux_index *trace, const struct event_
 	return 0;
 }
 
-/* Without a `name`, the event gets the one that perf would give it. */
-static int add_event(struct synth_events *events, const struct wire_attr *particulars,
-		     const char *name, struct synth_event **added)
+static const char *keep_name(struct synth_events *events, const char *name)
 {
-	struct description *description = events->description;
-	const struct recording *recording = description->recording;
-	const struct event_attr *model = events->trace->config.event;
-	u64 sample_type = model ? common_sample_type(events->trace, model) : 0;
-
-	if (!sample_type || (!(sample_type & PERF_SAMPLE_IDENTIFIER) &&
-			     particulars->sample_type & BEFORE_ID & ~sample_type))
-		return error_fail(
-			description->err, PTD_E_FORMAT,
-			"%s: its events lack PERF_SAMPLE_IDENTIFIER, so others cannot be added to them",
-			recording->name);
-
-	struct synth_event *event = *added = arena_alloc(&events->arena, sizeof(*event));
-
-	if (!event)
-		return error_nomem(description->err);
-	event->attr.wire = *particulars;
-	event->attr.wire.size = ATTR_SIZE_MADE;
-	event->attr.wire.sample_period = MAX(particulars->sample_period, 1);
-	event->attr.wire.sample_type |= sample_type;
-	event->attr.wire.read_format = model->wire.read_format;
-	event->attr.wire.flags = model->wire.flags & ATTR_FLAGS_INHERITED;
-	sample_layout_compile(&event->attr);
-
-	event->id = events->last_id ? events->last_id + 1 : FIRST_ID;
-	while (recording_find_id(recording, event->id))
-		event->id++;
-	events->last_id = event->id;
-
-	struct buf usual = { 0 };
-
-	if (!name)
-		attr_default_name(&event->attr.wire, &usual);
-
-	int result = description_add_event(description, &event->attr.wire, event->id,
-					   name ? name : buf_string(&usual));
-
-	buf_free(&usual);
-	return result;
+	return arena_copy(&events->arena, name, strlen(name));
 }
 
-int synth_event_of_kind(struct synth_events *events, enum synth_kind kind,
-			const struct synth_event **event)
+/* `draft` has the name, the format and what is particular to the attr. */
+static struct synth_event *make_event(struct synth_events *events, u64 key,
+				      const struct synth_event *draft)
+{
+	const struct event_attr *model = events->trace->config.event;
+	struct synth_event *event = arena_alloc(&events->arena, sizeof(*event));
+
+	if (!event)
+		return NULL;
+
+	struct wire_attr *attr = &event->attr.wire;
+
+	*attr = draft->attr.wire;
+	attr->size = ATTR_SIZE_MADE;
+	attr->sample_period = MAX(attr->sample_period, 1);
+	attr->sample_type |= common_sample_type(events->trace);
+	attr->read_format = model ? model->wire.read_format : 0;
+	attr->flags = model ? model->wire.flags & ATTR_FLAGS_INHERITED : 0;
+	sample_layout_compile(&event->attr);
+	event->format = draft->format;
+	if (draft->name && !(event->name = keep_name(events, draft->name)))
+		return NULL;
+	return idmap_put(&events->by_key, key, event) ? event : NULL;
+}
+
+static struct synth_event *find_or_make(struct synth_finder *finder, u64 key,
+					const struct synth_event *draft)
+{
+	struct synth_events *events = finder->events;
+
+	pthread_mutex_lock(&events->lock);
+
+	struct synth_event *event = idmap_get(&events->by_key, key);
+
+	if (!event)
+		event = make_event(events, key, draft);
+	pthread_mutex_unlock(&events->lock);
+	return event && idmap_put(&finder->found, key, event) ? event : NULL;
+}
+
+struct synth_event *synth_event_of_kind(struct synth_finder *finder, enum synth_kind kind)
 {
 	static const struct {
 		const char *name;
 		struct wire_attr attr;
-	} kinds[SYNTH_KINDS] = {
+	} kinds[] = {
 		[SYNTH_KIND_BRANCHES] = { NULL,
 					  { .type = PERF_TYPE_HARDWARE,
 					    .config = PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
@@ -94,38 +100,32 @@ int synth_event_of_kind(struct synth_events *events, enum synth_kind kind,
 					   .sample_type = PERF_SAMPLE_RAW } },
 		[SYNTH_KIND_UNATTRIBUTED_PEBS] = { "unattributed-pebs", { .type = PERF_TYPE_RAW } },
 	};
-	struct synth_event *added = NULL;
-	int result = 0;
+	struct synth_event *event = idmap_get(&finder->found, kind);
 
-	if (!events->by_kind[kind]) {
-		result = add_event(events, &kinds[kind].attr, kinds[kind].name, &added);
-		events->by_kind[kind] = added;
-	}
-	*event = events->by_kind[kind];
-	return result;
+	if (likely(event))
+		return event;
+
+	const struct synth_event draft = { .attr.wire = kinds[kind].attr,
+					   .name = kinds[kind].name };
+
+	return find_or_make(finder, kind, &draft);
 }
 
-int synth_event_of_flow(struct synth_events *events, const struct sample_event *sample,
-			const struct synth_event **event)
+struct synth_event *synth_event_of_flow(struct synth_finder *finder,
+					const struct sample_event *sample)
 {
-	*event = idmap_get(&events->by_type, (uintptr_t)sample->type);
-	if (*event)
-		return 0;
+	struct synth_event *event = idmap_get(&finder->found, (uintptr_t)sample->type);
 
-	struct wire_attr attr = sample->type->attr->wire;
-	struct synth_event *added;
+	if (likely(event))
+		return event;
 
-	attr.sample_type = PERF_SAMPLE_PERIOD |
-			   (sample->parts & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK));
+	struct synth_event draft = { .attr.wire = sample->type->attr->wire,
+				     .name = sample->type->name };
 
-	int result = add_event(events, &attr, sample->type->name, &added);
-
-	if (result)
-		return result;
-	*event = added;
-	return idmap_put(&events->by_type, (uintptr_t)sample->type, added)
-		       ? 0
-		       : error_nomem(events->description->err);
+	draft.attr.wire.sample_type =
+		PERF_SAMPLE_PERIOD |
+		(sample->parts & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_BRANCH_STACK));
+	return find_or_make(finder, (uintptr_t)sample->type, &draft);
 }
 
 /* perf prints s8 and s16 as unsigned, and fails on %c. It prints an s32 and a string well. */
@@ -138,6 +138,57 @@ static struct ptw_arg printable(struct ptw_arg arg)
 		arg.bits = 16;
 	}
 	return arg;
+}
+
+static struct synth_event *find_probe(struct synth_finder *finder, u64 key,
+				      const struct probe *probe)
+{
+	struct synth_event draft = {
+		.attr.wire = { .type = PERF_TYPE_TRACEPOINT,
+			       .sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW },
+		.name = probe->full_name,
+		.format = *probe,
+	};
+
+	for (unsigned int i = 0; i < probe->arg_count; i++)
+		draft.format.args[i] = printable(probe->args[i]);
+	return find_or_make(finder, key, &draft);
+}
+
+struct synth_event *synth_event_of_probe(struct synth_finder *finder, const struct probe *probe)
+{
+	u64 key = PROBE_KEY(probe->id);
+	struct synth_event *event = idmap_get(&finder->found, key);
+
+	return event ? event : find_probe(finder, key, probe);
+}
+
+static struct synth_event *event_of_header(struct synth_finder *finder, u64 header)
+{
+	struct synth_event *event = idmap_get(&finder->found, header);
+
+	if (event)
+		return event;
+
+	const struct hit blank = { 0 };
+	const struct probe_event undefined = { .hit = &blank };
+	char name[32];
+	struct probe probe = { .id = PROBE_NO_ID,
+			       .group = "unknown",
+			       .full_name = name,
+			       .arg_count = header_arguments(header) };
+
+	snprintf(name, sizeof(name), "unknown:probe_%u", header_id(header));
+	for (unsigned int i = 0; i < probe.arg_count; i++)
+		probe.args[i] = (struct ptw_arg){ probe_argument(&undefined, i).name, PTD_FIELD_HEX,
+						  64, 0 };
+	return find_probe(finder, header, &probe);
+}
+
+struct synth_event *synth_event_of_hit(struct synth_finder *finder, const struct probe_event *hit)
+{
+	return hit->probe ? synth_event_of_probe(finder, hit->probe)
+			  : event_of_header(finder, hit->hit->words[0].payload);
 }
 
 static bool is_tracepoint_of_recording(const struct recording *recording, u64 id)
@@ -162,100 +213,74 @@ static int find_spare_tracepoint(struct synth_events *events, u32 *id)
 	return 0;
 }
 
-static int add_probe(struct synth_events *events, u64 key, const struct probe *probe,
-		     const struct synth_event **event)
+static int declare_format(struct synth_events *events, struct synth_event *event)
 {
 	struct description *description = events->description;
-	struct probe format = *probe;
-	struct synth_event *added;
+	struct probe format = event->format;
 	struct buf text = { 0 };
 	int result = 0;
 
-	for (unsigned int i = 0; i < probe->arg_count; i++)
-		format.args[i] = printable(probe->args[i]);
+	format.full_name = event->name;
+	format.name = event->name + strlen(format.group) + strlen(":");
 	if (format.id > UINT16_MAX || is_tracepoint_of_recording(description->recording, format.id))
 		result = find_spare_tracepoint(events, &format.id);
+	event->tracepoint = (u16)format.id;
 	ptw_format_print(&text, &format);
 	if (!result)
 		result = text.failed ? error_nomem(description->err)
-				     : description_add_format(description, probe->group,
+				     : description_add_format(description, format.group,
 							      buf_span(&text));
 	buf_free(&text);
-
-	const struct wire_attr attr = { .type = PERF_TYPE_TRACEPOINT,
-					.config = format.id,
-					.sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW };
-
-	if (!result)
-		result = add_event(events, &attr, probe->full_name, &added);
-	if (result)
-		return result;
-	added->arg_count = format.arg_count;
-	memcpy(added->args, format.args, sizeof(added->args));
-	*event = added;
-	return idmap_put(&events->by_probe, key, added) ? 0 : error_nomem(description->err);
+	return result;
 }
 
-int synth_event_of_probe(struct synth_events *events, const struct probe *probe,
-			 const struct synth_event **event)
+static int declare(struct synth_events *events, struct synth_event *event)
 {
-	*event = idmap_get(&events->by_probe, probe->id);
-	return *event ? 0 : add_probe(events, probe->id, probe, event);
+	struct description *description = events->description;
+	struct wire_attr attr = event->attr.wire;
+	u64 id = events->last_id ? events->last_id + 1 : FIRST_ID;
+	struct buf usual = { 0 };
+
+	while (recording_find_id(description->recording, id))
+		id++;
+	if (attr.type == PERF_TYPE_TRACEPOINT)
+		attr.config = event->tracepoint;
+	if (!event->name)
+		attr_default_name(&attr, &usual);
+
+	const char *name = event->name ? event->name : buf_string(&usual);
+	int result = usual.failed ? error_nomem(description->err)
+				  : description_add_event(description, &attr, id, name);
+
+	buf_free(&usual);
+	event->id = events->last_id = id;
+	return result;
 }
 
-static int event_of_header(struct synth_events *events, u64 header,
-			   const struct synth_event **event)
+int synth_event_declare(struct synth_events *events, struct synth_event *event)
 {
-	*event = idmap_get(&events->by_probe, header);
-	if (*event)
+	const struct description *description = events->description;
+	u64 common = common_sample_type(events->trace);
+
+	if (!event)
+		return error_nomem(description->err);
+	if (event->id)
 		return 0;
+	if (!common ||
+	    (!(common & PERF_SAMPLE_IDENTIFIER) && attr_samples(&event->attr, BEFORE_ID & ~common)))
+		return error_fail(
+			description->err, PTD_E_FORMAT,
+			"%s: its events lack PERF_SAMPLE_IDENTIFIER, so others cannot be added to them",
+			description->recording->name);
 
-	const struct hit blank = { 0 };
-	const struct probe_event undefined = { .hit = &blank };
-	char name[32];
-	struct probe probe = { .id = PROBE_NO_ID,
-			       .group = "unknown",
-			       .name = name + strlen("unknown:"),
-			       .full_name = name,
-			       .arg_count = header_arguments(header) };
+	int result =
+		event->attr.wire.type == PERF_TYPE_TRACEPOINT ? declare_format(events, event) : 0;
 
-	snprintf(name, sizeof(name), "unknown:probe_%u", header_id(header));
-	for (unsigned int i = 0; i < probe.arg_count; i++)
-		probe.args[i] = (struct ptw_arg){ probe_argument(&undefined, i).name, PTD_FIELD_HEX,
-						  64, 0 };
-	return add_probe(events, header, &probe, event);
-}
-
-int synth_event_of_hit(struct synth_events *events, const struct probe_event *hit,
-		       const struct synth_event **event)
-{
-	return hit->probe ? synth_event_of_probe(events, hit->probe, event)
-			  : event_of_header(events, hit->hit->words[0].payload, event);
-}
-
-size_t synth_event_payload(const struct synth_event *made, const struct ptd_event *hit, bool swap,
-			   u8 payload[PROBE_PAYLOAD_MAX])
-{
-	size_t size = 16;
-
-	store_u16(payload, (u16)made->attr.wire.config, swap);
-	store_u16(payload + 2, 0, swap); /* the flags and the preemption count */
-	store_u32(payload + 4, (u32)hit->tid, swap);
-	store_u64(payload + 8, hit->probe.hit->words[0].ip, swap);
-	for (unsigned int i = 0; i < made->arg_count; i++) {
-		const struct ptw_arg *arg = &made->args[i];
-
-		/* A string is its character and then a NUL, in either byte order. */
-		store_uint(payload + size, arg->bits / 8U, probe_argument(&hit->probe, i).value,
-			   arg->type == PTD_FIELD_STRING ? HOST_IS_BIG_ENDIAN : swap);
-		size += arg->bits / 8U;
-	}
-	return size;
+	return result ? result : declare(events, event);
 }
 
 void synth_events_free(struct synth_events *events)
 {
-	idmap_free(&events->by_probe);
-	idmap_free(&events->by_type);
+	idmap_free(&events->by_key);
 	arena_free(&events->arena);
 }

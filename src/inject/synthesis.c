@@ -1,328 +1,194 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "inject/synthesis.h"
 
-#include "data/ptwrite_sample.h"
-#include "data/sample_encode.h"
-#include "inject/cut.h"
-#include "inject/synth_events.h"
-#include "session/order.h"
+#include "inject/synth_records.h"
+#include "session/loop.h"
 
 /* perf holds two rounds in memory. */
 #define RECORDS_PER_ROUND 4096
 
-#define AUXTRACE_ERROR_ITRACE 1
-#define AUXTRACE_ERROR_WITH_TIME 1
-
 struct synthesis {
+	struct synth_encoding encoding;
+	struct synth_finder finder;
 	struct event_setup *setup;
-	struct copier *copier;
+	struct cut *cut;
+	struct writer *writer;
 	bool strips;
-	struct cut cut;
-	struct synth_events events;
-	struct buf record; /* the one being made */
+	struct buf shortened; /* a sample without its trace */
 
-	struct order order;
-	struct ptd_record next; /* of the recording, if `has_next` */
-	bool has_next;
-	bool at_end;
+	struct record_loop loop; /* over the recording's own records */
+	u64 through;		 /* it stops at the first with a later stamp than this */
+	u64 next_stamp;		 /* of that record; UINT64_MAX after the last */
 };
 
-/* AUX data is the last part of a sample, so it can be cut off. */
-static int copy_without_trace(struct synthesis *s, const struct ptd_record *record)
+static u64 records_in_round(const struct synthesis *s)
 {
-	struct sample sample;
-
-	if (!record->attr || !attr_samples(record->attr, PERF_SAMPLE_AUX) ||
-	    !sample_parse(record, &sample) || !sample.aux.size)
-		return cut_record(&s->cut, record);
-
-	const struct encoder e = { &s->record, record->swap };
-	struct ptd_record rest = *record;
-
-	s->record.size = 0;
-	buf_append(&s->record, record->bytes,
-		   (size_t)(sample.aux.data - record->bytes) - sizeof(u64));
-	encode_u64(&e, 0);
-	encode_record_end(&e, 0, record->type, record->misc);
-	if (s->record.failed)
-		return error_nomem(s->setup->err);
-	rest.bytes = (const u8 *)s->record.data;
-	rest.size = rest.body_end = (u16)s->record.size;
-	return cut_record(&s->cut, &rest);
-}
-
-static int copy_record(struct synthesis *s, const struct ptd_record *record)
-{
-	switch (record->type) {
-	case PTD_RECORD_AUX:
-	case PTD_RECORD_ITRACE_START:
-	case PTD_RECORD_AUX_OUTPUT_HW_ID:
-	case PTD_RECORD_AUXTRACE_INFO:
-	case PTD_RECORD_AUXTRACE:
-	case PTD_RECORD_FINISHED_ROUND:
-		return 0;
-	case PTD_RECORD_SWITCH:
-	case PTD_RECORD_SWITCH_CPU_WIDE:
-		return s->strips ? 0 : cut_record(&s->cut, record);
-	case PTD_RECORD_SAMPLE:
-		return s->strips || record->malformed ? 0 : copy_without_trace(s, record);
-	default:
-		return cut_record(&s->cut, record);
-	}
+	return s->writer->record_count - s->cut->last_round;
 }
 
 /* What is written is in time order, so a round can end anywhere. */
 static int end_long_round(struct synthesis *s)
 {
-	if (s->copier->writer.record_count - s->cut.last_round < RECORDS_PER_ROUND)
-		return 0;
-	return cut_end_round(&s->cut);
+	return records_in_round(s) < RECORDS_PER_ROUND ? 0 : cut_end_round(s->cut);
 }
 
-static int read_next(struct synthesis *s)
+static int stop_if_later(void *ctx, const struct ptd_record *record)
 {
-	int result = s->setup->trace->records_timed ? order_next(&s->order, &s->next)
-						    : reader_next(&s->order.reader, &s->next);
+	struct synthesis *s = ctx;
 
-	s->has_next = result > 0;
-	s->at_end = !result;
+	s->next_stamp = aux_stamp(s->setup->trace, record, records_read(record));
+	return s->next_stamp > s->through && s->next_stamp != UINT64_MAX ? record_put_back(record)
+									 : 0;
+}
+
+static int pass(void *ctx, const struct ptd_record *record)
+{
+	struct synthesis *s = ctx;
+	int result = tool_pass(&s->cut->tool, record);
+
+	return result ? result : end_long_round(s);
+}
+
+static int pass_unless_stripped(void *ctx, const struct ptd_record *record)
+{
+	return ((struct synthesis *)ctx)->strips ? 0 : pass(ctx, record);
+}
+
+/* AUX data is the last part of a sample, so it can be cut off. */
+static int pass_without_trace(void *ctx, const struct ptd_record *record)
+{
+	struct synthesis *s = ctx;
+	struct sample sample;
+
+	if (!record->attr || !attr_samples(record->attr, PERF_SAMPLE_AUX) ||
+	    !sample_parse(record, &sample) || !sample.aux.size)
+		return pass_unless_stripped(s, record);
+
+	const struct encoder e = { &s->shortened, record->swap };
+	struct ptd_record rest = *record;
+
+	s->shortened.size = 0;
+	buf_append(&s->shortened, record->bytes,
+		   (size_t)(sample.aux.data - record->bytes) - sizeof(u64));
+	encode_u64(&e, 0);
+	encode_record_end(&e, 0, record->type, record->misc);
+	if (s->shortened.failed)
+		return error_nomem(s->setup->err);
+	rest.bytes = (const u8 *)s->shortened.data;
+	rest.size = rest.body_end = (u16)s->shortened.size;
+	return pass_unless_stripped(s, &rest);
+}
+
+static const struct ptd_tool drop_trace_tool = {
+	.every = stop_if_later,
+	.sample = pass_without_trace,
+	.context_switch = pass_unless_stripped,
+	.switch_cpu_wide = pass_unless_stripped,
+	.aux = tool_drop,
+	.itrace_start = tool_drop,
+	.aux_output_hw_id = tool_drop,
+	.auxtrace_info = tool_drop,
+	.auxtrace = tool_drop,
+	.finished_round = tool_drop,
+	.other = pass,
+};
+
+static int pass_records_through(struct synthesis *s, u64 stamp)
+{
+	if (stamp < s->next_stamp || s->next_stamp == UINT64_MAX)
+		return 0;
+	s->through = stamp;
+
+	int result = record_loop_run(&s->loop);
+
+	if (!result)
+		s->next_stamp = UINT64_MAX;
 	return MIN(result, 0);
 }
 
-/* Copies the recording's records up to a stamp. */
-static int copy_through(struct synthesis *s, u64 stamp)
+static int pass_records_before(struct synthesis *s, const struct synth_mark *mark)
 {
+	u64 written = s->writer->record_count;
+	int result = pass_records_through(s, mark->stamp);
+
+	if (mark->is_timed || !s->setup->trace->records_timed || written == s->writer->record_count)
+		return result;
+	/* perf takes a sample with no time at once. Two rounds make it take the records first. */
+	for (int round = 0; round < 2 && !result; round++)
+		result = writer_end_round(s->writer);
+	return result;
+}
+
+/* How many of these go before the recording's next record, and fit in the round. At least one. */
+static size_t run_length(const struct synthesis *s, const struct synth_mark *marks, size_t count)
+{
+	size_t low = 1, high = count;
+
+	if (records_in_round(s) < RECORDS_PER_ROUND)
+		high = MIN(high, RECORDS_PER_ROUND - records_in_round(s));
+	else
+		high = 1;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (marks[middle].stamp < s->next_stamp)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static int write_batch(void *ctx, struct buf *out)
+{
+	struct synthesis *s = container_of(ctx, struct synthesis, encoding);
+	struct copier *copier = s->cut->copier;
+	const struct synth_batch *batch = synth_batch_in(out);
+	const struct synth_mark *marks = synth_marks_of(batch);
 	int result = 0;
 
-	while (!result && !s->at_end) {
-		if (!s->has_next) {
-			result = read_next(s);
-			continue;
-		}
+	description_note_sample(&copier->description, batch->first_time);
+	description_note_sample(&copier->description, batch->last_time);
+	for (size_t next = 0, count; next < batch->count && !result; next += count) {
+		size_t start = next ? marks[next - 1].end : 0;
+		u8 *records = (u8 *)out->data + start;
 
-		u64 next = aux_stamp(s->setup->trace, &s->next, s->order.reader.count);
-
-		if (next > stamp && next != UINT64_MAX)
-			break;
-		s->has_next = false;
-		result = copy_record(s, &s->next);
+		result = pass_records_before(s, &marks[next]);
+		count = batch->has_undeclared ? 1
+					      : run_length(s, &marks[next], batch->count - next);
+		if (!result && marks[next].undeclared)
+			result = synth_record_complete(&s->encoding, marks[next].undeclared,
+						       records);
+		if (!result)
+			result = copier_made_records(
+				copier,
+				(struct span){ records, marks[next + count - 1].end - start },
+				count);
 		if (!result)
 			result = end_long_round(s);
 	}
 	return result;
 }
 
-static struct encoder start_record(struct synthesis *s)
+static int declare(struct synthesis *s, struct synth_event *event)
 {
-	s->record.size = 0;
-	return (struct encoder){ &s->record, s->copier->writer.header.swap };
+	return synth_event_declare(s->finder.events, event);
 }
 
-static int write_record(struct synthesis *s)
-{
-	if (s->record.failed)
-		return error_nomem(s->setup->err);
-
-	int result = copier_made_record(s->copier, buf_span(&s->record));
-
-	return result ? result : end_long_round(s);
-}
-
-/* Readers look for the id of every sample where the first event has it. */
-static bool is_identifiable(const struct recording *recording, const struct event_attr *attr)
-{
-	const struct event_attr *first = recording->attrs.items[0];
-
-	return attr == first || (attr->sample.id && attr->sample.id == first->sample.id);
-}
-
-static int write_sample(struct synthesis *s, const struct event_attr *attr,
-			const struct sample *sample, u16 misc)
-{
-	const struct encoder e = start_record(s);
-
-	if (!is_identifiable(s->setup->recording, attr))
-		return error_fail(
-			s->setup->err, PTD_E_FORMAT,
-			"%s: its events do not keep their ids in one place, so samples cannot be added to them",
-			s->setup->recording->name);
-	if (!sample_encode(&e, attr, sample, misc))
-		return error_fail(s->setup->err, PTD_E_LIMIT, "a sample is too large for a record");
-	description_note_sample(&s->copier->description, sample->time);
-	return write_record(s);
-}
-
-/* `sample` has what is particular to the kind of event. */
-static int write_made_sample(struct synthesis *s, const struct synth_event *made,
-			     const struct ptd_event *event, struct sample *sample)
-{
-	sample->id = sample->stream_id = made->id;
-	sample->pid = event->pid;
-	sample->tid = event->tid;
-	sample->cpu = event->cpu;
-	sample->time = event->time;
-	sample->period = MAX(sample->period, 1);
-	return write_sample(s, &made->attr, sample,
-			    (sample->ip ? sample->ip : sample->addr) >> 63 ? PERF_RECORD_MISC_KERNEL
-									   : PERF_RECORD_MISC_USER);
-}
-
-static int write_pebs(struct synthesis *s, const struct ptd_event *event)
-{
-	struct sample sample = *event->sample.values;
-	const struct event_attr *attr = event->sample.type ? event->sample.type->attr : NULL;
-
-	/* If damage took an event's ids, a sample has no way to name it. */
-	if (attr && attr->ids.count) {
-		if (!sample.id)
-			sample.id = sample.stream_id = attr->ids.items[0];
-		return write_sample(s, attr, &sample, event->sample.misc);
-	}
-
-	const struct synth_event *made;
-	int result = synth_event_of_kind(&s->events, SYNTH_KIND_UNATTRIBUTED_PEBS, &made);
-
-	return result ? result : write_made_sample(s, made, event, &sample);
-}
-
-static int write_branch(struct synthesis *s, const struct ptd_event *event)
-{
-	struct sample sample = { .ip = event->branch.from, .addr = event->branch.to };
-	const struct synth_event *made;
-	int result = synth_event_of_kind(&s->events, SYNTH_KIND_BRANCHES, &made);
-
-	return result ? result : write_made_sample(s, made, event, &sample);
-}
-
-static int write_instruction(struct synthesis *s, const struct ptd_event *event)
-{
-	struct sample sample = *event->sample.values;
-	const struct synth_event *made;
-	int result = synth_event_of_flow(&s->events, &event->sample, &made);
-
-	return result ? result : write_made_sample(s, made, event, &sample);
-}
-
-static int write_hit(struct synthesis *s, const struct ptd_event *event)
-{
-	const struct hit_word *header = &event->probe.hit->words[0];
-	const struct synth_event *made;
-	int result = synth_event_of_hit(&s->events, &event->probe, &made);
-
-	if (result)
-		return result;
-
-	u8 payload[PROBE_PAYLOAD_MAX];
-	bool swap =
-		description_payloads_are_big_endian(&s->copier->description) != HOST_IS_BIG_ENDIAN;
-	struct sample sample = { .ip = header->ip,
-				 .raw = { payload,
-					  synth_event_payload(made, event, swap, payload) } };
-
-	return write_made_sample(s, made, event, &sample);
-}
-
-static int write_ptwrite(struct synthesis *s, const struct ptd_event *event)
-{
-	const struct hit_word *word = &event->ptwrite.word;
-	const struct synth_event *made;
-	u8 raw[PTWRITE_RAW_SIZE];
-	struct sample sample = { .ip = word->ip, .raw = { raw, sizeof(raw) } };
-	int result = synth_event_of_kind(&s->events, SYNTH_KIND_PTWRITE, &made);
-
-	ptwrite_raw_encode(raw, (struct ptwrite_raw){ word->has_ip, word->payload },
-			   s->copier->writer.header.swap);
-	return result ? result : write_made_sample(s, made, event, &sample);
-}
-
-static int write_error(struct synthesis *s, const struct ptd_event *event, enum trace_error code,
-		       u64 ip)
-{
-	const struct encoder e = start_record(s);
-	const char *text = trace_error_text(code);
-	size_t start = encode_record_start(&e);
-	u8 body[sizeof(struct wire_auxtrace_error)];
-
-	wire_store(body, e.swap, auxtrace_error, type, AUXTRACE_ERROR_ITRACE);
-	wire_store(body, e.swap, auxtrace_error, code, code);
-	wire_store(body, e.swap, auxtrace_error, cpu, (u32)event->cpu);
-	wire_store(body, e.swap, auxtrace_error, pid, (u32)event->pid);
-	wire_store(body, e.swap, auxtrace_error, tid, (u32)event->tid);
-	wire_store(body, e.swap, auxtrace_error, fmt, AUXTRACE_ERROR_WITH_TIME);
-	wire_store(body, e.swap, auxtrace_error, ip, ip);
-	buf_append(e.out, body, sizeof(body));
-	encode_u64(&e, event->time);
-	buf_append(e.out, text, strlen(text) + 1);
-	encode_padding(&e, start);
-	encode_record_end(&e, start, PTD_RECORD_AUXTRACE_ERROR, 0);
-	return write_record(s);
-}
-
-static int write_event(struct synthesis *s, const struct ptd_event *event)
-{
-	switch (event->kind) {
-	case PTD_EVENT_PEBS:
-		return write_pebs(s, event);
-	case PTD_EVENT_BRANCH:
-		return write_branch(s, event);
-	case PTD_EVENT_INSTRUCTION:
-		return write_instruction(s, event);
-	case PTD_EVENT_PROBE:
-		return write_hit(s, event);
-	case PTD_EVENT_PTWRITE:
-		return write_ptwrite(s, event);
-	case PTD_EVENT_ERROR:
-		return write_error(s, event, event->error.code, event->error.ip);
-	case PTD_EVENT_LOST:
-		if (event->lost.gap == GAP_NONE)
-			return 0;
-		return write_error(s, event,
-				   event->lost.gap == GAP_OVERFLOW ? TRACE_ERROR_OVERFLOW
-								   : TRACE_ERROR_LOST,
-				   event->lost.ip);
-	default:
-		return 0;
-	}
-}
-
-/* perf takes a sample with no time at once, so what came before it must be pushed through. */
-static int settle_records(struct synthesis *s)
-{
-	int result = writer_end_round(&s->copier->writer);
-
-	return result ? result : writer_end_round(&s->copier->writer);
-}
-
-static int take_event(void *ctx, const struct ptd_event *event, struct buf *out UNUSED)
+static int declare_hit(void *ctx, const struct ptd_event *event, struct buf *out UNUSED)
 {
 	struct synthesis *s = ctx;
-	u64 written = s->copier->writer.record_count;
 
-	/* Lost samples are among the recording's own records. */
-	if (event->kind == PTD_EVENT_LOST && event->lost.record)
-		return 0;
-
-	int result = copy_through(s, event->stamp);
-
-	if (!result && !event->timed && s->setup->trace->records_timed &&
-	    written != s->copier->writer.record_count)
-		result = settle_records(s);
-	return result ? result : write_event(s, event);
-}
-
-static int declare_hit(void *events, const struct ptd_event *event, struct buf *out UNUSED)
-{
-	const struct synth_event *made;
-
-	return event->kind == PTD_EVENT_PROBE ? synth_event_of_hit(events, &event->probe, &made)
-					      : 0;
+	return event->kind == PTD_EVENT_PROBE
+		       ? declare(s, synth_event_of_hit(&s->finder, &event->probe))
+		       : 0;
 }
 
 /* perf takes a pipe's formats only once, so hits with no definition must be found beforehand. */
 static int declare_every_hit(struct synthesis *s)
 {
 	struct event_request request = *s->setup->request;
-	const struct event_sink sink = { .ctx = &s->events, .event = declare_hit };
+	const struct event_sink sink = { .ctx = s, .event = declare_hit };
 	struct event_setup setup;
 
 	request.itrace = "w";
@@ -340,48 +206,74 @@ static int declare_events(struct synthesis *s)
 {
 	const struct event_setup *setup = s->setup;
 	const struct catalog *catalog = &setup->catalog;
-	const struct synth_event *made;
 	int result = setup->itrace.branches
-			     ? synth_event_of_kind(&s->events, SYNTH_KIND_BRANCHES, &made)
+			     ? declare(s, synth_event_of_kind(&s->finder, SYNTH_KIND_BRANCHES))
 			     : 0;
 
 	if (result || !setup->itrace.ptwrite || !setup->trace->config.ptwrite)
 		return result;
 	if (catalog->ptwrite_wanted)
-		result = synth_event_of_kind(&s->events, SYNTH_KIND_PTWRITE, &made);
+		result = declare(s, synth_event_of_kind(&s->finder, SYNTH_KIND_PTWRITE));
+	if (!setup->itrace.hits)
+		return result;
 	vec_for_each(probe, &catalog->probes.probes)
-		if (!result && setup->trace && setup->itrace.hits && (*probe)->arg_count &&
-		    (*probe)->id <= UINT16_MAX && catalog_wants_probe(catalog, *probe))
-			result = synth_event_of_probe(&s->events, *probe, &made);
-	if (!result && setup->trace && setup->itrace.hits && s->copier->writer.is_pipe)
-		result = declare_every_hit(s);
-	return result;
+		if (!result && (*probe)->arg_count && (*probe)->id <= UINT16_MAX &&
+		    catalog_wants_probe(catalog, *probe))
+			result = declare(s, synth_event_of_probe(&s->finder, *probe));
+	return result || !s->writer->is_pipe ? result : declare_every_hit(s);
 }
 
-int synthesis_run(struct event_setup *setup, struct copier *copier, bool strips)
+static int write_all_records(struct synthesis *s)
 {
-	struct synthesis s = {
-		.setup = setup,
-		.copier = copier,
-		.strips = strips,
-		.events = { .description = &copier->description, .trace = setup->trace },
-	};
-	const struct event_sink sink = { .ctx = &s, .event = take_event };
-	int result = order_open(&s.order, setup->recording, setup->err);
+	struct event_setup *setup = s->setup;
+	struct event_sink sink = synth_records_sink(&s->encoding);
 
-	if (!result)
-		result = cut_open(&s.cut, setup, copier, false);
+	sink.write = write_batch;
+
+	int result = pipeline_run(setup, &sink);
+
+	if (result == SYNTH_SCATTERED_IDS)
+		return error_fail(
+			setup->err, PTD_E_FORMAT,
+			"%s: its events do not keep their ids in one place, so samples cannot be added to them",
+			setup->recording->name);
+	if (result == SYNTH_TOO_LARGE)
+		return error_fail(setup->err, PTD_E_LIMIT, "a sample is too large for a record");
+	return result ? result : pass_records_through(s, UINT64_MAX);
+}
+
+int synthesis_run(struct cut *cut, bool strips)
+{
+	struct event_setup *setup = cut->setup;
+	struct copier *copier = cut->copier;
+	struct synth_events events = { .description = &copier->description,
+				       .trace = setup->trace,
+				       .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct synthesis s = {
+		.encoding = { &events, copier->writer.header.swap,
+			      description_payloads_are_big_endian(&copier->description) !=
+				      HOST_IS_BIG_ENDIAN },
+		.finder.events = &events,
+		.setup = setup,
+		.cut = cut,
+		.writer = &copier->writer,
+		.strips = strips,
+	};
+	struct ptd_tool tool = drop_trace_tool;
+
+	tool.order = setup->trace->records_timed ? PTD_ORDER_TIME : PTD_ORDER_FILE;
+
+	int result = record_loop_open(&s.loop, setup->recording, &tool, &s, setup->err);
+
 	if (!result)
 		result = declare_events(&s);
 	if (!result)
 		result = copier_start(copier);
 	if (!result)
-		result = pipeline_run(setup, &sink);
-	if (!result)
-		result = copy_through(&s, UINT64_MAX);
-	order_close(&s.order);
-	cut_close(&s.cut);
-	synth_events_free(&s.events);
-	buf_free(&s.record);
+		result = write_all_records(&s);
+	record_loop_close(&s.loop);
+	idmap_free(&s.finder.found);
+	synth_events_free(&events);
+	buf_free(&s.shortened);
 	return result;
 }

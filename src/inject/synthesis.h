@@ -3,13 +3,13 @@
 #ifndef PTD_INJECT_SYNTHESIS_H
 #define PTD_INJECT_SYNTHESIS_H
 
-#include "inject/copier.h"
-#include "pipeline/pipeline.h"
+#include "inject/cut.h"
 
 /*
- * Starts the copier and writes every record. The run is open, has a trace, and is `trace_only`.
- * `strips` leaves out the recording's own samples and context switches.
+ * Starts the cut's copier, passes the recording's records to the cut, and gives the copier the
+ * samples between them. The cut's setup has a trace, and is `trace_only`. `strips` leaves out the
+ * recording's own samples and context switches.
  */
-int synthesis_run(struct event_setup *setup, struct copier *copier, bool strips);
+int synthesis_run(struct cut *cut, bool strips);
 
 #endif

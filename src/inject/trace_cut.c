@@ -174,23 +174,8 @@ static u8 *edit(struct ptd_record *record, u8 bytes[EDITED_SIZE_MAX])
 	return bytes + RECORD_HEADER_SIZE;
 }
 
-static int copy_data(const struct aux_index *trace, const struct ptd_record *record,
-		     const struct piece_row *piece, struct copier *copier)
-{
-	u8 data[64 * KIB];
-	int result = 0;
-
-	for (u64 done = 0, step; done < piece->size && !result; done += step) {
-		step = MIN(piece->size - done, sizeof(data));
-		result = piece_read(trace, piece, done, data, step, copier->err);
-		if (!result)
-			result = copier_trailer(copier, record, (struct span){ data, step });
-	}
-	return result;
-}
-
 int trace_cut_auxtrace(const struct trace_cut *cut, const struct ptd_record *record,
-		       struct copier *copier)
+		       const struct bound_tool *next, struct copier *copier)
 {
 	static const u8 padding[sizeof(u64)];
 	const struct queue_cut *queue = trace_cut_of(cut, record);
@@ -208,28 +193,25 @@ int trace_cut_auxtrace(const struct trace_cut *cut, const struct ptd_record *rec
 
 	/* What is left of a buffer that the file ends in may not end with a packet. */
 	bool may_pad = to < end || record->trailer_size == record_get(record, auxtrace, size);
-	const struct piece_row piece = { .size = to - from,
-					 .file_offset = from,
-					 .file = record->file };
+	u64 size = to - from;
 	struct ptd_record part = *record;
 	u8 bytes[EDITED_SIZE_MAX];
 
 	wire_store(edit(&part, bytes), record->swap, auxtrace, offset,
 		   record_get(record, auxtrace, offset) + from - start);
-	part.trailer_size = may_pad ? align_up(piece.size, sizeof(u64)) : piece.size;
+	part.trailer_size = may_pad ? align_up(size, sizeof(u64)) : size;
 
-	int result = copier_record(copier, &part);
+	int result = tool_pass(next, &part);
 
 	if (!result)
-		result = copy_data(cut->trace, &part, &piece, copier);
-	if (result || part.trailer_size == piece.size)
+		result = copier_trailer_from_file(copier, &part, from, size);
+	if (result || part.trailer_size == size)
 		return result;
-	return copier_trailer(copier, &part,
-			      (struct span){ padding, part.trailer_size - piece.size });
+	return copier_trailer(copier, &part, (struct span){ padding, part.trailer_size - size });
 }
 
 int trace_cut_aux(const struct trace_cut *cut, const struct ptd_record *record,
-		  struct copier *copier)
+		  const struct bound_tool *next)
 {
 	const struct queue_cut *queue = trace_cut_of(cut, record);
 	u64 start = record_get(record, aux, aux_offset), flags = record_get(record, aux, flags);
@@ -240,8 +222,7 @@ int trace_cut_aux(const struct trace_cut *cut, const struct ptd_record *record,
 	/* Only in a full trace do the offsets of these records count the stream. */
 	if (cut->trace->config.snapshot || cut->trace->config.in_samples ||
 	    record->size > EDITED_SIZE_MAX)
-		return time >= queue->since && time <= queue->until ? copier_record(copier, record)
-								    : 0;
+		return time >= queue->since && time <= queue->until ? tool_pass(next, record) : 0;
 
 	u64 from = MAX(start, queue->begin.aux_offset), to = MIN(end, queue->end.aux_offset);
 
@@ -255,5 +236,5 @@ int trace_cut_aux(const struct trace_cut *cut, const struct ptd_record *record,
 	wire_store(body, record->swap, aux, aux_size, to - from);
 	if (to < end)
 		wire_store(body, record->swap, aux, flags, flags & ~(u64)PERF_AUX_FLAG_TRUNCATED);
-	return copier_record(copier, &part);
+	return tool_pass(next, &part);
 }

@@ -38,10 +38,10 @@ void trace_cut_free(struct trace_cut *cut);
 /* What is kept of the queue that a record is about. NULL if that is nothing. */
 const struct queue_cut *trace_cut_of(const struct trace_cut *cut, const struct ptd_record *record);
 
-/* Each copies as much of such a record as is kept. The first also reads and copies its data. */
+/* Each passes on as much of such a record as is kept. The first gives its data to the copier. */
 int trace_cut_auxtrace(const struct trace_cut *cut, const struct ptd_record *record,
-		       struct copier *copier);
+		       const struct bound_tool *next, struct copier *copier);
 int trace_cut_aux(const struct trace_cut *cut, const struct ptd_record *record,
-		  struct copier *copier);
+		  const struct bound_tool *next);
 
 #endif
