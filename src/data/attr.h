@@ -43,6 +43,7 @@ struct event_attr {
 	const char *name;
 	bool name_is_recorded; /* rather than made up from the type and config */
 	bool name_is_fixed;    /* records that use it are on their way to other threads */
+	const char *late_name; /* given after that, and only for the reading thread; or NULL */
 
 	/* Worked out by sample_layout_compile(). */
 	u8 parts[SAMPLE_PARTS_MAX]; /* indexes into sample_parts[] */

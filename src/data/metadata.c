@@ -38,10 +38,12 @@ static int keep_text(struct recording *recording, const char **kept, struct span
 int recording_name_event(struct recording *recording, struct event_attr *attr, struct span name,
 			 struct error *err)
 {
-	if (attr->name_is_fixed || !name.size)
+	if (!name.size)
 		return 0;
 	attr->name_is_recorded = true;
-	return keep_text(recording, &attr->name, name, err);
+	recording->late_names += attr->name_is_fixed;
+	return keep_text(recording, attr->name_is_fixed ? &attr->late_name : &attr->name, name,
+			 err);
 }
 
 int recording_name_by_config(struct recording *recording, u64 config, struct span name,
@@ -276,12 +278,16 @@ static int absorb_id_index(struct recording *recording, const struct ptd_record 
 static int absorb_event_update(struct recording *recording, const struct ptd_record *record,
 			       struct error *err)
 {
-	const struct event_id *entry =
-		recording_find_id(recording, record_get(record, event_update, id));
+	const u64 id = record_get(record, event_update, id);
+	const struct event_id *entry = recording_find_id(recording, id);
+	struct event_attr *attr = entry ? entry->attr : NULL;
 
-	if (record_get(record, event_update, type) != UPDATE_NAME || !entry || !entry->attr)
+	/* As in perf, a lone event is meant by any id, and the first by none. */
+	if (!attr && recording->attrs.count && (recording->attrs.count == 1 || !id))
+		attr = recording->attrs.items[0];
+	if (record_get(record, event_update, type) != UPDATE_NAME || !attr)
 		return 0;
-	return recording_name_event(recording, entry->attr, record_text(record, event_update), err);
+	return recording_name_event(recording, attr, record_text(record, event_update), err);
 }
 
 static int absorb_feature(struct recording *recording, const struct ptd_record *record,

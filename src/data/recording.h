@@ -48,6 +48,7 @@ struct recording {
 	VEC(struct event_attr *) attrs;
 	struct idmap ids; /* to struct event_id */
 	bool layouts_differ;
+	u64 late_names; /* how often an attr has got a `late_name` */
 
 	/* `data` is set for a feature that is present, even if empty. */
 	struct span features[FEATURE_BITS];
@@ -109,7 +110,7 @@ int recording_spool(struct recording *recording, struct error *err);
 bool recording_feature_fields(const struct recording *recording, enum feature feature,
 			      struct field_list *fields);
 
-/* Renames an event, unless records that bear its name are already under way. */
+/* Renames an event or, if records that bear its name are under way, sets its `late_name`. */
 int recording_name_event(struct recording *recording, struct event_attr *attr, struct span name,
 			 struct error *err);
 
