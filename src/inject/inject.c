@@ -7,6 +7,7 @@
 #include "inject/inject.h"
 
 #include "base/pool.h"
+#include "event/unmatched.h"
 #include "inject/synthesis.h"
 #include "session/loop.h"
 #include "session/session.h"
@@ -153,6 +154,9 @@ static int run_chain(struct injection *injection)
 
 	if (!result && injection->decodes && options->summarize)
 		options->summarize(&injection->setup);
+	/* A trace that is cut without being decoded may hold any name. */
+	if (!result && injection->cuts && !trace_type(injection->recording))
+		tell_unmatched_names(&injection->setup.filter, injection->recording, NULL);
 	if (!result)
 		result = cut_finish(&injection->cut);
 	return result ? result : copier_finish(&injection->copier);

@@ -75,7 +75,9 @@ static bool wants_trace(const struct event_setup *setup)
 	const struct filter *filter = &setup->filter;
 
 	vec_for_each(name, &filter->events.names) {
-		const struct filter only = { .events.names = { name, 1, 1 } };
+		atomic_bool has_matched = false;
+		const struct filter only = { .events = { .names = { name, 1, 1 },
+							 .has_matched = &has_matched } };
 		bool is_sampled = false;
 
 		vec_for_each(each, &setup->recording->attrs) {
