@@ -143,7 +143,8 @@ void stack_text(struct printer *printer, const struct ptd_event *event, u32 colu
 		if (with_lines || (with_inlines && may_have_inlines(names)))
 			place = source_of_named_frame(texts, names, frame, offset, with_lines);
 		if (with_lines || place.inlined)
-			frame_with_source_text(printer, event, shown, place, columns, with_lines, out);
+			frame_with_source_text(printer, event, shown, place, columns, with_lines,
+					       out);
 		else
 			buf_commit(out, put_literal(put_frame(event, &shown, columns, out), "\n"));
 	}

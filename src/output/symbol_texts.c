@@ -23,8 +23,10 @@ bool symbol_text_has_sources(const struct symbol_text *names)
 {
 	if (names->sources == SOURCES_UNASKED)
 		((struct symbol_text *)names)->sources =
-			names->binary && binary_has_sources(names->binary, names->first, names->first + names->span) ? SOURCES_PRESENT
-									   : SOURCES_ABSENT;
+			names->binary && binary_has_sources(names->binary, names->first,
+							    names->first + names->span)
+				? SOURCES_PRESENT
+				: SOURCES_ABSENT;
 	return names->sources == SOURCES_PRESENT;
 }
 

@@ -107,6 +107,12 @@ static ALWAYS_INLINE bool stack_walk_next(struct stack_walk *walk, struct stack_
 	return true;
 }
 
+/* Whether the latest frame was unwound from a stack dump. */
+static inline bool stack_walk_is_in_dump(const struct stack_walk *walk)
+{
+	return walk->caller_role == FRAME_UNWOUND_CALLER;
+}
+
 /* The event's own address, for --sort srcline, or to stand in for an empty stack. */
 static inline struct stack_frame event_own_frame(const struct ptd_event *event)
 {
