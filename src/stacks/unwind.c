@@ -65,6 +65,7 @@ struct unwind_site {
 	u8 key_flags; /* see site_flags(); zero in a free slot */
 	enum code_origin origin;
 	enum call_check call;
+	bool is_planted; /* a return address that no call left: it starts a trampoline */
 };
 
 struct unwinding {
@@ -106,6 +107,20 @@ static const struct frame_rule *infer_rule(struct unwinding *u, const struct cod
 	return rule;
 }
 
+/*
+ * For a return address that no rule precedes. If no call does either, it is the entry of a
+ * trampoline: a signal's, or the one with which makecontext() starts a stack. Else NULL.
+ */
+static const struct frame_rule *trampoline_rule(const struct code_site *code)
+{
+	static const struct frame_rule outermost = { .is_outermost = true };
+	const struct frame_rule *rule = binary_find_frame_rule(code->binary, code->position).rule;
+
+	if (!rule || may_follow_call(code))
+		return NULL;
+	return rule->is_signal ? rule : &outermost;
+}
+
 /* A call can be the last instruction of its function, so a return address is looked up less one. */
 static NOINLINE void fill_site(struct unwinding *u, struct unwind_site *site,
 			       bool is_return_address)
@@ -123,7 +138,14 @@ static NOINLINE void fill_site(struct unwinding *u, struct unwind_site *site,
 
 	struct code_site code = code_at(u, site, is_return_address);
 
-	site->rule = found.rule ?: infer_rule(u, &code);
+	site->rule = found.rule;
+	if (!site->rule && is_return_address) {
+		site->rule = trampoline_rule(&code);
+		site->is_planted = site->rule;
+	}
+	if (!site->rule)
+		site->rule = infer_rule(u, &code);
+	site->is_planted |= site->rule && site->rule->is_signal;
 }
 
 static u8 site_flags(const struct unwinding *u, bool is_return_address)
@@ -315,9 +337,7 @@ static enum stack_end unwind(struct unwinding *u)
 		if (unlikely(!is_code && u->unwinder->chain.count) ||
 		    (unlikely(needs_proof) && !is_plausible(u, site, frame.is_return_address)))
 			break;
-		/* No call precedes a signal trampoline, though a handler returns to it. */
-		if (!add_frame(u, frame.address,
-			       frame.is_return_address && !(rule && rule->is_signal)))
+		if (!add_frame(u, frame.address, frame.is_return_address && !site->is_planted))
 			break;
 		u->unwinder->last_binary = site->mapping ? site->mapping->binary : NULL;
 		if (!rule)

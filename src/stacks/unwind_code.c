@@ -22,6 +22,7 @@ struct frame_layout {
 	enum frame_shape shape;
 	s64 depth;
 	s64 fp_depth; /* at which the caller's frame pointer lies; zero if it was not pushed */
+	bool has_changed_fp;
 };
 
 /* The first bytes of a function, of which `done` come before the site. */
@@ -31,12 +32,19 @@ struct function_start {
 	u8 bytes[PROLOGUE_MAX];
 };
 
+/* Asking for code that is known to be missing would only add a note on it to the summary. */
+static size_t read_code(const struct code_site *site, u64 position, void *code, size_t size)
+{
+	if (site->origin == CODE_ANONYMOUS || site->origin == CODE_NONE)
+		return 0;
+	return binary_read_code(site->binary, position, code, size);
+}
+
 static bool code_is(const struct code_site *site, const void *wanted, size_t size)
 {
 	u8 code[16];
 
-	return binary_read_code(site->binary, site->position, code, size) == size &&
-	       !memcmp(code, wanted, size);
+	return read_code(site, site->position, code, size) == size && !memcmp(code, wanted, size);
 }
 
 /* The rt_sigreturn call of musl, or of arm64's vDSO, neither of which has a rule. */
@@ -82,6 +90,12 @@ static enum frame_shape shape_with_fp(const struct frame_layout *layout, s64 off
 	return layout->depth - offset == word ? SHAPE_BY_FP : SHAPE_BY_SP;
 }
 
+static bool reads_through_fp(const ZydisDecodedOperand *operand)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+	       (operand->mem.base == ZYDIS_REGISTER_RBP || operand->mem.base == ZYDIS_REGISTER_EBP);
+}
+
 /* Changes the shape from SHAPE_BY_SP once later instructions can tell no more. */
 static void follow_x86(struct frame_layout *layout, const ZydisDecodedInstruction *instruction,
 		       const ZydisDecodedOperand *operands, s64 word)
@@ -90,6 +104,12 @@ static void follow_x86(struct frame_layout *layout, const ZydisDecodedInstructio
 	ZydisMnemonic mnemonic = instruction->mnemonic;
 	bool to_fp = is_register(to, ZYDIS_REGISTER_RBP);
 
+	/* No function starts by using its caller's frame, so the symbol labels a later part. */
+	if (!layout->has_changed_fp && (reads_through_fp(to) || reads_through_fp(from))) {
+		layout->shape = SHAPE_BY_FP;
+		return;
+	}
+	layout->has_changed_fp |= to_fp && to->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
 	if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
 		layout->depth += word;
 		if (to_fp && !layout->fp_depth)
@@ -191,15 +211,15 @@ static struct frame_layout find_layout(const struct code_site *site)
 	if (site->origin == CODE_IN_PLT || symbol) {
 		start.done = site->origin == CODE_IN_PLT ? site->position % PLT_ENTRY_SIZE
 							 : site->position - symbol->start;
-		start.size = binary_read_code(site->binary, site->position - start.done,
-					      start.bytes, sizeof(start.bytes));
+		start.size = read_code(site, site->position - start.done, start.bytes,
+				       sizeof(start.bytes));
 		if (site->abi->is_arm64)
 			layout.shape = scan_arm64(site, &start);
 		else
 			layout = scan_x86(site, &start);
 	}
 	/* A compiler sets a frame pointer up at the start or not at all; a JIT, anywhere. */
-	if (layout.shape == SHAPE_UNKNOWN && (!start.size || site->origin == CODE_GENERATED))
+	if (layout.shape == SHAPE_UNKNOWN && (!start.size || site->origin == CODE_IN_JITDUMP))
 		layout.shape = SHAPE_BY_FP;
 	return layout;
 }
@@ -287,8 +307,7 @@ bool may_follow_syscall(const struct code_site *site)
 	u8 code[2];
 
 	/* syscall, or int $0x80, after which sysenter also returns. */
-	return binary_read_code(site->binary, site->position - sizeof(code), code, sizeof(code)) !=
-		       sizeof(code) ||
+	return read_code(site, site->position - sizeof(code), code, sizeof(code)) != sizeof(code) ||
 	       !memcmp(code, "\x0f\x05", sizeof(code)) || !memcmp(code, "\xcd\x80", sizeof(code));
 }
 
@@ -297,7 +316,7 @@ bool may_follow_call(const struct code_site *site)
 	u8 code[7]; /* the longest call, without its prefixes */
 	size_t size = site->abi->is_arm64 ? sizeof(u32) : MIN(sizeof(code), site->position);
 
-	if (binary_read_code(site->binary, site->position - size, code, size) != size)
+	if (read_code(site, site->position - size, code, size) != size)
 		return site->origin != CODE_NONE;
 	return site->abi->is_arm64 ? is_arm64_call(load_le32(code))
 				   : x86_ends_with_call(site, code, size);

@@ -190,7 +190,7 @@ static struct frame_lookup look_up_rule(struct binary *binary, struct debug_info
 	    address_in(binary, info, DEBUG_DEBUG_FRAME, position, &address))
 		found.rule = frame_table_find(info->debug_frame, address);
 	if (binary_is_jit(binary))
-		found.origin = CODE_GENERATED;
+		found.origin = CODE_IN_JITDUMP;
 	else if (info->has_image)
 		found.origin = in_plt ? CODE_IN_PLT : CODE_IN_FILE;
 	return found;
@@ -199,7 +199,7 @@ static struct frame_lookup look_up_rule(struct binary *binary, struct debug_info
 struct frame_lookup binary_find_frame_rule(struct binary *binary, u64 position)
 {
 	if (binary->key.kind == BINARY_PERF_MAP)
-		return (struct frame_lookup){ .origin = CODE_GENERATED };
+		return (struct frame_lookup){ .origin = CODE_ANONYMOUS };
 
 	struct debug_info *info = binary->key.kind == BINARY_DATA ? NULL : info_of(binary);
 

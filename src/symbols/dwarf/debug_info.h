@@ -15,7 +15,8 @@ enum __attribute__((packed)) code_origin {
 	CODE_IN_FILE,
 	CODE_IN_PLT,
 	CODE_IN_MISSING_FILE,
-	CODE_GENERATED, /* by a JIT */
+	CODE_IN_JITDUMP,
+	CODE_ANONYMOUS, /* from a JIT that kept no copy of it */
 	CODE_NONE,	/* the memory holds data */
 };
 
