@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/listing.h"
 
+#include "cli/header.h"
 #include "cli/summary.h"
 #include "output/branch_rows.h"
 #include "output/event_csv.h"
@@ -148,10 +149,11 @@ static int write_out(void *ctx, struct buf *out)
 static int run_listing(struct event_listing *listing, const struct event_request *request)
 {
 	const enum output_format format = listing->print->format;
-	const bool is_tuned = simd_select() != &simd_scalar;
+	struct column_choice *columns = &listing->print->columns;
+	const bool is_tuned = simd_select() != &simd_scalar && columns_have_plain_heads(columns);
 	const struct event_sink sink = {
 		.ctx = listing,
-		.parallel = true,
+		.parallel = columns->time_origin == ORIGIN_CLOCK,
 		.worker_open = open_printer,
 		.event = print,
 		.write = write_out,
@@ -163,6 +165,8 @@ static int run_listing(struct event_listing *listing, const struct event_request
 	struct event_setup setup;
 	int result = event_setup_open(&setup, listing->io.recording, request, listing->io.err);
 
+	if (!result && format == FORMAT_TEXT)
+		result = columns_fit_recording(columns, setup.recording, setup.err);
 	if (!result)
 		result = write_header(listing, &setup);
 	if (!result)
@@ -181,6 +185,8 @@ int list_events(const struct options *options, const struct event_request *reque
 	struct event_listing listing = { .print = print_options };
 	int result = io_open(&listing.io, options);
 
+	if (!result)
+		result = write_recording_header(&listing.io, options);
 	if (!result)
 		result = run_listing(&listing, request);
 	return io_finish(&listing.io, result);

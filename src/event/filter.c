@@ -206,6 +206,7 @@ int filter_parse(struct filter *filter, const struct filter_spec *spec, struct e
 {
 	*filter = (struct filter){
 		.by_time = spec->time || spec->slice,
+		.time_is_offset = spec->time_is_offset,
 		.by_place = spec->pids || spec->tids || spec->cpus || spec->comms,
 	};
 
@@ -245,7 +246,8 @@ void filter_free(struct filter *filter)
 
 bool filter_needs_span(const struct filter *filter)
 {
-	return filter->slices || (filter->ranges.count && filter->ranges.items[0].relative);
+	return filter->slices || (filter->ranges.count &&
+				  (filter->time_is_offset || filter->ranges.items[0].relative));
 }
 
 /*
@@ -266,9 +268,14 @@ static struct time_range part_of(u64 first, u64 last, u64 from, u64 to, u64 part
 
 void filter_set_span(struct filter *filter, u64 first, u64 last)
 {
-	vec_for_each(range, &filter->ranges)
-		if (range->relative)
+	vec_for_each(range, &filter->ranges) {
+		if (range->relative) {
 			*range = part_of(first, last, range->first, range->last, WHOLE);
+		} else if (filter->time_is_offset) {
+			range->first += MIN(first, UINT64_MAX - range->first);
+			range->last += MIN(first, UINT64_MAX - range->last);
+		}
+	}
 	enclose_ranges(filter);
 	if (!filter->slices)
 		return;

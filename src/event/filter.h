@@ -16,6 +16,7 @@ struct filter_spec {
 	const char *dsos;
 	const char *time;
 	const char *slice;
+	bool time_is_offset; /* seconds count from the first sample, as with perf's --reltime */
 };
 
 /* Both ends count. While `relative`, they are billionths of the recording's span. */
@@ -36,7 +37,8 @@ struct filter {
 	u64 slice, slices;
 	struct time_range window; /* encloses every time that passes, if `by_time` */
 	bool by_time;
-	bool by_place; /* by pid, tid, CPU or comm */
+	bool time_is_offset; /* until the span is set */
+	bool by_place;	     /* by pid, tid, CPU or comm */
 };
 
 /* Fails with PTD_E_ARGUMENT, or as reading a file of names does. Free the filter either way. */

@@ -58,7 +58,7 @@ struct printer {
 	struct chosen_columns {
 		const struct event_type *type;
 		u64 parts;
-		u32 columns;
+		u64 columns;
 	} chosen[64];
 	struct idmap labels; /* by probe */
 	struct arena arena;
