@@ -169,6 +169,7 @@ static int run_buildid_list(const struct options *options)
 
 	if (fd < 0)
 		return list_recording(options);
+	elf_version(EV_CURRENT);
 	elf_file_open(&file, fd);
 
 	int exit_status = file.elf ? list_elf_file(options, &file) : list_recording(options);

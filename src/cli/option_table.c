@@ -90,7 +90,7 @@ static const struct option_spec option_table[] = {
 	{ "children", 0, OPTION_CLEAR, AT(no_children), FOR_REPORT, NULL, "undo --no-children" },
 	{ "percent-limit", 0, OPTION_TEXT, AT(percent_limit), FOR_REPORT, "P", "leave out rows under P percent" },
 	{ "show-nr-samples", 'n', OPTION_FLAG, AT(show_nr_samples), FOR_REPORT, NULL, "add a column with the number of samples" },
-	{ "call-graph", 'g', OPTION_TEXT_IF_ANY, AT(call_graph), FOR_REPORT, "[MODE]", "the call graph under each row, as in perf" },
+	{ "call-graph", 'g', OPTION_TEXT_IF_ANY, AT(call_graph), FOR_REPORT, "[MODE]", "accepted as in perf; --callers and --callees show call graphs" },
 	{ "stdio", 0, OPTION_ALWAYS_IN_USE, 0, FOR_REPORT, NULL, "accepted as in perf; the report is always plain text" },
 	{ "stdio-color", 0, OPTION_ALWAYS_IN_USE, 0, FOR_REPORT, "never", "accepted as in perf; the report has no colours" },
 	{ "no-group", 0, OPTION_ALWAYS_IN_USE, 0, FOR_REPORT, NULL, "accepted as in perf; each event has a table of its own" },

@@ -163,6 +163,28 @@ static int add_type(struct catalog *catalog, struct event_attr *attr, struct err
 	return result;
 }
 
+/* Events that are under way keep the old type, so the new name needs a new one. */
+static int follow_late_names(struct catalog *catalog, struct error *err)
+{
+	vec_for_each(type, &catalog->types) {
+		const char *name = (*type)->attr->late_name;
+
+		if (!name || !strcmp(name, (*type)->name))
+			continue;
+
+		struct event_type *renamed = arena_alloc(&catalog->arena, sizeof(*renamed));
+
+		if (!renamed)
+			return error_nomem(err);
+		*renamed = **type;
+		renamed->name = name;
+		renamed->wanted = filter_accepts_event(catalog->filter, name);
+		*type = renamed;
+	}
+	catalog->late_names = catalog->recording->late_names;
+	return 0;
+}
+
 int catalog_update(struct catalog *catalog, struct error *err)
 {
 	int result = parse_formats(catalog, err);
@@ -170,7 +192,7 @@ int catalog_update(struct catalog *catalog, struct error *err)
 	while (!result && catalog->types.count < catalog->recording->attrs.count)
 		result = add_type(catalog, catalog->recording->attrs.items[catalog->types.count],
 				  err);
-	return result;
+	return result ?: follow_late_names(catalog, err);
 }
 
 /* perf's names end with the privilege levels that were traced. */

@@ -26,6 +26,7 @@ struct catalog {
 	bool *probe_wanted; /* by id, if --event is given */
 	bool ptwrite_wanted;
 	VEC(struct event_type *) types; /* by the index of their attr */
+	u64 late_names; /* the recording's, when the types were last brought up to date */
 	struct flow_type branches, instructions, transactions;
 	struct arena arena;
 };
@@ -37,12 +38,13 @@ struct catalog {
 int catalog_load_probes(struct catalog *catalog, const char *path, bool try_live,
 			struct error *err);
 
-/* Makes a type for each event of the recording that has none yet, which fixes its name. */
+/* Makes a type for each event of the recording that has none yet, or has a new name. */
 int catalog_update(struct catalog *catalog, struct error *err);
 
 static inline bool catalog_is_up_to_date(const struct catalog *catalog)
 {
-	return catalog->types.count == catalog->recording->attrs.count;
+	return catalog->types.count == catalog->recording->attrs.count &&
+	       catalog->late_names == catalog->recording->late_names;
 }
 
 /* `trace_event`, which may be NULL, is the one that recorded the trace. */

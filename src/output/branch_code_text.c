@@ -131,18 +131,11 @@ static void list_block(struct code_listing *listing, u64 address, const struct b
 		buf_puts(listing->out, "\tmismatch of LBR data and executable\n");
 }
 
-static bool records_every_branch(const struct event_type *type)
-{
-	const u64 kinds = type ? type->attr->wire.branch_sample_type : 0;
-
-	return !kinds || kinds & PERF_SAMPLE_BRANCH_ANY;
-}
-
 /* From the last target to the sampled address. The branch stack can lag by a branch or two. */
 static void list_last_block(struct code_listing *listing, u64 address)
 {
-	const struct sample_event *sample = &listing->event->sample;
-	const u64 ip = sample->values->ip, last = ip < address ? address + OVERRUN_SIZE : ip;
+	const u64 ip = listing->event->sample.values->ip;
+	const u64 last = ip < address ? address + OVERRUN_SIZE : ip;
 
 	symbol_line(listing, address);
 	if (!load_block(listing, address, last)) {
@@ -156,7 +149,7 @@ static void list_last_block(struct code_listing *listing, u64 address)
 				    instruction.exit == EXIT_INDIRECT ||
 				    instruction.exit == EXIT_DIRECT;
 
-		if (leaves && address != ip && records_every_branch(sample->type)) {
+		if (leaves && address != ip) {
 			buf_puts(listing->out, "\t... not reaching sample ...\n");
 			return;
 		}

@@ -159,14 +159,37 @@ static int read_wall_clock(struct column_choice *choice, const struct recording 
 	return result;
 }
 
+/* The code between two branches is known only if no branch between them was left out. */
+static int check_branch_code(const struct recording *recording, struct error *err)
+{
+	const u64 some_kinds = PERF_SAMPLE_BRANCH_ANY_CALL | PERF_SAMPLE_BRANCH_ANY_RETURN |
+			       PERF_SAMPLE_BRANCH_IND_CALL | PERF_SAMPLE_BRANCH_ABORT_TX |
+			       PERF_SAMPLE_BRANCH_COND | PERF_SAMPLE_BRANCH_CALL_STACK |
+			       PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_CALL;
+
+	if (recording->arch != ARCH_X86 && recording->arch != ARCH_UNKNOWN)
+		return error_fail(err, PTD_E_ARGUMENT,
+				  "-F brstackinsn needs x86 code, and %s is from another architecture",
+				  recording->name);
+	vec_for_each(attr, &recording->attrs) {
+		const u64 kinds = (*attr)->wire.branch_sample_type;
+
+		if (kinds & some_kinds && !(kinds & PERF_SAMPLE_BRANCH_ANY))
+			return error_fail(err, PTD_E_ARGUMENT,
+					  "-F brstackinsn needs every branch, and %s has only some kinds; record with perf record -b",
+					  (*attr)->name);
+	}
+	return 0;
+}
+
 int columns_fit_recording(struct column_choice *choice, const struct recording *recording,
 			  struct error *err)
 {
-	if (columns_asked_for(choice, COLUMN_BRSTACKINSN | COLUMN_BRSTACKINSNLEN) &&
-	    recording->arch != ARCH_X86 && recording->arch != ARCH_UNKNOWN)
-		return error_fail(
-			err, PTD_E_ARGUMENT,
-			"-F brstackinsn needs x86 code, and %s is from another architecture",
-			recording->name);
-	return columns_asked_for(choice, COLUMN_TOD) ? read_wall_clock(choice, recording, err) : 0;
+	int result = columns_asked_for(choice, COLUMN_BRSTACKINSN | COLUMN_BRSTACKINSNLEN)
+			     ? check_branch_code(recording, err)
+			     : 0;
+
+	if (!result && columns_asked_for(choice, COLUMN_TOD))
+		result = read_wall_clock(choice, recording, err);
+	return result;
 }
