@@ -30,6 +30,12 @@ static int choose_columns(const struct options *options, struct column_choice *c
 		columns_choose(choice, "-ip,-addr,-event,-period,+callindent", err);
 	if (options->call_ret_trace)
 		columns_choose(choice, "+flags", err);
+	if (options->insn_trace && *options->insn_trace && strcmp(options->insn_trace, "raw") != 0)
+		return error_fail(err, PTD_E_ARGUMENT,
+				  "--insn-trace=%s: instructions are shown only as raw bytes",
+				  options->insn_trace);
+	if (options->insn_trace)
+		columns_choose(choice, "+insn,-event,-period", err);
 	vec_for_each(fields, &options->fields.values)
 		if (!result)
 			result = columns_choose(choice, *fields, err);
@@ -82,6 +88,13 @@ static int run_script(const struct options *options)
 			request.itrace = options->call_ret_trace ? "crewp" : "cewp";
 		print.nanoseconds = true;
 	}
+	if (options->insn_trace) {
+		if (!request.itrace)
+			request.itrace = "i0ns";
+		print.nanoseconds = true;
+	}
+	request.ipc = print.columns.added[CLASS_HARDWARE] & COLUMN_IPC;
+	request.graph_functions = options->graph_functions.joined;
 	request.records = print.shown_records;
 	request.call_depths = print.columns.added[CLASS_HARDWARE] & COLUMN_CALLINDENT;
 	request.rounds = options->show_round;
