@@ -49,6 +49,11 @@ enum ptd_event_kind {
 /* Every PTWRITE word is an event of its own, and no hits are assembled. */
 #define PTD_EVENTS_WORDS 0x1u
 
+/* As the command-line options of the same names. */
+#define PTD_EVENTS_NO_INLINE 0x2u
+#define PTD_EVENTS_SRCLINE 0x4u
+#define PTD_EVENTS_NO_DEMANGLE 0x8u
+
 /*
  * Zero it and set `size` to its sizeof. The strings are those of the command-line options of the
  * same names, NULL for the default, and are not kept.
@@ -70,6 +75,11 @@ struct ptd_event_options {
 	const char *time;
 	const char *slice;
 	const char *engine;
+	const char *where;
+	const char *symbols;
+	const char *dsos;
+	const char *vmlinux;
+	uint64_t max_stack; /* zero for no limit */
 };
 
 /* Returns 0 to go on. Any other value ends the run, and is what ptd_session_events() returns. */
@@ -82,6 +92,32 @@ typedef int ptd_event_fn(void *ctx, const struct ptd_event *event);
  */
 int ptd_session_events(struct ptd_session *session, const struct ptd_event_options *options,
 		       ptd_event_fn *callback, void *ctx);
+
+/*
+ * Receives events on the workers, several at once. Zero it and set `size` to its sizeof. Each
+ * function returns 0 to go on; any other value ends the run. Only `event` is required.
+ */
+struct ptd_sink {
+	size_t size;
+
+	/* Makes one worker's own state, on its thread, before its first event. The default is
+	 * `ctx`. */
+	int (*worker_open)(void *ctx, void **worker);
+
+	/* Each worker gets its share in time order. No two threads use one state at once. */
+	int (*event)(void *worker, const struct ptd_event *event);
+
+	/* On the calling thread, once the workers have stopped: for each state, however the run
+	 * ends. */
+	int (*worker_close)(void *ctx, void *worker);
+};
+
+/* As ptd_session_events(), but with a sink. */
+int ptd_session_run_sink(struct ptd_session *session, const struct ptd_event_options *options,
+			 const struct ptd_sink *sink, void *ctx);
+
+/* Greater for each later event of a run, whichever worker has it. The numbers have gaps. */
+uint64_t ptd_event_order(const struct ptd_event *event);
 
 enum ptd_event_kind ptd_event_kind(const struct ptd_event *event);
 
@@ -120,6 +156,23 @@ const char *ptd_event_reason(const struct ptd_event *event);
  */
 const struct ptd_field *ptd_event_field(const struct ptd_event *event, const char *name);
 const struct ptd_field *ptd_event_field_at(const struct ptd_event *event, size_t index);
+
+/*
+ * What `ptdump script --format jsonl` shows under the key `name`: a number, text, or a group such
+ * as "callchain", "branch_stack", "uregs" or "fields", whose members have the keys of the JSON too.
+ * Any other name that --where takes also works. NULL if the event lacks it, or if memory ran out,
+ * which then ends the run. Only what is asked for is looked up.
+ */
+const struct ptd_field *ptd_event_value(const struct ptd_event *event, const char *name);
+
+/* A struct with all the keys of the event's JSON that are not null. NULL if memory ran out. */
+const struct ptd_field *ptd_event_values(const struct ptd_event *event);
+
+/*
+ * A copy of text from a recording that is safe to show, as ptdump shows it: control characters and
+ * bytes that are not UTF-8 become escapes. For free(). NULL if memory ran out.
+ */
+char *ptd_escape_text(const char *text, size_t size);
 
 #ifdef __cplusplus
 }

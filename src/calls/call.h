@@ -14,6 +14,7 @@ struct call {
 	bool timed;
 	bool returned;
 	bool is_entry_only; /* the recording has no event for its exit */
+	bool is_keyed;	    /* matched by --key, so it need not nest in its thread's other calls */
 	bool in_view;	    /* its entry passed the filters on time and place */
 	bool wanted;	    /* it passed all filters; final only once it is left */
 	u64 time;

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "calls/pairing.h"
 
+#include "calls/call_values.h"
 #include "calls/probed.h"
 #include "calls/traced.h"
+#include "event/off_cpu.h"
+#include "event/unmatched.h"
 #include "pipeline/time_span.h"
 #include "session/loop.h"
+#include "values/value_filter.h"
 
 /* Ends the run early, and is no error. */
 #define NOTHING_LEFT 1
@@ -18,8 +22,8 @@ static bool has_tracepoints(const struct recording *recording)
 }
 
 /* Where there can be no calls, the run keeps the filters, and skips what they exclude. */
-static int plan(struct pairing *pairing, struct recording *recording, bool calls_only,
-		struct error *err)
+static int plan(struct pairing *pairing, struct recording *recording,
+		const struct pairing_request *asked, struct error *err)
 {
 	struct event_request *request = &pairing->request;
 	struct itrace itrace;
@@ -29,14 +33,40 @@ static int plan(struct pairing *pairing, struct recording *recording, bool calls
 		result = recording_read_prelude(recording, err);
 	if (result)
 		return result;
-	request->call_flow =
-		itrace.branches || (calls_only && !request->itrace && !has_tracepoints(recording));
-	if (!request->call_flow && !has_tracepoints(recording))
+
+	bool has_samples_to_pair = asked->pairs.count || has_tracepoints(recording);
+
+	request->call_flow = !asked->pairs.count &&
+			     (itrace.branches ||
+			      (asked->calls_only && !request->itrace && !has_samples_to_pair));
+	if (!request->call_flow && !has_samples_to_pair)
 		return 0;
+	pairing->has_own_filters = true;
+	request->where = NULL;
 	result = filter_parse(&pairing->filter, &request->filter, err);
 	request->filter = (struct filter_spec){ 0 };
 	request->records = BIT(PTD_RECORD_EXIT) | BIT(PTD_RECORD_COMM);
 	return result ? result : time_span_resolve(&pairing->filter, recording, err);
+}
+
+/* A timeline has both calls and other events, and a condition need only make sense for one. */
+static int compile_where(struct pairing *pairing, const struct pairing_request *request,
+			 struct error *err)
+{
+	const struct value_scope events = event_setup_scope(&pairing->setup);
+	const struct value_scope calls = call_scope(events);
+	const char *text = request->events.where;
+	int for_others =
+		request->calls_only ? 0 : where_compile(&pairing->where, text, &events, err);
+
+	if (for_others && for_others != PTD_E_ARGUMENT)
+		return for_others;
+	pairing->wants_no_others = for_others;
+
+	int for_calls = where_compile(&pairing->stacks.where, text, &calls, err);
+
+	pairing->stacks.wants_none = for_calls;
+	return for_calls == PTD_E_ARGUMENT && !request->calls_only && !for_others ? 0 : for_calls;
 }
 
 int pairing_open(struct pairing *pairing, struct recording *recording,
@@ -47,7 +77,7 @@ int pairing_open(struct pairing *pairing, struct recording *recording,
 		.stacks = tracker_new(&pairing->filter, request->min_duration, err),
 	};
 
-	int result = plan(pairing, recording, request->calls_only, err);
+	int result = plan(pairing, recording, request, err);
 
 	if (result)
 		return result;
@@ -56,9 +86,17 @@ int pairing_open(struct pairing *pairing, struct recording *recording,
 	result = event_setup_open(&pairing->setup, recording, &pairing->request, err);
 	if (!result && pairing->filter.by_time)
 		result = event_setup_require_times(&pairing->setup);
+	if (!result && pairing->has_own_filters)
+		result = compile_where(pairing, request, err);
+	if (result)
+		return result;
+
+	const struct value_scope scope = event_setup_scope(&pairing->setup);
+
 	pairing->follows_branches = pairing->request.call_flow && pairing->setup.trace &&
 				    pairing->setup.trace->config.branches;
-	return result || pairing->follows_branches
+	result = pairs_open(&pairing->pairs, &request->pairs, &scope, err);
+	return result || pairing->follows_branches || pairing->pairs.count
 		       ? result
 		       : boundaries_find(&pairing->boundaries, &pairing->setup, &pairing->filter);
 }
@@ -92,20 +130,39 @@ static int follow_record(struct pairing *pairing, const struct ptd_event *event)
 		       : tracker_unwind(&pairing->stacks, thread, 0);
 }
 
+/* Whether an entry or an exit can have gone missing here. */
+static bool breaks_calls(const struct pairing *pairing, const struct ptd_event *event)
+{
+	bool reads_trace = pairing->follows_branches || pairing->pairs.count;
+
+	if (event->kind == PTD_EVENT_ERROR || event->lost.gap != GAP_NONE)
+		return reads_trace;
+	return event->lost.record ? !pairing->follows_branches
+				  : pairs_include(&pairing->pairs, ptd_event_name(event));
+}
+
 /* No call is joined across a loss. An overflow is too brief for other threads to have run. */
 static int follow_trouble(struct pairing *pairing, const struct ptd_event *event)
 {
-	bool is_loss = event->kind == PTD_EVENT_LOST;
-
-	if (!pairing->follows_branches)
-		return is_loss && event->lost.record
-			       ? tracker_note_loss(&pairing->stacks, event->cpu)
-			       : 0;
-	if (is_loss && event->lost.gap == GAP_NONE)
+	if (!breaks_calls(pairing, event))
 		return 0;
-	if (is_loss && event->lost.gap != GAP_OVERFLOW && event->cpu >= 0)
-		return tracker_note_loss(&pairing->stacks, event->cpu);
-	return end_thread(&pairing->stacks, event);
+
+	const struct lost_event *lost = event->kind == PTD_EVENT_LOST ? &event->lost : NULL;
+	bool is_of_cpu = lost && (lost->record || (lost->gap != GAP_NONE &&
+						   lost->gap != GAP_OVERFLOW && event->cpu >= 0));
+	int result = pairs_abandon_keyed(&pairing->pairs, &pairing->stacks);
+
+	if (result)
+		return result;
+	return is_of_cpu ? tracker_note_loss(&pairing->stacks, event->cpu)
+			 : end_thread(&pairing->stacks, event);
+}
+
+static bool has_wanted_values(const struct pairing *pairing, const struct ptd_event *event)
+{
+	return ptd_event_reason(event) ||
+	       (!pairing->wants_no_others && filter_accepts_code(&pairing->filter, event) &&
+		where_accepts(pairing->where, &(const struct value_subject){ .event = event }));
 }
 
 static int pass_on(struct pairing *pairing, const struct ptd_event *event)
@@ -113,42 +170,57 @@ static int pass_on(struct pairing *pairing, const struct ptd_event *event)
 	const struct call_sink *sink = pairing->stacks.sink;
 
 	return sink->other && tracker_in_view(&pairing->stacks, event) &&
-			       filter_accepts_event(&pairing->filter, ptd_event_name(event))
+			       filter_accepts_event(&pairing->filter, ptd_event_name(event)) &&
+			       has_wanted_values(pairing, event)
 		       ? sink->other(sink->ctx, event)
 		       : 0;
+}
+
+/* Returns NO_BOUNDARY for an event that the sink should get as it is. */
+static int follow_event(struct pairing *pairing, const struct ptd_event *event)
+{
+	struct call_tracker *tracker = &pairing->stacks;
+	const struct boundary *boundary;
+	int result;
+
+	switch (event->kind) {
+	case PTD_EVENT_BRANCH:
+		return !pairing->follows_branches || event->branch.flags & BRANCH_CONDITIONAL
+			       ? 0
+			       : follow_branch(tracker, event);
+	case PTD_EVENT_RECORD:
+		return event->record->type == PTD_RECORD_EXIT ||
+				       event->record->type == PTD_RECORD_COMM
+			       ? follow_record(pairing, event)
+			       : NO_BOUNDARY;
+	case PTD_EVENT_LOST:
+	case PTD_EVENT_ERROR:
+		result = follow_trouble(pairing, event);
+		return result ? result : NO_BOUNDARY;
+	default:
+		break;
+	}
+	if (!tracker->sink->leave)
+		return NO_BOUNDARY;
+	if (pairing->pairs.count)
+		return pairs_follow(&pairing->pairs, tracker, event);
+	boundary = event->kind == PTD_EVENT_SAMPLE && event->sample.type
+			   ? boundary_of(&pairing->boundaries, event->sample.type->attr)
+			   : NULL;
+	return boundary ? follow_boundary(tracker, event, &pairing->boundaries, boundary)
+			: NO_BOUNDARY;
 }
 
 static int take_event(void *ctx, const struct ptd_event *event, struct buf *out UNUSED)
 {
 	struct pairing *pairing = ctx;
-	struct call_tracker *tracker = &pairing->stacks;
-	const struct boundary *boundary = NULL;
-	int result = 0;
 
-	tracker->clock = MAX(tracker->clock, event->time);
-	switch (event->kind) {
-	case PTD_EVENT_BRANCH:
-		return event->branch.flags & BRANCH_CONDITIONAL ? 0 : follow_branch(tracker, event);
-	case PTD_EVENT_RECORD:
-		return follow_record(pairing, event);
-	case PTD_EVENT_LOST:
-	case PTD_EVENT_ERROR:
-		result = follow_trouble(pairing, event);
-		break;
-	case PTD_EVENT_SAMPLE:
-		if (event->sample.type && tracker->sink->leave)
-			boundary = boundary_of(&pairing->boundaries, event->sample.type->attr);
-		if (!boundary)
-			break;
-		result = follow_boundary(tracker, event, &pairing->boundaries, boundary);
-		if (result != NO_BOUNDARY)
-			return result;
-		result = 0;
-		break;
-	default:
-		break;
-	}
-	return result ? result : pass_on(pairing, event);
+	if (time_is_real(event->time))
+		pairing->stacks.clock = MAX(pairing->stacks.clock, event->time);
+
+	int result = follow_event(pairing, event);
+
+	return result == NO_BOUNDARY ? pass_on(pairing, event) : result;
 }
 
 static int flush(const struct call_sink *sink)
@@ -181,8 +253,13 @@ int pairing_deliver(struct pairing *pairing, const struct call_sink *sink)
 	if (stop < 0 && stop != PTD_E_LIMIT)
 		return stop;
 
-	int result = tracker_finish(&pairing->stacks);
+	int result = pairs_abandon_keyed(&pairing->pairs, &pairing->stacks);
 
+	if (!result)
+		result = tracker_finish(&pairing->stacks);
+	if (!result && !stop && pairing->has_own_filters)
+		tell_unmatched_names(&pairing->filter, pairing->setup.recording,
+				     &pairing->setup.catalog.probes);
 	if (!result)
 		result = flush(sink);
 	return result ? result : MIN(stop, 0);
@@ -191,6 +268,8 @@ int pairing_deliver(struct pairing *pairing, const struct call_sink *sink)
 void pairing_close(struct pairing *pairing)
 {
 	tracker_free(&pairing->stacks);
+	pairs_free(&pairing->pairs);
+	where_free(pairing->where);
 	boundaries_free(&pairing->boundaries);
 	if (pairing->has_setup)
 		event_setup_close(&pairing->setup);

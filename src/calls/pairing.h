@@ -7,10 +7,11 @@
 #define PTD_CALLS_PAIRING_H
 
 #include "calls/boundary.h"
-#include "calls/tracker.h"
+#include "calls/pairs.h"
 
 struct pairing_request {
 	struct event_request events;
+	struct pair_spec pairs; /* if there are any, no other events are paired */
 	u64 min_duration;
 	bool calls_only; /* a trace is then followed unless there are tracepoints to pair */
 };
@@ -19,7 +20,11 @@ struct pairing {
 	struct event_request request; /* what is asked of `setup` */
 	struct event_setup setup;
 	struct filter filter;
+	bool has_own_filters; /* which `setup` then does not apply */
+	struct where *where;  /* for the events that are no part of a call */
+	bool wants_no_others; /* --where is about values that only calls have */
 	struct boundaries boundaries;
+	struct pairs pairs;
 	struct call_tracker stacks;
 	bool follows_branches; /* and pairs no samples */
 	bool has_setup;
@@ -35,7 +40,7 @@ void pairing_close(struct pairing *pairing);
 
 static inline bool pairing_has_calls(const struct pairing *pairing)
 {
-	return pairing->follows_branches || pairing->boundaries.paired;
+	return pairing->follows_branches || pairing->boundaries.paired || pairing->pairs.count;
 }
 
 #endif

@@ -6,9 +6,7 @@
 #include "calls/boundary.h"
 #include "calls/tracker.h"
 
-/* What follow_boundary() returns for the hit of a probe in the middle of a function. */
-#define NO_BOUNDARY 2
-
+/* Returns NO_BOUNDARY for the hit of a probe in the middle of a function. */
 int follow_boundary(struct call_tracker *tracker, const struct ptd_event *event,
 		    const struct boundaries *table, const struct boundary *boundary);
 

@@ -2,6 +2,7 @@
 #include "calls/tracker.h"
 
 #include "calls/boundary.h"
+#include "calls/call_values.h"
 
 enum event_verdict {
 	UNDECIDED,
@@ -86,6 +87,22 @@ bool tracker_wants_function(struct call_tracker *tracker, const struct function 
 	return *verdict == WANTED;
 }
 
+/* A traced call is in the binary that its branch leads to. */
+static bool is_in_wanted_dso(const struct call_tracker *tracker, const struct ptd_event *event)
+{
+	const struct name_list *dsos = &tracker->filter->dsos;
+
+	if (likely(!dsos->names.count))
+		return true;
+
+	const struct ptd_field dso =
+		event_builtin(event->kind == PTD_EVENT_BRANCH ? VALUE_TO_DSO : VALUE_DSO, event);
+
+	return dso.type != PTD_FIELD_NULL &&
+	       (name_list_has(dsos, dso.bytes, dso.count) ||
+		name_list_has(dsos, basename(dso.bytes), strlen(basename(dso.bytes))));
+}
+
 void tracker_start(struct call_tracker *tracker, struct call *call, const struct ptd_event *event,
 		   const struct function *function)
 {
@@ -95,7 +112,8 @@ void tracker_start(struct call_tracker *tracker, struct call *call, const struct
 			       .pid = event->pid,
 			       .tid = event->tid,
 			       .timed = event->timed,
-			       .in_view = tracker_in_view(tracker, event),
+			       .in_view = tracker_in_view(tracker, event) &&
+					  is_in_wanted_dso(tracker, event),
 			       .wanted = tracker_wants_function(tracker, function),
 			       .time = event->time,
 			       .fields.type = PTD_FIELD_STRUCT,
@@ -118,11 +136,27 @@ void call_free_fields(struct call *call)
 	}
 }
 
+static bool has_wanted_values(const struct call_tracker *tracker, const struct call *call)
+{
+	const struct name_list *symbols = &tracker->filter->symbols;
+	struct call_subject own;
+
+	if (tracker->wants_none ||
+	    (symbols->names.count &&
+	     !name_list_has(symbols, call->function->name, strlen(call->function->name))))
+		return false;
+	if (!tracker->where)
+		return true;
+	call_subject_init(&own, call);
+	return where_accepts(tracker->where, &own.subject);
+}
+
 int tracker_leave(struct call_tracker *tracker, struct call *call, u64 time)
 {
 	call->span = MAX(time, call->time) - call->time;
-	call->wanted &=
-		call->in_view && (call->span >= tracker->min_duration || call->is_entry_only);
+	call->wanted = call->wanted && call->in_view &&
+		       (call->span >= tracker->min_duration || call->is_entry_only) &&
+		       has_wanted_values(tracker, call);
 	tracker->open_in_view -= call->in_view;
 	tracker->calls += call->wanted;
 	tracker->unreturned += call->wanted && !call->returned;
@@ -212,6 +246,7 @@ void tracker_free(struct call_tracker *tracker)
 	vec_for_each(stack, &tracker->threads.all)
 		for (size_t depth = 0; depth < (*stack)->depth; depth++)
 			call_free_fields(&((struct tracked_call *)call_at(*stack, depth))->call);
+	where_free(tracker->where);
 	call_stacks_free(&tracker->threads);
 	vec_free(&tracker->function_verdicts);
 	idmap_free(&tracker->last_loss);

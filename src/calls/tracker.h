@@ -7,6 +7,10 @@
 #include "calls/syscalls.h"
 #include "event/filter.h"
 #include "stacks/call_stack.h"
+#include "values/where.h"
+
+/* For those who follow events to return: this one neither starts nor ends a call. */
+#define NO_BOUNDARY 2
 
 struct tracked_call {
 	struct open_call open;
@@ -40,6 +44,8 @@ struct call_tracker {
 	const struct call_sink *sink;
 	const struct filter *filter;
 	u64 min_duration;
+	struct where *where; /* or NULL */
+	bool wants_none;     /* --where is about values that no call has */
 	bool breaks_ties;    /* no two starts or ends in a thread then share a nanosecond */
 	bool ignores_fields; /* nothing reads them, so they are not copied from the events */
 	struct error *err;

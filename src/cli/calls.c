@@ -80,18 +80,22 @@ static int profile_calls(struct paired *paired)
 static int show_calls(struct paired *paired)
 {
 	const struct call_tracker *tracker = &paired->pairing.stacks;
+
+	paired->io.keeps_output_at_limit = true;
+
 	int result = paired->options->summary || paired->options->histogram ? profile_calls(paired)
 									    : list_calls(paired);
 
 	if (result)
 		return result;
 	if (!pairing_has_calls(&paired->pairing))
-		message("%s has no exits to pair with entries; record return probes (FUNCTION%%return), system calls, or Intel PT branches",
+		message("%s has no exits to pair with entries; record return probes (FUNCTION%%return), system calls, or Intel PT branches, or name two events with --pair",
 			paired->io.recording->name);
 	else if (tracker->unreturned)
 		message("no return was seen for %" PRIu64 " of %" PRIu64 " calls",
 			tracker->unreturned, tracker->calls);
 	tell_count(tracker->stray_exits, "exit", "had no entry in the recording");
+	tell_count(paired->pairing.pairs.keyless, "event", "of --pair lacked the value of --key");
 	tell_count(tracker->inner_hits, "probe hit", "lay inside a function, and began no call");
 	return 0;
 }
@@ -105,8 +109,10 @@ const struct command calls_command = {
 	.name = "calls",
 	.bit = FOR_CALLS,
 	.summary = "Pair entries with exits: arguments, results and durations",
-	.examples = "  ptdump calls perf.data\n"
-		    "  ptdump calls --summary --histogram --event 'vfs_*'\n"
-		    "  ptdump calls --itrace=cr --min-duration 2us --format jsonl\n",
+	.examples =
+		"  ptdump calls perf.data\n"
+		"  ptdump calls --summary --histogram --event 'vfs_*'\n"
+		"  ptdump calls --pair srv:enqueue,srv:dequeue --key id --where 'duration > 1000000'\n"
+		"  ptdump calls --itrace=cr --min-duration 2us --format jsonl\n",
 	.run = run_calls,
 };

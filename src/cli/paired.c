@@ -58,17 +58,27 @@ static int work_on_recording(struct paired *paired, const struct pairing_request
 	return result;
 }
 
+bool pairing_request_from_options(struct pairing_request *request, const struct options *options,
+				  bool calls_only)
+{
+	*request = (struct pairing_request){
+		.events = request_from_options(options),
+		.pairs = { options->pairs.values.items, options->pairs.values.count, options->key },
+		.calls_only = calls_only,
+	};
+	if (!options->min_duration || parse_duration(options->min_duration, &request->min_duration))
+		return true;
+	message("--min-duration needs a time such as 2us, in ns, us, ms or s, not '%s'",
+		options->min_duration);
+	return false;
+}
+
 int paired_run(const struct options *options, bool calls_only, int (*work)(struct paired *paired))
 {
-	struct pairing_request request = { .events = request_from_options(options),
-					   .calls_only = calls_only };
+	struct pairing_request request;
 
-	if (options->min_duration &&
-	    !parse_duration(options->min_duration, &request.min_duration)) {
-		message("--min-duration needs a time such as 2us, in ns, us, ms or s, not '%s'",
-			options->min_duration);
+	if (!pairing_request_from_options(&request, options, calls_only))
 		return EXIT_USAGE;
-	}
 
 	struct paired *paired = calloc(1, sizeof(*paired));
 

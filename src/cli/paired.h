@@ -18,6 +18,10 @@ struct paired {
 	struct printer printer;
 };
 
+/* False after a message. */
+bool pairing_request_from_options(struct pairing_request *request, const struct options *options,
+				  bool calls_only);
+
 /* Opens the recording and the output, calls `work`, and returns the exit status. */
 int paired_run(const struct options *options, bool calls_only, int (*work)(struct paired *paired));
 

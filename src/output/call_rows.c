@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/call_rows.h"
 
+#include "calls/call_values.h"
 #include "output/csv.h"
 #include "output/event_json.h"
 #include "output/json.h"
@@ -116,22 +117,15 @@ static void call_csv(struct printer *printer, const struct call *call,
 
 void print_call(struct printer *printer, const struct call *call, struct buf *out)
 {
-	/* A row starts as that of its entry would. */
-	const struct context context = { .task = call->task };
-	struct ptd_event entry;
+	struct call_subject own;
 
-	entry.timed = call->timed;
-	entry.cpu = call->cpu;
-	entry.pid = call->pid;
-	entry.tid = call->tid;
-	entry.time = call->time;
-	entry.context = &context;
+	call_subject_init(&own, call);
 	if (printer->options->format == FORMAT_TEXT)
-		call_text(printer, call, &entry, out);
+		call_text(printer, call, &own.entry, out);
 	else if (printer->options->format == FORMAT_JSONL)
-		call_json(printer, call, &entry, out);
+		call_json(printer, call, &own.entry, out);
 	else
-		call_csv(printer, call, &entry, out);
+		call_csv(printer, call, &own.entry, out);
 }
 
 void print_call_trouble(struct printer *printer, const struct ptd_event *event, struct buf *out)

@@ -72,6 +72,7 @@ static int close_workers(struct pipeline *pipeline, int result)
 			closed = closed ? closed : PTD_E_NOMEM;
 		result = result ? result : closed;
 		add_counts(&pipeline->setup->counts, &worker->emitter.counts);
+		field_list_free(&worker->values);
 		event_scratch_free(&worker->emitter.scratch);
 		free(worker);
 	}

@@ -11,6 +11,7 @@
 struct pipeline_worker {
 	struct emitter emitter;
 	void *sink_state;
+	struct field_list values; /* what ptd_event_value() has returned for the current event */
 	struct value_filter value_filter;
 	struct stack_walker stack_walker;
 };
