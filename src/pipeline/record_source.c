@@ -324,7 +324,7 @@ static int learn_late_events(struct record_source *records)
 {
 	struct event_setup *setup = records->pipeline->setup;
 
-	if (likely(setup->catalog.types.count == setup->recording->attrs.count))
+	if (likely(catalog_is_up_to_date(&setup->catalog)))
 		return 0;
 	records->stop = ordered_jobs_drain(&records->pipeline->batches);
 	return records->stop ? LOOP_STOPPED : catalog_update(&setup->catalog, setup->err);
@@ -422,11 +422,15 @@ static int take_other(void *ctx, const struct ptd_record *record)
 					       add_record(records, record));
 }
 
-/* Those with no time are perf's own, and repeat what LOST records said. */
+/*
+ * Those with no time are perf's own, and repeat what LOST records said. What a BPF filter dropped
+ * was not lost.
+ */
 static int take_lost_samples(void *ctx, const struct ptd_record *record)
 {
-	return record_time(record) || record->misc & MISC_LOST_SAMPLES_BPF ? take_other(ctx, record)
-									   : 0;
+	return record_time(record) && !(record->misc & MISC_LOST_SAMPLES_BPF)
+		       ? take_other(ctx, record)
+		       : 0;
 }
 
 static int take_deferred_chain(void *ctx, const struct ptd_record *record)

@@ -73,6 +73,8 @@ static int find_trace(struct event_setup *setup)
 	const struct aux_decoder *decoder = aux_decoder_of(recording);
 
 	setup->arch = decoder ? decoder->arch : recording->arch;
+	if (setup->request->no_trace)
+		return 0;
 	if (!decoder && trace_type(recording))
 		tell(setup, "%s has a trace of type %u, which is not Intel PT and is not decoded",
 		     recording->name, trace_type(recording));

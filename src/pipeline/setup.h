@@ -25,6 +25,8 @@ struct event_request {
 	unsigned int jobs;
 	unsigned int max_stack; /* zero for no limit */
 	bool no_demangle;
+	bool signatures; /* C++ names keep their parameters */
+	bool no_trace;	 /* a trace is not decoded */
 	bool no_inline;
 	bool srcline;
 	bool words;		     /* every PTWRITE word, and no hits */
