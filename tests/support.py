@@ -22,6 +22,14 @@ SYNTHETIC = (CORPUS or TESTDATA) / "synthetic"
 needs_corpus = pytest.mark.skipif(CORPUS is None, reason="PTDUMP_CORPUS is not set")
 needs_perf = pytest.mark.skipif(shutil.which("perf") is None, reason="perf is not installed")
 
+
+def sanitizers():
+    """The compiler's flags for those that the build has."""
+    settings = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+    (names,) = (each["value"] for each in settings if each["name"] == "b_sanitize")
+    return [] if names in ("none", []) else [f"-fsanitize={names}"]
+
+
 # A sanitizer's default status, 1, would pass for one of ptdump's own.
 os.environ.setdefault("ASAN_OPTIONS", "exitcode=99")
 os.environ.setdefault("TSAN_OPTIONS", "halt_on_error=1:exitcode=99")
@@ -60,7 +68,7 @@ def perf(*args, **options):
 
 def commands():
     """Those that --help lists."""
-    return re.findall(r"^  ([a-z]+)  ", ptdump("--help").stdout, re.MULTILINE)
+    return re.findall(r"^  ([a-z-]+)  ", ptdump("--help").stdout, re.MULTILINE)
 
 
 def options_of(command):

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from builder import PtRecording
-from support import BUILD, ROOT, TESTDATA, commands, options_of, run
+from support import BUILD, ROOT, TESTDATA, commands, options_of, run, sanitizers
 
 HEADERS = sorted(path.name for path in (ROOT / "include/ptdump").iterdir())
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
@@ -26,9 +26,7 @@ def install(tmp_path_factory):
     flags = run("pkg-config", "--cflags", "--libs", "ptdump", env={
         "PKG_CONFIG_LIBDIR": str(find("pkgconfig")), "PKG_CONFIG_SYSROOT_DIR": str(root),
         "PKG_CONFIG_PATH": ""}).stdout.split()
-    settings = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
-    (sanitizers,) = (each["value"] for each in settings if each["name"] == "b_sanitize")
-    flags += [f"-fsanitize={sanitizers}"] * (sanitizers not in ("none", []))
+    flags += sanitizers()
     flags += [f"-Wl,-rpath,{find('libptdump.so').parent}"]
     return SimpleNamespace(root=root, find=find, flags=flags)
 

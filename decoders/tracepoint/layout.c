@@ -210,7 +210,6 @@ static int parse_restated(struct tracepoint *tp, const struct buf *text, size_t 
 
 	if (!tep)
 		return PTD_E_NOMEM;
-	tep_set_loglevel(TEP_LOG_NONE);
 	tep_set_long_size(tep, (int)tp->origin.long_size);
 	if (!tep_parse_format(tep, &event, text->data, text->size, "restated") &&
 	    (size_t)event->format.nr_common == count) {
