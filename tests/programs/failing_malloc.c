@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * For LD_PRELOAD: runs the program once for each allocation that it makes, and fails that one.
- * Run N, from 1, leaves the files N.out, N.err and N.status in $FAILING_MALLOC_FOLDER. In the last,
- * nothing was left to fail. The runs are forks, as loading the program would take most of the time.
+ * Run N, from 1, leaves the files N.out, N.err, N.status and N.stack in $FAILING_MALLOC_FOLDER. In
+ * the last, nothing was left to fail. The runs are forks, as loading the program would take most of the time.
  */
 #include <errno.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdatomic.h>
@@ -26,11 +27,15 @@ void *__libc_realloc(void *old, size_t size);
 static atomic_long countdown;
 static bool *has_failed; /* shared with the parent */
 
+static int stack_file;
+static void *frames[8];
+
 static bool fails(void)
 {
 	if (!has_failed || atomic_fetch_sub(&countdown, 1) != 1)
 		return false;
 	*has_failed = true;
+	backtrace_symbols_fd(frames, backtrace(frames, 8), stack_file);
 	errno = ENOMEM;
 	return true;
 }
@@ -67,6 +72,7 @@ __attribute__((constructor)) static void run_for_each_allocation(void)
 
 	if (!folder || shared == MAP_FAILED)
 		_exit(EXIT_FAILURE);
+	backtrace(frames, 1); /* its first call allocates */
 	do {
 		int status = 0;
 
@@ -75,6 +81,7 @@ __attribute__((constructor)) static void run_for_each_allocation(void)
 		if (!fork()) {
 			dup2(create(folder, run, "out"), STDOUT_FILENO);
 			dup2(create(folder, run, "err"), STDERR_FILENO);
+			stack_file = create(folder, run, "stack");
 			alarm(SECONDS_MAX);
 			has_failed = shared;
 			return;
