@@ -53,7 +53,11 @@ static inline enum address_space space_of_misc(u16 misc)
 /* Where the event's own address lies. */
 static inline enum address_space event_space(const struct ptd_event *event)
 {
-	return event_is_sample(event) ? space_of_misc(event->sample.misc) : SPACE_EITHER;
+	if (event_is_sample(event))
+		return space_of_misc(event->sample.misc);
+	return event->kind == PTD_EVENT_BRANCH && event->branch.flags & BRANCH_VM_EXIT
+		       ? SPACE_FOREIGN
+		       : SPACE_EITHER;
 }
 
 struct location event_locate(const struct ptd_event *event, u64 address, enum address_space space);
