@@ -75,7 +75,7 @@ static int show_list(struct probe_run *c, const struct probe_action *action)
 
 	if (result && action->text)
 		c->faulty_text = span_of(action->text);
-	return result;
+	return program_check_memory(c->resolver.program, result, &c->err);
 }
 
 /* Serves the options that only look. */

@@ -3,6 +3,8 @@
 
 #include "probe/tokens.h"
 
+_Thread_local bool libdw_lacked_memory;
+
 bool die_walk_next(struct die_walk *walk, bool descend)
 {
 	Dwarf_Die next = { 0 };
@@ -34,7 +36,8 @@ bool die_next_unit(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *die)
 	Dwarf_Die split;
 	u8 type;
 
-	while (dwarf && !dwarf_get_units(dwarf, *unit, unit, NULL, &type, die, &split)) {
+	while (dwarf &&
+	       !LIBDW_FAILS(dwarf_get_units(dwarf, *unit, unit, NULL, &type, die, &split))) {
 		if (type == DW_UT_skeleton && split.addr)
 			*die = split;
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
@@ -94,7 +97,7 @@ const char *die_file(Dwarf_Die *die, unsigned int attribute)
 
 	if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &index) ||
 	    !dwarf_cu_die(found.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-	    dwarf_getsrcfiles(&unit, &files, &count) || index >= count)
+	    LIBDW_FAILS(dwarf_getsrcfiles(&unit, &files, &count)) || index >= count)
 		return "";
 
 	const char *path = dwarf_filesrc(files, index, NULL, NULL);
@@ -175,7 +178,7 @@ bool die_next_statement(Dwarf_Die *unit, size_t *index, struct line_row *row)
 	Dwarf_Lines *lines;
 	size_t count;
 
-	if (dwarf_getsrclines(unit, &lines, &count))
+	if (LIBDW_FAILS(dwarf_getsrclines(unit, &lines, &count)))
 		return false;
 	while (*index < count) {
 		Dwarf_Line *line = dwarf_onesrcline(lines, (*index)++);
@@ -195,7 +198,7 @@ bool die_unit_has_file(Dwarf_Die *unit, const char *file)
 	Dwarf_Files *files;
 	size_t count;
 
-	if (dwarf_getsrcfiles(unit, &files, &count))
+	if (LIBDW_FAILS(dwarf_getsrcfiles(unit, &files, &count)))
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		const char *path = dwarf_filesrc(files, i, NULL, NULL);

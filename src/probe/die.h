@@ -5,11 +5,25 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <errno.h>
 
 #include "base/buf.h"
 
 /* Deeper entries are skipped, as a damaged file can nest or loop without end. */
 #define DIE_DEPTH_MAX 128
+
+/*
+ * libdw fails alike for damage and for want of memory, which only errno tells apart. Test the
+ * failure of a call that allocates with this; program_check_memory() reads the flag.
+ */
+extern _Thread_local bool libdw_lacked_memory;
+#define LIBDW_FAILS(condition)                                     \
+	({                                                         \
+		errno = 0;                                         \
+		bool failed_ = (condition);                        \
+		libdw_lacked_memory |= failed_ && errno == ENOMEM; \
+		failed_;                                           \
+	})
 
 /* Declares `child` as each child of the entry that `parent` points to. */
 #define die_for_each_child(child, parent)                                                \

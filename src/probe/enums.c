@@ -120,8 +120,8 @@ static bool search_units(struct enum_search *s, const struct program *program)
 	/* Types are also in type units, and in the partial units that dwz makes. */
 	for (Dwarf *dwarf = program->dwarf; ok && dwarf;
 	     dwarf = dwarf == program->dwarf ? dwarf_getalt(dwarf) : NULL) {
-		for (unit = NULL;
-		     ok && !dwarf_get_units(dwarf, unit, &unit, NULL, &kind, &die, &split);) {
+		for (unit = NULL; ok && !LIBDW_FAILS(dwarf_get_units(dwarf, unit, &unit, NULL,
+								     &kind, &die, &split));) {
 			ok = unit_index_load(&s->index,
 					     kind == DW_UT_skeleton && split.addr ? &split : &die);
 			vec_for_each(entry, &s->index.names)
@@ -170,6 +170,7 @@ int enum_type_load(struct enum_type *type, const char *name, const char *path, s
 			path, name);
 	else
 		result = copy_enumerators(type, &s.found, arena, err);
+	result = program_check_memory(&program, result, err);
 	idmap_free(&s.pattern.inline_namespaces);
 	idmap_free(&s.seen);
 	unit_index_free(&s.index);

@@ -50,8 +50,8 @@ static struct location_ops expression_at(Dwarf_Attribute *attribute, u64 address
 	Dwarf_Addr base, start, end;
 	ptrdiff_t next = 0;
 
-	while ((next = dwarf_getlocations(attribute, next, &base, &start, &end, &entry.ops,
-					  &entry.count)) > 0) {
+	while (!LIBDW_FAILS((next = dwarf_getlocations(attribute, next, &base, &start, &end,
+						       &entry.ops, &entry.count)) <= 0)) {
 		if (start <= address && address < end)
 			return entry;
 		if (start == address && !empty_range.count)
@@ -107,10 +107,11 @@ static const char *push_frame_address(struct location_eval *e)
 		struct location_ops rule;
 		Dwarf_Frame *frame;
 
-		if (!tables[i] || dwarf_cfi_addrframe(tables[i], e->point->address, &frame))
+		if (!tables[i] ||
+		    LIBDW_FAILS(dwarf_cfi_addrframe(tables[i], e->point->address, &frame)))
 			continue;
 
-		const char *problem = dwarf_frame_cfa(frame, &rule.ops, &rule.count)
+		const char *problem = LIBDW_FAILS(dwarf_frame_cfa(frame, &rule.ops, &rule.count))
 					      ? location_computed
 					      : push_result(e, NULL, rule, 0);
 
@@ -138,7 +139,7 @@ static const char *push_entry_value(struct location_eval *e, const Dwarf_Op *op)
 	if (e->point->address != e->point->entry)
 		return "is optimized out here: it needs a register that has since changed";
 	if (dwarf_getlocation_attr(e->attribute, op, &inner) ||
-	    dwarf_getlocation(&inner, &expression.ops, &expression.count))
+	    LIBDW_FAILS(dwarf_getlocation(&inner, &expression.ops, &expression.count)))
 		return location_computed;
 	return push_result(e, &inner, expression, 0);
 }

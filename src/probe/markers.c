@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/markers.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -212,8 +213,13 @@ int sdt_markers_find(const struct program *program, const char *pattern,
 		return 0;
 
 	u64 base = elf_section_named(image, ".stapsdt.base", &section) ? section.header.sh_addr : 0;
+
+	errno = 0;
+
 	Elf_Data *data = elf_getdata(notes.scn, NULL);
 
+	if (!data && errno == ENOMEM)
+		return error_nomem(err);
 	for (; data && (next = gelf_getnote(data, at, &header, &owner, &description)); at = next) {
 		const u8 *bytes = data->d_buf;
 		struct sdt_marker marker;

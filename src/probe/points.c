@@ -145,8 +145,9 @@ static bool keeps_parameters_in_frame(Dwarf_Die *function)
 		size_t count;
 
 		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
-			return !dwarf_getlocation(dwarf_attr(&child, DW_AT_location, &location),
-						  &ops, &count) &&
+			return !LIBDW_FAILS(dwarf_getlocation(
+				       dwarf_attr(&child, DW_AT_location, &location), &ops,
+				       &count)) &&
 			       count == 1 && ops[0].atom == DW_OP_fbreg;
 	}
 	return false;
@@ -159,7 +160,7 @@ static u64 end_of_prologue(Dwarf_Die *unit, struct point *point)
 	size_t count;
 	bool inside = false;
 
-	if (dwarf_getsrclines(unit, &lines, &count))
+	if (LIBDW_FAILS(dwarf_getsrclines(unit, &lines, &count)))
 		return point->address;
 	for (size_t i = 0; i < count; i++) {
 		Dwarf_Line *row = dwarf_onesrcline(lines, i);

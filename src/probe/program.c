@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "probe/die.h"
 #include "probe/tokens.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/search.h"
@@ -22,9 +23,15 @@ static void find_debug_file(struct program *program)
 
 void program_load_dwarf(struct program *program)
 {
-	program->dwarf =
-		dwarf_begin_elf(program->debug.elf ?: program->image.elf, DWARF_C_READ, NULL);
-	program->eh_frame = dwarf_getcfi_elf(program->image.elf);
+	Elf *elf = program->debug.elf ?: program->image.elf;
+
+	if (!LIBDW_FAILS(!(program->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL))))
+		(void)LIBDW_FAILS(!(program->eh_frame = dwarf_getcfi_elf(program->image.elf)));
+}
+
+int program_check_memory(const struct program *program, int result, struct error *err)
+{
+	return program->out_of_memory || libdw_lacked_memory ? error_nomem(err) : result;
 }
 
 int program_open(struct program *program, const char *path, bool is_kernel, struct error *err)
@@ -33,18 +40,24 @@ int program_open(struct program *program, const char *path, bool is_kernel, stru
 
 	int fd = realpath(path, program->path) ? open_regular(program->path) : -1;
 
+	if (fd < 0 && errno == ENOMEM)
+		return error_nomem(err);
 	if (fd < 0 && errno == EINVAL)
 		return error_fail(err, PTD_E_IO, "%s is not a regular file", path);
 	if (fd < 0)
 		return error_errno(err, "cannot open %s", path);
 	elf_version(EV_CURRENT);
-	elf_file_open(&program->image, fd);
+	libdw_lacked_memory = false;
+	elf_file_open_watched(&program->image, fd, &program->out_of_memory);
 	if (!program->image.elf || !program->image.segments.count) {
 		bool is_elf = program->image.elf;
 
 		elf_file_close(&program->image);
-		return error_fail(err, PTD_E_FORMAT, "%s is not %s", path,
-				  is_elf ? "a linked program or library" : "an ELF file");
+		return program_check_memory(
+			program,
+			error_fail(err, PTD_E_FORMAT, "%s is not %s", path,
+				   is_elf ? "a linked program or library" : "an ELF file"),
+			err);
 	}
 	program->arch = arch_from_elf_machine(program->image.header.e_machine);
 	find_debug_file(program);
@@ -75,7 +88,7 @@ void symbol_walk_start(const struct program *program, struct symbol_walk *walk)
 	if (!elf_symtab_named(&program->image, ".dynsym", &walk->table))
 		walk->table.symbols = NULL;
 	else if (elf_section_named(&program->image, ".gnu.version", &versions))
-		walk->versions = elf_getdata(versions.scn, NULL);
+		(void)LIBDW_FAILS(!(walk->versions = elf_getdata(versions.scn, NULL)));
 }
 
 /* Names such as $x only tell arm64's code from its data. */

@@ -15,9 +15,10 @@ struct program {
 	bool is_kernel;
 	enum arch arch;
 	struct elf_file image;
-	struct elf_file debug; /* a separate debug file, if `debug.elf` is set */
-	Dwarf *dwarf;	       /* NULL if there is none, or it is not loaded */
-	Dwarf_CFI *eh_frame;   /* or NULL */
+	struct elf_file debug;	   /* a separate debug file, if `debug.elf` is set */
+	Dwarf *dwarf;		   /* NULL if there is none, or it is not loaded */
+	atomic_bool out_of_memory; /* in libelf */
+	Dwarf_CFI *eh_frame;	   /* or NULL */
 };
 
 struct program_symbol {
@@ -42,6 +43,9 @@ int program_open(struct program *program, const char *path, bool is_kernel, stru
 
 /* Sets `dwarf` and `eh_frame`. It is a step of its own because decompressing DWARF is slow. */
 void program_load_dwarf(struct program *program);
+
+/* PTD_E_NOMEM if memory ran out in libelf or libdw, which can pass for absence; else `result`. */
+int program_check_memory(const struct program *program, int result, struct error *err);
 void program_close(struct program *program);
 
 /* Steps through the functions and variables of the fullest symbol table. */

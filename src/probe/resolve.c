@@ -468,7 +468,7 @@ static int resolve_in_program(struct resolver *r, const struct request *request)
 		result = resolve_event(r, request, first, count);
 	}
 	vec_free(&points.list);
-	return result;
+	return program_check_memory(r->program, result, r->parser.err);
 }
 
 /* The kernel finds the symbol, and with BTF also the parameters. */
@@ -525,8 +525,11 @@ static int check_file_of(struct resolver *r, struct span text, const struct prob
 {
 	struct program program;
 	struct error cause;
+	int result = program_open(&program, def->target, false, &cause);
 
-	if (program_open(&program, def->target, false, &cause)) {
+	if (result == PTD_E_NOMEM)
+		return error_nomem(r->parser.err);
+	if (result) {
 		notify(&r->notifier, PTD_NOTICE_INFO, "the instruction is not checked: %s",
 		       cause.message);
 		if (def->multinop && def->offset % PTW_MULTINOP_ALIGNMENT)
@@ -536,8 +539,7 @@ static int check_file_of(struct resolver *r, struct span text, const struct prob
 		return 0;
 	}
 
-	int result = check_ptwrite_site(&program, def, &r->notifier, r->parser.err);
-
+	result = check_ptwrite_site(&program, def, &r->notifier, r->parser.err);
 	span_take_word(&text, &r->parser.fault);
 	span_take_word(&text, &r->parser.fault);
 	program_close(&program);

@@ -117,7 +117,7 @@ static bool member_offset(Dwarf_Die *member, u64 *offset)
 	*offset = 0;
 	if (!dwarf_attr(member, DW_AT_data_member_location, &location))
 		return !dwarf_hasattr(member, DW_AT_declaration);
-	if (dwarf_getlocation(&location, &ops, &count) || count != 1 ||
+	if (LIBDW_FAILS(dwarf_getlocation(&location, &ops, &count)) || count != 1 ||
 	    ops[0].atom != DW_OP_plus_uconst)
 		return !dwarf_formudata(&location, offset);
 	*offset = ops[0].number;
