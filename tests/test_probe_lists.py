@@ -11,7 +11,8 @@ DEMO = RECORDED / "x86_64/demo"
 SOURCES = TESTDATA / "recorded"
 
 each_demo = pytest.mark.parametrize(
-    "elf", [RECORDED / arch / name for arch in ("x86_64", "arm64") for name in ("demo", "demo-pie")],
+    "elf", [RECORDED / arch / name for arch in ("x86_64", "arm64")
+            for name in ("demo", "demo-pie")],
     ids=lambda path: f"{path.parent.name}/{path.name}")
 
 
@@ -28,7 +29,8 @@ def rows(text):
 @pytest.mark.parametrize("pattern", [(), ("*",), ("w*",), ("*e* & !*a* | pin",)])
 def test_functions_as_in_perf(elf, pattern):
     """With a pattern, perf also lists the stubs through which other files are called."""
-    theirs = [name for name in perf("probe", "-x", elf, "-F", *pattern).split() if "@plt" not in name]
+    names = perf("probe", "-x", elf, "-F", *pattern).split()
+    theirs = [name for name in names if "@plt" not in name]
     assert probe(elf, "-F", *pattern).stdout.split() == theirs
 
 
@@ -83,7 +85,8 @@ def test_lines_without_their_source(tmp_path):
 
 
 def test_a_probe_may_be_pasted_with_its_line_ending():
-    assert probe(DEMO, "-D", "\ufeffwork count\r\n").stdout == probe(DEMO, "-D", "work count").stdout
+    clean = probe(DEMO, "-D", "work count").stdout
+    assert probe(DEMO, "-D", "\ufeffwork count\r\n").stdout == clean
 
 
 @needs_x86_64

@@ -18,7 +18,8 @@ def cxx(build="g++ -O2"):
 def parameters(elf, name):
     """What tells the functions apart: the names of their parameters."""
     lines = ptdump("probe", "-x", elf, "-V", name).stdout.splitlines()
-    return sorted({line.split("\t")[3] for line in lines if line.count("\t") > 2} - {"this", "self"})
+    names = {line.split("\t")[3] for line in lines if line.count("\t") > 2}
+    return sorted(names - {"this", "self"})
 
 
 def sites(elf, name):

@@ -5,7 +5,8 @@ TEXTS = [
     b"%sdt_app:tick name=arg1:string", b"demo.c:40-50", b"work@demo.c:1+5",
     b"geo::Box<unsigned long>::operator<<(const T &) const\n"
     b"geo::v2::Box<unsigned long>::operator<<[abi:cxx11](ns::T const&) const",
-    b"Store::p*\n<a::Table<u8> as a::Store>::put", b"Table::f\nm::<impl m::T for a::Table>::f::<u8>",
+    b"Store::p*\n<a::Table<u8> as a::Store>::put",
+    b"Table::f\nm::<impl m::T for a::Table>::f::<u8>",
     b"group:ev*.cost=double", b"share=float", b"state={IDLE,BUSY=0x5,DEAD=-1}",
     b"-4@%edi 8@-24(%rbp) 8f@8+table(%rip) 1@$-3 8@(%rax,%rbx,8)", b"-4@x0 8@[sp, 12] 4@#3",
     bytes(24) + b"app\0tick\0-4@160(%r15) 8@%r2\0",
