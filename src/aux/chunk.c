@@ -9,6 +9,7 @@ void aux_chunk_reset(struct aux_chunk *chunk, const struct aux_queue *queue, u64
 	chunk->items.count = chunk->pebs.count = chunk->pebs_values.count = chunk->spans.count = 0;
 	chunk->is_empty = true;
 	chunk->last_ratio = 0;
+	chunk->has_bits = false;
 	chunk->start_time = chunk->end_time = chunk->skipped_bytes = chunk->broken_pebs_records = 0;
 	arena_reset(&chunk->hits);
 }

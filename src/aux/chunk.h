@@ -18,6 +18,9 @@ enum item_kind {
 	ITEM_BRANCH,
 	ITEM_RUN, /* of instructions */
 	ITEM_POWER,
+	ITEM_TRANSACTION, /* has the `ip` and `mode` of a run */
+	ITEM_CYCLES,
+	ITEM_BITS, /* of an emulated PTWRITE, in `word` */
 	ITEM_STEP, /* only while the libipt engine works on the chunk */
 };
 
@@ -64,8 +67,13 @@ struct aux_item {
 		} branch;
 		struct {
 			u64 ip;
-			u64 count;
+			u32 count;
+			bool has_packet; /* its last instruction is a branch that needed one */
 		} run;
+		struct {
+			u64 count;
+			bool is_exact;
+		} cycles;
 		struct {
 			u64 payload;
 			u64 ip;
@@ -81,6 +89,7 @@ struct aux_item {
 		u8 length;  /* of a branch's instruction */
 		u8 mode;    /* of a run */
 		u8 packet;  /* of a power event */
+		u8 first_bit;
 	};
 	union {
 		struct {
@@ -88,6 +97,8 @@ struct aux_item {
 			bool has_ip;
 		};
 		u16 flags; /* of a branch */
+		u8 detail; /* of a power event's packet */
+		u8 bit_count;
 	};
 };
 
@@ -103,9 +114,10 @@ struct pebs_value {
 struct context_span {
 	struct context context;
 	const struct thread *thread;
-	u64 time;      /* of its first item, once it has been settled */
+	u64 time;      /* of its first item */
 	u32 first;     /* in `items` */
 	u32 unsettled; /* the first that the worker could not assemble on its own */
+	bool in_guest; /* then `context` has no maps */
 };
 
 struct aux_items {
@@ -131,9 +143,9 @@ struct aux_chunk {
 	u64 skipped_bytes; /* for want of a PSB */
 	u64 broken_pebs_records;
 	u8 last_ratio; /* in a CBR item, or zero */
+	bool has_bits; /* an ITEM_BITS */
 
-	/* If its branches were too many for one chunk: the decoder's state, which makes the next.
-	 */
+	/* If its branches were too many for one chunk: the state that decodes the rest. */
 	void *rest;
 };
 
