@@ -3,8 +3,9 @@
 
 #include "cli/header.h"
 #include "cli/summary.h"
+#include "cli/table_output.h"
 #include "output/branch_rows.h"
-#include "output/event_csv.h"
+#include "output/event_columns.h"
 #include "output/pebs_rows.h"
 #include "output/probe_text.h"
 #include "pipeline/pipeline.h"
@@ -14,7 +15,10 @@
 
 struct event_listing {
 	struct io io;
+	const struct options *options;
 	struct print_options *print;
+	struct event_columns columns;
+	struct table *table; /* NULL for text and JSON Lines */
 };
 
 struct event_request request_from_options(const struct options *options)
@@ -41,66 +45,40 @@ struct event_request request_from_options(const struct options *options)
 	};
 }
 
-static bool makes_samples(const struct event_setup *setup, const struct event_type *type)
+static size_t widest_name(const struct event_setup *setup, bool probes_only)
 {
-	const struct wire_attr *attr = &type->attr->wire;
+	const struct value_scope scope = event_setup_scope(setup);
+	const struct catalog *catalog = &setup->catalog;
+	size_t width = 0;
 
-	return type->wanted && !setup->request->trace_only &&
-	       !(setup->trace && type->attr == setup->trace->config.event) &&
-	       !(attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY);
-}
-
-/* Sizes the name column, and finds out whether there is just one event with fields. */
-static void survey_events(const struct event_setup *setup, struct print_options *print)
-{
-	const struct tracepoint *tracepoint = NULL;
-	const struct probe *probe = NULL;
-	size_t count = 0;
-
-	vec_for_each(type, &setup->catalog.types) {
-		if (!print->probes_only)
-			print->name_width = MAX(print->name_width, strlen((*type)->name));
-		if (makes_samples(setup, *type)) {
-			tracepoint = (*type)->tracepoint;
-			count++;
-		}
-	}
-	vec_for_each(each, &setup->catalog.probes.probes) {
-		if (!setup->trace || !setup->itrace.hits || !(*each)->arg_count ||
-		    (*each)->id > UINT16_MAX || !catalog_wants_probe(&setup->catalog, *each))
-			continue;
-		print->name_width = MAX(print->name_width, strlen((*each)->full_name));
-		probe = *each;
-		count++;
-	}
+	vec_for_each(type, &catalog->types)
+		if (!probes_only)
+			width = MAX(width, strlen((*type)->name));
+	vec_for_each(probe, &catalog->probes.probes)
+		if (scope_has_hits_of(&scope, *probe))
+			width = MAX(width, strlen((*probe)->full_name));
 	if (setup->trace && setup->itrace.branches)
-		print->name_width = MAX(print->name_width, strlen(setup->catalog.branches.name));
+		width = MAX(width, strlen(catalog->branches.name));
 	if (setup->trace && setup->itrace.instructions)
-		print->name_width =
-			MAX(print->name_width, strlen(setup->catalog.instructions.name));
-	print->name_width = MIN(print->name_width, NAME_WIDTH_MAX);
-	print->csv_probe = count == 1 ? probe : NULL;
-	print->csv_tracepoint = count == 1 ? tracepoint : NULL;
-	print->csv_details =
-		!(print->csv_probe || print->csv_tracepoint) || !setup->filter.events.names.count ||
-		(setup->trace &&
-		 itrace_needs_flow(&setup->itrace, setup->trace->config.branches)) ||
-		(setup->trace && setup->itrace.ptwrite && setup->catalog.ptwrite_wanted);
+		width = MAX(width, strlen(catalog->instructions.name));
+	return MIN(width, NAME_WIDTH_MAX);
 }
 
-static int write_header(struct event_listing *listing, const struct event_setup *setup)
+static int start_output(struct event_listing *listing, const struct event_setup *setup)
 {
-	struct buf header = { 0 };
+	const struct value_scope scope = event_setup_scope(setup);
+	struct print_options *print = listing->print;
+	struct event_columns *columns = &listing->columns;
 
-	listing->print->fetches = &setup->fetches;
-	survey_events(setup, listing->print);
-	if (listing->print->format == FORMAT_CSV && setup->filter.slice <= 1)
-		event_csv_header(listing->print, &header);
-
-	int result = io_write(&listing->io, &header);
-
-	buf_free(&header);
-	return result;
+	print->fetches = &setup->fetches;
+	print->name_width = widest_name(setup, print->probes_only);
+	if (print->format != FORMAT_CSV && print->format != FORMAT_PARQUET)
+		return 0;
+	print->table_columns = columns;
+	if (!event_columns_plan(columns, &scope, print->format, print->probes_only))
+		return error_nomem(setup->err);
+	return io_open_table(&listing->io, listing->options, columns->list.items,
+			     columns->list.count, setup->filter.slice > 1, &listing->table);
 }
 
 static int open_printer(void *ctx, void **worker)
@@ -143,7 +121,9 @@ static const struct aux_item *print_row(void *printer, const struct item_row *ro
 
 static int write_out(void *ctx, struct buf *out)
 {
-	return io_write(&((struct event_listing *)ctx)->io, out);
+	struct event_listing *listing = ctx;
+
+	return listing->table ? table_write(listing->table, out) : io_write(&listing->io, out);
 }
 
 static int run_listing(struct event_listing *listing, const struct event_request *request)
@@ -168,13 +148,17 @@ static int run_listing(struct event_listing *listing, const struct event_request
 	if (!result && format == FORMAT_TEXT)
 		result = columns_fit_recording(columns, setup.recording, setup.err);
 	if (!result)
-		result = write_header(listing, &setup);
+		result = start_output(listing, &setup);
 	if (!result)
 		result = pipeline_run(&setup, &sink);
+	if (!result && listing->table)
+		result = table_finish(listing->table);
 	if (!result && listing->print->probes_only)
 		summarize_probes(&setup);
 	if (!result)
 		summarize_shortfalls(&setup);
+	table_free(listing->table);
+	event_columns_free(&listing->columns);
 	event_setup_close(&setup);
 	return result;
 }
@@ -182,7 +166,7 @@ static int run_listing(struct event_listing *listing, const struct event_request
 int list_events(const struct options *options, const struct event_request *request,
 		struct print_options *print_options)
 {
-	struct event_listing listing = { .print = print_options };
+	struct event_listing listing = { .options = options, .print = print_options };
 	int result = io_open(&listing.io, options);
 
 	if (!result)

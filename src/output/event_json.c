@@ -8,6 +8,12 @@
 #include "output/stack_json.h"
 #include "probe/registers.h"
 
+/* Those that VALUE_ADDR to VALUE_CODE_PAGE_SIZE come from. Most samples have none. */
+#define MEMBER_PARTS                                                                    \
+	(PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC |            \
+	 PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE | \
+	 PERF_SAMPLE_CODE_PAGE_SIZE)
+
 static void id_or_null(struct buf *out, s32 id)
 {
 	if (id < 0)
@@ -149,31 +155,22 @@ static void registers_json(const struct ptd_event *event, const struct sample_re
 	buf_putc(out, '}');
 }
 
-static void memory_json(const struct sample_event *sample, struct buf *out)
+static void builtins_json(const struct ptd_event *event, enum value_id first, enum value_id last,
+			  struct buf *out)
 {
-	const struct sample *values = sample->values;
-	bool is_struct = sample->parts & PERF_SAMPLE_WEIGHT_STRUCT;
+	for (enum value_id id = first; id <= last; id++) {
+		struct ptd_field value;
 
-	if (sample->parts & PERF_SAMPLE_ADDR)
-		json_hex(out, "addr", values->addr);
-	if (sample->parts & PERF_SAMPLE_WEIGHT_TYPE)
-		json_unsigned(out, "weight", is_struct ? (u32)values->weight : values->weight);
-	if (is_struct) {
-		json_unsigned(out, "ins_lat", (u16)(values->weight >> 32));
-		json_unsigned(out, "retire_lat", values->weight >> 48);
+		if (!builtin_read(id, event, &value))
+			continue;
+
+		char *at = put_literal(buf_reserve(out, JSON_MEMBER_MAX), ",\"");
+
+		for (const char *name = value.name; *name; name++)
+			*at++ = *name;
+		buf_commit(out, put_literal(at, "\":"));
+		json_field(out, &value);
 	}
-	if (sample->parts & PERF_SAMPLE_DATA_SRC)
-		json_hex(out, "data_src", values->data_src);
-	if (sample->parts & PERF_SAMPLE_TRANSACTION)
-		json_hex(out, "transaction", values->transaction);
-	if (sample->parts & PERF_SAMPLE_PHYS_ADDR)
-		json_hex(out, "phys_addr", values->phys_addr);
-	if (sample->parts & PERF_SAMPLE_DATA_PAGE_SIZE)
-		json_unsigned(out, "data_page_size", values->data_page_size);
-	if (sample->parts & PERF_SAMPLE_CODE_PAGE_SIZE)
-		json_unsigned(out, "code_page_size", values->code_page_size);
-	if (sample->parts & PERF_SAMPLE_CGROUP)
-		json_string(out, "cgroup", sample->cgroup);
 }
 
 static void processor_state_json(struct printer *printer, const struct ptd_event *event,
@@ -230,19 +227,17 @@ static void sample_json(struct printer *printer, const struct ptd_event *event, 
 		json_unsigned(out, "hw_id", (u64)sample->hw_id);
 	if (sample->type || event->kind == PTD_EVENT_SAMPLE)
 		json_unsigned(out, "period", values->period);
-	if (sample->parts & PERF_SAMPLE_IP || event->kind == PTD_EVENT_PEBS)
+	if (event_has_ip(event))
 		json_place(printer, event, ((struct frame){ values->ip, event_space(event) }), ",",
 			   "ip", "", "", out);
-	memory_json(sample, out);
+	if (sample->parts & MEMBER_PARTS)
+		builtins_json(event, VALUE_ADDR, VALUE_CODE_PAGE_SIZE, out);
+	if (sample->parts & PERF_SAMPLE_CGROUP)
+		json_string(out, "cgroup", sample->cgroup);
 	stack_json(printer, event, out);
 	processor_state_json(printer, event, out);
-	if (sample->parts & PERF_SAMPLE_RAW && !has_format) {
-		const struct ptd_field raw =
-			field_bytes(NULL, PTD_FIELD_BYTES, values->raw.data, values->raw.size);
-
-		json_key(out, "raw");
-		json_field(out, &raw);
-	}
+	if (!has_format && sample->parts & PERF_SAMPLE_RAW)
+		builtins_json(event, VALUE_RAW, VALUE_RAW, out);
 	if (has_format || printer->options->fetches->args.count)
 		fields_json(printer, event_fields(event), out);
 }
@@ -313,6 +308,7 @@ void event_json_rest(struct printer *printer, const struct ptd_event *event, str
 		break;
 	case PTD_EVENT_RECORD:
 		record_json(printer, event->record, out);
+		builtins_json(event, VALUE_DIRECTION, VALUE_EXEC, out);
 		break;
 	}
 	buf_puts(out, "}\n");

@@ -5,6 +5,7 @@
 
 #include "output/event_csv.h"
 #include "output/event_json.h"
+#include "output/event_parquet.h"
 #include "output/event_text.h"
 
 const struct probe_labels *printer_make_labels(struct printer *printer,
@@ -34,7 +35,9 @@ print_event_fn *event_printer(enum output_format format)
 {
 	if (format == FORMAT_TEXT)
 		return event_text;
-	return format == FORMAT_JSONL ? event_json : event_csv;
+	if (format == FORMAT_JSONL)
+		return event_json;
+	return format == FORMAT_CSV ? event_csv : event_parquet;
 }
 
 void printer_free(struct printer *printer)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What one worker needs to turn events into text, JSON Lines or CSV. */
+/* What one worker needs to turn events into text, JSON Lines or rows of a table. */
 #ifndef PTD_OUTPUT_PRINTER_H
 #define PTD_OUTPUT_PRINTER_H
 
@@ -23,11 +23,8 @@ struct print_options {
 	bool callchains;
 	bool probes_only; /* the layout of `ptwrite`, which looks up no symbols */
 
-	/* With just one probe or tracepoint to show, CSV has a column for each of its fields. */
-	const struct probe *csv_probe;
-	const struct tracepoint *csv_tracepoint;
 	const struct fetch_set *fetches;
-	bool csv_details; /* a last column for whatever has none of its own */
+	const struct event_columns *table_columns; /* of CSV and Parquet */
 };
 
 struct label {
@@ -60,7 +57,7 @@ struct printer {
 		u64 parts;
 		u64 columns;
 	} chosen[64];
-	struct idmap labels; /* by probe */
+	struct idmap labels; /* by probe; for Parquet, columns by the name of a field */
 	struct arena arena;
 	struct buf cell; /* text that is still to be quoted */
 	struct field_list fields;

@@ -114,12 +114,6 @@ static void count_trace(struct value_census *census, const struct value_scope *s
 	const struct itrace *itrace = scope->itrace;
 	bool all = !chosen_only || !catalog->filter->events.names.count;
 
-	if (itrace->hits && scope->trace->ptwrite && all) {
-		census->kinds |= BIT(PTD_EVENT_PROBE);
-		for (unsigned int i = 0; i < PTW_ARGS_MAX; i++)
-			declare_number(census, scope, NULL, probe_argument_name(NULL, i),
-				       PTD_FIELD_HEX, 64);
-	}
 	if (itrace->ptwrite && scope->trace->ptwrite && (all || catalog->ptwrite_wanted)) {
 		census->kinds |= BIT(PTD_EVENT_PTWRITE);
 		declare_number(census, scope, "ptwrite", "payload", PTD_FIELD_HEX, 64);
@@ -151,6 +145,22 @@ static void count_trace(struct value_census *census, const struct value_scope *s
 	}
 }
 
+static void count_undefined_hits(struct value_census *census, const struct value_scope *scope)
+{
+	bool has_definitions = census->kinds & BIT(PTD_EVENT_PROBE);
+
+	census->kinds |= BIT(PTD_EVENT_PROBE);
+	for (unsigned int i = 0; i < PTW_ARGS_MAX; i++) {
+		const char *name = probe_argument_name(NULL, i);
+
+		/* Beside definitions such hits are rare, and must not blur the type of a field. */
+		if (!has_definitions || !value_census_field(census, name, strlen(name)))
+			declare_number(census, scope, NULL, name, PTD_FIELD_HEX, 64);
+	}
+	if (!has_definitions)
+		census->expected = census->fields.count;
+}
+
 bool value_census_take(struct value_census *census, const struct value_scope *scope,
 		       bool chosen_only)
 {
@@ -171,9 +181,15 @@ bool value_census_take(struct value_census *census, const struct value_scope *sc
 	census->described = census->fields.count;
 	if (scope->trace)
 		count_trace(census, scope, chosen_only);
-	if (!scope->of_calls && (!chosen_only || !catalog->filter->events.names.count)) {
+	census->expected = census->fields.count;
+
+	const bool all = !chosen_only || !catalog->filter->events.names.count;
+
+	if (all && scope->trace && scope->trace->ptwrite && scope->itrace->hits)
+		count_undefined_hits(census, scope);
+	if (all && !scope->of_calls) {
 		census->kinds |= BIT(PTD_EVENT_LOST);
-		if (!string_table_find(&census->names, "count", strlen("count")))
+		if (!value_census_field(census, "count", strlen("count")))
 			declare_number(census, scope, NULL, "count", PTD_FIELD_UNSIGNED, 64);
 	}
 	return !census->failed;
@@ -188,6 +204,15 @@ bool value_census_has(const struct value_census *census, enum value_id id)
 
 	return id <= VALUE_EVENT || kinds & ~samples ||
 	       (kinds && (!def->parts || census->parts & def->parts));
+}
+
+const struct field_decl *value_census_field(const struct value_census *census, const char *name,
+					    size_t length)
+{
+	const struct interned *known = string_table_find(&census->names, name, length);
+
+	return known && known->number < census->fields.count ? &census->fields.items[known->number]
+							     : NULL;
 }
 
 void value_census_free(struct value_census *census)
@@ -236,8 +261,8 @@ static bool find_field(struct value_ref *ref, const struct value_scope *scope,
 			    index < UINT32_MAX))
 		return false;
 
-	const struct interned *known = string_table_find(&census->names, base.data, base.size);
-	const struct field_decl *field = known ? &census->fields.items[known->number] : NULL;
+	const struct field_decl *field =
+		value_census_field(census, (const char *)base.data, base.size);
 
 	if (!field || (is_element && !field->element_types))
 		return false;
@@ -315,7 +340,7 @@ static void list_names(struct buf *list, const struct value_scope *scope,
 		const struct value_def *def = &builtin_values[id];
 
 		if (!(def->flags & VALUE_BEFORE_FIELDS) && offers(scope, census, id) &&
-		    !string_table_find(&census->names, def->name, strlen(def->name)))
+		    !value_census_field(census, def->name, strlen(def->name)))
 			list_name(list, "", def->name);
 	}
 }

@@ -42,6 +42,8 @@ struct value_census {
 	u64 parts;		       /* the sample_type bits of the samples */
 	VEC(struct field_decl) fields; /* in the order of the recording's events */
 	size_t described; /* the first so many are those of formats, definitions and --fetch */
+	size_t expected;  /* after so many come those of losses, and of hits that lack a definition
+			   */
 	struct string_table names; /* numbers the fields */
 	bool failed;
 };
@@ -50,6 +52,10 @@ struct value_census {
 bool value_census_take(struct value_census *census, const struct value_scope *scope,
 		       bool chosen_only);
 bool value_census_has(const struct value_census *census, enum value_id id);
+
+/* NULL if no event has it. */
+const struct field_decl *value_census_field(const struct value_census *census, const char *name,
+					    size_t length);
 void value_census_free(struct value_census *census);
 
 /*

@@ -81,10 +81,7 @@ static bool read_common(const struct value_def *def, const struct value_subject 
 	case VALUE_COMM:
 		return text_if(event->context->task->comm, value);
 	default:
-		return text_if(event->kind == PTD_EVENT_RECORD
-				       ? ptd_record_type_name(event->record->type)
-				       : ptd_event_name(event),
-			       value);
+		return text_if(event_or_record_name(event), value);
 	}
 }
 
@@ -178,11 +175,8 @@ static bool read_place(const struct value_def *def, const struct value_subject *
 {
 	const struct ptd_event *event = subject->event;
 	const struct frame frame = { ptd_event_ip(event), event_space(event) };
-	bool is_known = event_is_sample(event) ? event->sample.parts & PERF_SAMPLE_IP ||
-							 event->kind == PTD_EVENT_PEBS
-					       : frame.address;
 
-	return is_known && read_at(id_of(def), event, frame, value);
+	return event_has_ip(event) && read_at(id_of(def), event, frame, value);
 }
 
 static bool read_data_place(const struct value_def *def, const struct value_subject *subject,
@@ -262,11 +256,24 @@ static bool read_flags(const struct ptd_event *event, struct ptd_field *value)
 	return finish_text(event, value);
 }
 
-static const char *switch_direction(const struct ptd_record *record)
+static bool read_misc(const struct value_def *def, const struct value_subject *subject,
+		      struct ptd_field *value)
 {
-	if (record->type != PTD_RECORD_SWITCH && record->type != PTD_RECORD_SWITCH_CPU_WIDE)
-		return NULL;
-	return record->misc & PERF_RECORD_MISC_SWITCH_OUT ? "out" : "in";
+	const struct ptd_record *record = subject->event->record;
+	bool is_switch =
+		record->type == PTD_RECORD_SWITCH || record->type == PTD_RECORD_SWITCH_CPU_WIDE;
+	bool is_out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+
+	switch (id_of(def)) {
+	case VALUE_DIRECTION:
+		return is_switch && text_if(is_out ? "out" : "in", value);
+	case VALUE_PREEMPT:
+		return number_if(is_switch && is_out,
+				 !!(record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT), value);
+	default:
+		return number_if(record->type == PTD_RECORD_COMM,
+				 !!(record->misc & PERF_RECORD_MISC_COMM_EXEC), value);
+	}
 }
 
 /* What just one or two kinds of event have. */
@@ -288,8 +295,6 @@ static bool read_detail(const struct value_def *def, const struct value_subject 
 		return number_if(true, event->ptwrite.after_gap, value);
 	case VALUE_OFFSET:
 		return number_if(true, event->error.offset, value);
-	case VALUE_DIRECTION:
-		return text_if(switch_direction(event->record), value);
 	default:
 		return text_if(ptd_event_reason(event), value);
 	}
@@ -396,7 +401,9 @@ const struct value_def builtin_values[BUILTIN_VALUES] = {
 	[VALUE_MESSAGE] = { "message", TEXT, read_detail, LASTS, KIND(ERROR), 0 },
 	[VALUE_OFFSET] = { "offset", NUMBER, read_detail, 0, KIND(ERROR), 0 },
 	[VALUE_RAW] = MEMBER("raw", PTD_FIELD_BYTES, 0, RAW),
-	[VALUE_DIRECTION] = { "direction", TEXT, read_detail, LASTS, KIND(RECORD), 0 },
+	[VALUE_DIRECTION] = { "direction", TEXT, read_misc, LASTS, KIND(RECORD), 0 },
+	[VALUE_PREEMPT] = { "preempt", FLAG, read_misc, 0, KIND(RECORD), 0 },
+	[VALUE_EXEC] = { "exec", FLAG, read_misc, 0, KIND(RECORD), 0 },
 };
 
 enum value_id builtin_value_named(const char *name)
@@ -447,12 +454,6 @@ enum value_id builtin_value_named(const char *name)
 		if (!strcmp(name, aliases[i].name))
 			return aliases[i].id;
 	return BUILTIN_VALUES;
-}
-
-static bool can_have(const struct ptd_event *event, const struct value_def *def)
-{
-	return def->kinds >> event->kind & 1 &&
-	       (!def->parts || !event_is_sample(event) || event->sample.parts & def->parts);
 }
 
 static bool read_field(const struct ptd_field *fields, size_t count, const struct value_ref *ref,
@@ -508,7 +509,7 @@ bool value_read(const struct value_ref *ref, const struct value_subject *subject
 
 	if (def) {
 		*value = field_number(def->name, def->type, 0);
-		if ((ref->id == VALUE_EXTRA || can_have(subject->event, def)) &&
+		if ((ref->id == VALUE_EXTRA || event_can_have(subject->event, def)) &&
 		    def->read(def, subject, value))
 			return true;
 	} else if (read_any_field(ref, subject, value)) {

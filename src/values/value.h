@@ -82,7 +82,11 @@ enum value_id {
 	VALUE_MESSAGE,
 	VALUE_OFFSET,
 	VALUE_RAW,
+
+	/* What a record has in `misc`. */
 	VALUE_DIRECTION,
+	VALUE_PREEMPT,
+	VALUE_EXEC,
 
 	BUILTIN_VALUES,
 
@@ -154,7 +158,9 @@ static inline struct value_ref ref_to(const struct value_def *def, enum value_id
 				   .def = def,
 				   .flags = def->flags,
 				   .types = (u32)BIT(def->type),
-				   .bits = id >= VALUE_CPU && id <= VALUE_TID ? 32 : 64 };
+				   .bits = (id >= VALUE_CPU && id <= VALUE_TID) || id == VALUE_HW_ID
+						   ? 32
+						   : 64 };
 }
 
 static inline struct value_ref builtin_ref(enum value_id id)
@@ -179,12 +185,45 @@ static inline struct ptd_field event_value(const struct value_ref *ref,
 	return value;
 }
 
+static ALWAYS_INLINE bool event_can_have(const struct ptd_event *event, const struct value_def *def)
+{
+	return def->kinds >> event->kind & 1 &&
+	       (!def->parts || !event_is_sample(event) || event->sample.parts & def->parts);
+}
+
+/* For the formats, which need no reference. False, with `*value` undefined, if it is lacking. */
+static ALWAYS_INLINE bool builtin_read(enum value_id id, const struct ptd_event *event,
+				       struct ptd_field *value)
+{
+	const struct value_def *def = &builtin_values[id];
+
+	if (!event_can_have(event, def))
+		return false;
+	*value = field_number(def->name, def->type, 0);
+	return def->read(def, &(const struct value_subject){ .event = event }, value);
+}
+
 /* Null if the event lacks it. */
 static inline struct ptd_field event_builtin(enum value_id id, const struct ptd_event *event)
 {
-	const struct value_ref ref = builtin_ref(id);
+	struct ptd_field value;
 
-	return event_value(&ref, event);
+	return builtin_read(id, event, &value) ? value : field_null(builtin_values[id].name);
+}
+
+/* The value of `event`, or NULL. */
+static inline const char *event_or_record_name(const struct ptd_event *event)
+{
+	return event->kind == PTD_EVENT_RECORD ? ptd_record_type_name(event->record->type)
+					       : ptd_event_name(event);
+}
+
+/* Whether it has `ip`. A sample's can be zero. */
+static inline bool event_has_ip(const struct ptd_event *event)
+{
+	if (!event_is_sample(event))
+		return ptd_event_ip(event);
+	return event->sample.parts & PERF_SAMPLE_IP || event->kind == PTD_EVENT_PEBS;
 }
 
 /* How many entries VALUE_OF_BRANCH values can be read for: one for a branch itself. */

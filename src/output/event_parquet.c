@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/event_parquet.h"
+
+#include "base/escape.h"
+#include "output/event_columns.h"
+#include "output/event_csv.h"
+#include "output/parquet_row.h"
+#include "output/stack_names.h"
+#include "output/text_parts.h"
+
+/* Each of these is a number, or text that lasts, and so is one word. */
+static ALWAYS_INLINE char *put_builtins(char *at, const struct ptd_event *event,
+					enum event_column first, enum event_column last)
+{
+	for (enum event_column column = first; column <= last; column++) {
+		struct ptd_field value;
+
+		if (builtin_read(column_values[column], event, &value))
+			at = put_cell(at, column,
+				      value.type == PTD_FIELD_STRING ? (uintptr_t)value.bytes
+								     : value.value);
+	}
+	return at;
+}
+
+static void render_thread(const struct ptd_event *event, struct buf *out)
+{
+	char *at = put_builtins(buf_reserve(out, BUILTIN_COLUMNS * CELL_SIZE), event,
+				EVENT_COLUMN_KIND, EVENT_COLUMN_KIND);
+
+	buf_commit(out, put_builtins(at, event, EVENT_COLUMN_CPU, EVENT_COLUMN_COMM));
+}
+
+/* What symbol_texts keeps is the address of each name, or zero. */
+static void render_name_words(struct location location, struct buf *symbol, struct buf *dso)
+{
+	const u64 words[] = { location.symbol ? (uintptr_t)location.symbol->name : 0,
+			      location.mapping ? (uintptr_t)binary_name(location.mapping->binary)
+					       : 0 };
+
+	buf_append(symbol, &words[0], sizeof(u64));
+	buf_append(dso, &words[1], sizeof(u64));
+}
+
+static ALWAYS_INLINE u64 name_word(const struct symbol_text *names, size_t index)
+{
+	return load_u64(names->text + index * sizeof(u64), false);
+}
+
+/* An address in `column`, and its symbol and binary in the two after it. */
+static ALWAYS_INLINE void place_cells(struct printer *printer, const struct ptd_event *event,
+				      struct frame frame, enum event_column column, struct buf *out)
+{
+	u64 offset;
+	const struct symbol_text *names =
+		symbol_text_at(&printer->symbol_texts, event, frame, &offset, render_name_words);
+	char *at = symbol_text_reserve(names, out);
+
+	if (unlikely(!at))
+		return;
+	at = put_cell(at, column, frame.address);
+	for (size_t i = 0; i < 2; i++)
+		if (name_word(names, i))
+			at = put_cell(at, (u16)(column + 1 + i), name_word(names, i));
+	buf_commit(out, at);
+}
+
+static void render_flags(const struct event_columns *columns, const struct ptd_event *event,
+			 struct buf *out)
+{
+	const struct ptd_field flags = event_builtin(VALUE_FLAGS, event);
+
+	parquet_cell(out, EVENT_COLUMN_FLAGS, &columns->list.items[EVENT_COLUMN_FLAGS], &flags);
+}
+
+static bool has_branch_columns(const struct event_columns *columns, const struct ptd_event *event)
+{
+	return event->kind == PTD_EVENT_BRANCH && columns->first_field > EVENT_COLUMN_FLAGS;
+}
+
+static void branch_cells(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const struct branch_event *branch = &event->branch;
+	const struct frame target = { branch->to, branch->flags & BRANCH_VM_ENTRY ? SPACE_FOREIGN
+										  : SPACE_EITHER };
+
+	place_cells(printer, event, target, EVENT_COLUMN_TO, out);
+	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
+		       render_flags(printer->options->table_columns, event, out));
+}
+
+static void script_cells(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	if (event_has_ip(event))
+		place_cells(printer, event,
+			    (struct frame){ ptd_event_ip(event), event_space(event) },
+			    EVENT_COLUMN_IP, out);
+	if (has_branch_columns(printer->options->table_columns, event))
+		branch_cells(printer, event, out);
+	if (!event_is_sample(event))
+		return;
+
+	char *at = put_builtins(buf_reserve(out, BUILTIN_COLUMNS * CELL_SIZE), event,
+				EVENT_COLUMN_PERIOD, EVENT_COLUMN_PERIOD);
+
+	buf_commit(out, put_builtins(at, event, EVENT_COLUMN_ADDR, EVENT_COLUMN_HW_ID));
+}
+
+static ALWAYS_INLINE void function_cell(u64 name, struct buf *out)
+{
+	char *at = buf_reserve(out, CELL_SIZE);
+
+	buf_commit(out, name ? put_cell(at, 0, name) : put_cell_end(at));
+}
+
+static NOINLINE void inlined_cells(const struct inlined_call *call, struct buf *out)
+{
+	for (; call; call = call->outer)
+		function_cell(call->function ? (uintptr_t)call->function->name : 0, out);
+}
+
+static void stack_cell(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	struct symbol_texts *texts = &printer->symbol_texts;
+	const bool with_inlines = !event_stack_options(event)->no_inline;
+	const size_t start = parquet_start_bytes(out, (u16)printer->options->table_columns->stack);
+	struct stack_walk walk = stack_walk_start(event);
+	struct stack_frame frame;
+	u64 offset;
+
+	while (stack_walk_next(&walk, &frame)) {
+		const struct symbol_text *names =
+			symbol_text_of_frame(texts, event, frame, &offset, render_name_words);
+
+		if (unlikely(!names)) {
+			buf_fail(out);
+			return;
+		}
+		if (with_inlines && may_have_inlines(names))
+			inlined_cells(
+				source_of_named_frame(texts, names, frame, offset, false).inlined,
+				out);
+		function_cell(name_word(names, 0), out);
+	}
+	parquet_end_bytes(out, start);
+}
+
+/* What a worker has found out about the fields with one name pointer. */
+struct field_column {
+	size_t number;	/* or NO_COLUMN */
+	u32 word_types; /* BIT() of the types whose value is the cell's word */
+};
+
+static NOINLINE const struct field_column *
+find_column(struct printer *printer, const struct ptd_field *field, const struct ptd_field *first)
+{
+	const struct event_columns *columns = printer->options->table_columns;
+	const struct value_census *census = &columns->census;
+	const struct field_decl *known =
+		value_census_field(census, field->name, strlen(field->name));
+	struct field_column *found = arena_alloc(&printer->arena, sizeof(*found));
+
+	if (!found || !idmap_put(&printer->labels, (uintptr_t)field->name, found))
+		return NULL;
+	found->number = NO_COLUMN;
+
+	/* A row has room for only the first of two fields with one name. */
+	while (strcmp(first->name, field->name))
+		first++;
+	if (first != field || !known || known >= census->fields.items + census->expected)
+		return found;
+	found->number = columns->first_field + (size_t)(known - census->fields.items);
+
+	const struct table_column *column = &columns->list.items[found->number];
+
+	if (!column_is_list(column) && parquet_type_of(column) < PARQUET_DECIMAL)
+		found->word_types = column->types;
+	return found;
+}
+
+/* A field that the columns did not foresee goes to the details. */
+static NOINLINE void any_field_cell(struct printer *printer, const struct ptd_field *field,
+				    size_t number, struct buf *out)
+{
+	const struct table_column *columns = printer->options->table_columns->list.items;
+
+	if (number != NO_COLUMN &&
+	    BIT(field->type) & (columns[number].types | BIT(PTD_FIELD_NULL))) {
+		parquet_cell(out, (u16)number, &columns[number], field);
+		return;
+	}
+	buf_putc(&printer->cell, ' ');
+	buf_text_string(&printer->cell, field->name);
+	buf_putc(&printer->cell, '=');
+	text_value(&printer->cell, field);
+}
+
+static void field_cells(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const struct field_list *list = event_fields(event);
+	const struct ptd_field *fields = list->fields.items;
+	const size_t count = list->fields.count;
+	const size_t fetched =
+		event_is_sample(event) ? MIN(printer->options->fetches->args.count, count) : 0;
+
+	for (size_t i = 0; i < count - fetched; i++) {
+		const struct field_column *column =
+			idmap_get(&printer->labels, (uintptr_t)fields[i].name);
+
+		if (unlikely(!column) && !(column = find_column(printer, &fields[i], fields)))
+			buf_fail(out);
+		else if (column->word_types >> fields[i].type & 1)
+			parquet_word_cell(out, (u16)column->number, fields[i].value);
+		else
+			any_field_cell(printer, &fields[i], column->number, out);
+	}
+	for (size_t i = 0; i < fetched; i++)
+		any_field_cell(printer, &fields[count - fetched + i],
+			       printer->options->table_columns->first_fetched + i, out);
+}
+
+static NOINLINE void details_cell(struct printer *printer, struct buf *out)
+{
+	const size_t column = printer->options->table_columns->details;
+	struct buf *cell = &printer->cell;
+
+	if (cell->failed) {
+		buf_fail(out);
+	} else if (column != NO_COLUMN) {
+		size_t start = parquet_start_bytes(out, (u16)column);
+
+		buf_append(out, cell->data + 1, cell->size - 1);
+		parquet_end_bytes(out, start);
+	}
+	cell->size = 0;
+}
+
+/* The fields and details that CSV has as text, in columns where there are any. */
+static void own_cells(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	switch (event->kind) {
+	case PTD_EVENT_PTWRITE:
+		if (event->ptwrite.after_gap)
+			buf_puts(&printer->cell, " after_gap=1");
+		FALLTHROUGH;
+	case PTD_EVENT_PROBE:
+	case PTD_EVENT_POWER:
+		field_cells(printer, event, out);
+		break;
+	case PTD_EVENT_SAMPLE:
+	case PTD_EVENT_PEBS:
+	case PTD_EVENT_INSTRUCTION:
+		field_cells(printer, event, out);
+		if (event->sample.parts & PERF_SAMPLE_RAW)
+			append_details(printer, event);
+		break;
+	default:
+		if (!has_branch_columns(printer->options->table_columns, event))
+			append_details(printer, event);
+	}
+	if (unlikely(printer->cell.size || printer->cell.failed))
+		details_cell(printer, out);
+}
+
+void event_parquet(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const struct print_options *options = printer->options;
+	const char *name = event_or_record_name(event);
+
+	if (!event_has_row(options->table_columns, event))
+		return;
+	snippet_append(&printer->snippets, thread_key(event, event->kind), out,
+		       render_thread(event, out));
+
+	char *at = buf_reserve(out, 2 * CELL_SIZE);
+
+	if (event->timed)
+		at = put_cell(at, EVENT_COLUMN_TIME, event->time);
+	if (name)
+		at = put_cell(at, EVENT_COLUMN_EVENT, (uintptr_t)name);
+	buf_commit(out, at);
+	if (!options->probes_only)
+		script_cells(printer, event, out);
+	own_cells(printer, event, out);
+	if (options->callchains && event_has_stack(event))
+		stack_cell(printer, event, out);
+	parquet_end_row(out);
+}
