@@ -61,6 +61,8 @@ static size_t widest_name(const struct event_setup *setup, bool probes_only)
 		width = MAX(width, strlen(catalog->branches.name));
 	if (setup->trace && setup->itrace.instructions)
 		width = MAX(width, strlen(catalog->instructions.name));
+	if (setup->trace && setup->itrace.transactions)
+		width = MAX(width, strlen(catalog->transactions.name));
 	return MIN(width, NAME_WIDTH_MAX);
 }
 

@@ -96,8 +96,7 @@ struct branch_event {
 	u32 flags;     /* enum branch_flag */
 	u64 return_to; /* of a call, system call or interrupt: where its return should lead */
 	u32 depth; /* of the thread's calls, the one that it makes or ends included; if asked for */
-	bool ends_thunk; /* with `depth`: it leaves a retpoline for the function that was called */
-	struct ipc ipc;	 /* if asked for */
+	struct ipc ipc; /* if asked for */
 	const struct event_type *type;
 };
 

@@ -77,6 +77,7 @@ enum snippet_kind {
 	SNIPPET_NAME,
 	SNIPPET_LOCATION,
 	SNIPPET_BRANCH,
+	SNIPPET_INSN,
 };
 
 static inline struct snippet_key thread_key(const struct ptd_event *event, u64 style)
