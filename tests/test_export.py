@@ -84,7 +84,7 @@ def test_a_warning_where_a_viewer_would_struggle(tmp_path):
 def test_refusals():
     assert "no timeline" in ptdump("export", TESTDATA / "synthetic/ptw-timeless/perf.data",
                                    status=2).stderr
-    assert "trace-json or folded" in ptdump("export", "--to", "svg", status=2).stderr
+    assert "pprof, trace-json or folded" in ptdump("export", "--to", "svg", status=2).stderr
 
 
 def test_call_chains_fold_as_perf_shows_them(tmp_path):

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/distribution.h"
 
-#include <string.h>
+#include <inttypes.h>
 
 #define SIGN BIT(63)
 #define FRACTION_BITS 52 /* of a double */
@@ -322,4 +322,22 @@ bool distribution_summarize(struct distribution *set, struct distribution_summar
 	summary->real_sum = (double)walk.total;
 	summary->mean = set->count ? (double)(walk.total / set->count) : 0;
 	return true;
+}
+
+void buf_distribution_sum(struct buf *out, enum number_kind kind,
+			  const struct distribution_summary *summary)
+{
+	const u64 nineteen_digits = 10000000000000000000U;
+	unsigned __int128 size = summary->sum < 0 ? -summary->sum : summary->sum;
+
+	if (kind == NUMBER_DOUBLE) {
+		buf_printf(out, "%.15g", summary->real_sum);
+		return;
+	}
+	buf_puts(out, summary->sum < 0 ? "-" : "");
+	if (size < nineteen_digits)
+		buf_unsigned(out, (u64)size);
+	else
+		buf_printf(out, "%" PRIu64 "%019" PRIu64, (u64)(size / nineteen_digits),
+			   (u64)(size % nineteen_digits));
 }

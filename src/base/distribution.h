@@ -9,6 +9,7 @@
 #ifndef PTD_BASE_DISTRIBUTION_H
 #define PTD_BASE_DISTRIBUTION_H
 
+#include "base/buf.h"
 #include "base/idmap.h"
 #include "base/vec.h"
 
@@ -60,5 +61,9 @@ struct distribution_summary {
 
 /* Of an empty set, all is zero. */
 bool distribution_summarize(struct distribution *set, struct distribution_summary *summary);
+
+/* The sum in decimal. That of integers is exact, and can pass 64 bits. */
+void buf_distribution_sum(struct buf *out, enum number_kind kind,
+			  const struct distribution_summary *summary);
 
 #endif

@@ -2,128 +2,74 @@
 #include "output/folded.h"
 
 #include "base/escape.h"
-#include "event/locate.h"
 
-struct fold {
-	const struct fold *parent; /* NULL for a thread's name */
-	const struct function *function;
-	u64 weight;
-	u32 number;
+struct folded_printer {
+	struct buf names;    /* as they are printed, each with a semicolon after it */
+	VEC(size_t) offsets; /* of each in `names`, and of their end */
+	struct buf stack;
+	VEC(size_t) depths; /* the size of `stack` at each */
 };
 
-/* NULL if memory ran out, now or when `function` was looked up. */
-static struct fold *fold_under(struct folded *folded, const struct fold *parent,
-			       const struct function *function)
+void buf_frame_name(struct buf *out, const struct interned *name)
 {
-	if (!function)
-		return NULL;
-
-	u64 key = (u64)(parent ? parent->number : 0) << 32 | function->number;
-	struct fold *fold = idmap_get(&folded->by_path, key);
-
-	if (likely(fold))
-		return fold;
-	fold = arena_alloc(&folded->arena, sizeof(*fold));
-	if (!fold || !vec_push(&folded->folds, fold) || !idmap_put(&folded->by_path, key, fold))
-		return NULL;
-	*fold = (struct fold){ parent, function, 0, (u32)folded->folds.count };
-	return fold;
-}
-
-static struct fold *root_of(struct folded *folded, const struct task *task)
-{
-	return fold_under(folded, NULL,
-			  function_named(folded->functions, task->comm, strlen(task->comm)));
-}
-
-/* Frames without a symbol go by their binary, or every address would be a tower of its own. */
-static const struct function *function_of_frame(struct folded *folded,
-						const struct ptd_event *event, struct frame frame)
-{
-	struct location location = event_locate(event, frame.address, frame.space);
-
-	if (location.symbol)
-		return function_of_symbol(folded->functions, location.symbol);
-	return function_of_binary(folded->functions,
-				  location.mapping ? location.mapping->binary : NULL);
-}
-
-static bool list_frames(struct folded *folded, const struct ptd_event *event)
-{
-	struct frame_walk walk = frames_of(event);
-	struct frame frame;
-
-	folded->path.count = 0;
-	while (event_has_callchain(event) && folded->path.count < folded->max_frames &&
-	       frames_next(&walk, &frame))
-		if (!vec_push(&folded->path, function_of_frame(folded, event, frame)))
-			return false;
-	frame = (struct frame){ event->sample.values->ip, event_space(event) };
-	return folded->path.count ||
-	       vec_push(&folded->path, function_of_frame(folded, event, frame));
-}
-
-bool folded_add_sample(struct folded *folded, const struct ptd_event *event)
-{
-	struct fold *fold =
-		list_frames(folded, event) ? root_of(folded, event->context->task) : NULL;
-
-	for (size_t i = folded->path.count; fold && i--;)
-		fold = fold_under(folded, fold, folded->path.items[i]);
-	if (fold)
-		fold->weight++;
-	return fold;
-}
-
-bool folded_enter(struct folded *folded, struct call *call, const struct call *caller)
-{
-	const struct fold *parent =
-		caller ? folded->folds.items[caller->note] : root_of(folded, call->task);
-	const struct fold *fold = parent ? fold_under(folded, parent, call->function) : NULL;
-
-	if (fold)
-		call->note = fold->number - 1;
-	return fold;
-}
-
-void folded_leave(struct folded *folded, const struct call *call)
-{
-	folded->folds.items[call->note]->weight += call->timed ? call->span - call->in_callees : 1;
+	if (name->length)
+		buf_escape_text(out, name->text, name->length);
+	else
+		buf_puts(out, "[unnamed]");
 }
 
 /* The format has no quoting, so a semicolon in a name becomes a colon. */
-static void put_name(const char *name, struct buf *out)
+static bool render_names(struct folded_printer *printer, const struct stack_tree *tree)
 {
-	size_t start = out->size;
+	struct buf *names = &printer->names;
 
-	buf_text_string(out, *name ? name : "[unnamed]");
-	for (size_t i = start; i < out->size; i++)
-		if (out->data[i] == ';')
-			out->data[i] = ':';
-}
+	vec_for_each(name, &tree->names) {
+		size_t start = names->size;
 
-void folded_line(struct folded *folded, size_t index, struct buf *out)
-{
-	const struct fold *leaf = folded->folds.items[index];
-
-	if (!leaf->weight)
-		return;
-	folded->path.count = 0;
-	for (const struct fold *fold = leaf; fold; fold = fold->parent)
-		if (!vec_push(&folded->path, fold->function))
-			buf_fail(out);
-	for (size_t i = folded->path.count; i--;) {
-		put_name(folded->path.items[i]->name, out);
-		buf_putc(out, i ? ';' : ' ');
+		if (!vec_push(&printer->offsets, start))
+			return false;
+		buf_frame_name(names, *name);
+		for (size_t i = start; i < names->size; i++)
+			if (names->data[i] == ';')
+				names->data[i] = ':';
+		buf_putc(names, ';');
 	}
-	buf_unsigned(out, leaf->weight);
-	buf_putc(out, '\n');
+	return !names->failed && vec_push(&printer->offsets, names->size);
 }
 
-void folded_free(struct folded *folded)
+static bool enter_node(struct folded_printer *printer, const struct stack_node *node)
 {
-	vec_free(&folded->folds);
-	idmap_free(&folded->by_path);
-	vec_free(&folded->path);
-	arena_free(&folded->arena);
+	const size_t *offset = &printer->offsets.items[node->name];
+
+	printer->depths.count = MIN(printer->depths.count, node->depth);
+	printer->stack.size = printer->depths.count ? *vec_last(&printer->depths) : 0;
+	buf_append(&printer->stack, printer->names.data + offset[0], offset[1] - offset[0]);
+	return !printer->stack.failed && vec_push(&printer->depths, printer->stack.size);
+}
+
+void print_folded(const struct stack_tree *tree, bool has_baseline, struct document *out)
+{
+	struct folded_printer printer = { 0 };
+	bool has_memory = render_names(&printer, tree);
+
+	for (size_t i = 0; i < tree->nodes.count && has_memory && document_advance(out); i++) {
+		const struct stack_node *node = &tree->nodes.items[i];
+
+		has_memory = enter_node(&printer, node);
+		if (!has_memory ||
+		    !(node->sides[SIDE_CURRENT].self || node->sides[SIDE_BASELINE].self))
+			continue;
+		buf_append(&out->text, printer.stack.data, printer.stack.size - 1);
+		for (enum side side = has_baseline ? SIDES : SIDE_BASELINE; side--;) {
+			buf_putc(&out->text, ' ');
+			buf_unsigned(&out->text, node->sides[side].self);
+		}
+		buf_putc(&out->text, '\n');
+	}
+	if (!has_memory)
+		buf_fail(&out->text);
+	buf_free(&printer.names);
+	buf_free(&printer.stack);
+	vec_free(&printer.offsets);
+	vec_free(&printer.depths);
 }

@@ -1,56 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/trace_json.h"
 
+#include <math.h>
+
+#include "event/off_cpu.h"
 #include "output/call_rows.h"
 #include "output/event_json.h"
 #include "output/json.h"
+#include "report/event_totals.h"
 
-struct json_track {
-	s32 pid, tid;
-	const char *name;
-	bool is_process;
-};
+#define SAMPLE_INTERVAL_MAX (10 * NSEC_PER_SEC)
 
-/* NULL if memory ran out. */
-static struct json_track *find_track(struct trace_json *timeline, s32 pid, s32 tid, bool is_process)
+static void open_event(struct trace_json *timeline, const struct trace_track *track, u64 time,
+		       struct buf *out)
 {
-	u64 id = (u64)(u32)pid << 32 | (is_process ? BIT(31) : (u32)tid);
-	struct json_track *track = idmap_get(&timeline->track_by_id, id);
-
-	if (likely(track))
-		return track;
-	track = arena_alloc(&timeline->arena, sizeof(*track));
-	if (!track || !idmap_put(&timeline->track_by_id, id, track) ||
-	    !vec_push(&timeline->tracks, track))
-		return NULL;
-	*track = (struct json_track){ pid, tid, NULL, is_process };
-	return track;
-}
-
-/* A track has its thread's last name. A process has its main thread's, or else its first one's. */
-static bool name_tracks(struct trace_json *timeline, s32 pid, s32 tid, const char *name)
-{
-	struct json_track *process = find_track(timeline, pid, pid, true);
-	struct json_track *thread = find_track(timeline, pid, tid, false);
-
-	if (!process || !thread)
-		return false;
-	thread->name = name;
-	if (!process->name || pid == tid)
-		process->name = name;
-	return true;
-}
-
-static void open_event(struct trace_json *timeline, const struct task *task, s32 pid, s32 tid,
-		       u64 time, struct buf *out)
-{
-	if (!name_tracks(timeline, pid, tid, task->comm))
-		buf_fail(out);
 	timeline->events++;
 	buf_puts(out, "{\"pid\":");
-	buf_signed(out, pid);
-	json_signed(out, "tid", tid);
+	buf_signed(out, track->process->id);
+	json_signed(out, "tid", track->id);
 	json_member(out, "ts", put_microseconds, time);
+}
+
+static void open_slice(struct trace_json *timeline, const struct trace_track *track, u64 time,
+		       u64 duration, const char *category, struct buf *out)
+{
+	open_event(timeline, track, time, out);
+	json_member(out, "dur", put_microseconds, duration);
+	buf_puts(out, ",\"ph\":\"X\",\"cat\":\"");
+	buf_puts(out, category);
+	buf_putc(out, '"');
 }
 
 /* Viewers read numbers as doubles, so one that a double would round goes as a string. */
@@ -82,36 +60,272 @@ static void close_object(struct buf *out)
 	buf_putc(out, '}');
 }
 
-void trace_json_start(struct buf *out)
+void trace_json_start(struct trace_json *timeline, struct buf *out)
 {
+	code_table_init(&timeline->code);
+	timeline->code.details = DETAIL_FUNCTIONS;
+	timeline->code_cache.table = &timeline->code;
 	buf_puts(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
+}
+
+/* A counter belongs to a process, and is named for its event and its value. */
+static void add_counter(struct trace_json *timeline, const struct trace_track *track, u64 time,
+			const char *event, const char *name, const struct ptd_field *value,
+			struct buf *out)
+{
+	if (!value ||
+	    !(value->type == PTD_FIELD_FLOAT ? isfinite(value->real) : field_is_number(value)))
+		return;
+
+	struct ptd_field number = *value;
+
+	if (number.type != PTD_FIELD_FLOAT && number.type != PTD_FIELD_SIGNED)
+		number.type = PTD_FIELD_UNSIGNED;
+	timeline->text.size = 0;
+	buf_printf(&timeline->text, "%s %s", event ?: "[unknown]", name);
+	open_event(timeline, track, time, out);
+	buf_puts(out, ",\"ph\":\"C\",\"cat\":\"counter\"");
+	json_string(out, "name", buf_string(&timeline->text));
+	buf_puts(out, ",\"args\":{\"value\":");
+	json_field(out, &number);
+	buf_puts(out, "}},\n");
+	if (timeline->text.failed)
+		buf_fail(out);
+}
+
+static void add_call_counters(struct trace_json *timeline, const struct trace_track *track,
+			      const struct call *call, struct buf *out)
+{
+	vec_for_each(ref, &timeline->counters) {
+		if (ref->id != VALUE_FIELD)
+			continue;
+
+		const struct ptd_field *argument = field_member(&call->fields, ref->field);
+
+		add_counter(timeline, track, argument ? call->time : call->time + call->span,
+			    call->event, ref->name,
+			    argument ?: field_member(&call->return_fields, ref->field), out);
+	}
+}
+
+static void call_name(struct trace_json *timeline, const struct call *call, struct buf *out)
+{
+	snippet_append(&timeline->printer->snippets, name_key(call->function, 0), out,
+		       json_string(out, "name", call->function->name));
+}
+
+static void call_arguments(const struct call *call, struct buf *out)
+{
+	const struct function *function = call->function;
+
+	if (!call->fields.count && !call->return_fields.count && call->returned &&
+	    function->key == function->name)
+		return;
+	buf_puts(out, ",\"args\":{");
+	if (function->key != function->name) {
+		buf_puts(out, "\"function\":");
+		buf_json_string(out, function->key);
+		buf_putc(out, ',');
+	}
+	arguments(out, call->fields.elements, call->fields.count);
+	if (call->return_fields.count) {
+		buf_puts(out, "\"return\":{");
+		arguments(out, call->return_fields.elements, call->return_fields.count);
+		close_object(out);
+	} else if (!call->returned && !call->is_entry_only) {
+		buf_puts(out, "\"no return\":true");
+	}
+	close_object(out);
+}
+
+/* The two ends of an asynchronous slice, which a viewer gives a row of its own if it must. */
+static void open_overlapping_call(struct trace_json *timeline, const struct trace_track *track,
+				  const struct call *call, struct buf *out)
+{
+	const u64 id = timeline->events;
+
+	open_event(timeline, track, call->time, out);
+	buf_puts(out, ",\"ph\":\"b\",\"cat\":\"call\"");
+	json_unsigned(out, "id", id);
+	call_name(timeline, call, out);
+	call_arguments(call, out);
+	buf_puts(out, "},\n");
+	open_event(timeline, track, call->time + call->span, out);
+	buf_puts(out, ",\"ph\":\"e\",\"cat\":\"call\"");
+	json_unsigned(out, "id", id);
+	call_name(timeline, call, out);
 }
 
 void trace_json_call(struct trace_json *timeline, const struct call *call, struct buf *out)
 {
-	open_event(timeline, call->task, call->pid, call->tid, call->time, out);
+	const struct trace_track *track =
+		track_of_thread(&timeline->tracks, call->task, call->pid, call->tid);
+
+	if (!track) {
+		buf_fail(out);
+		return;
+	}
 	if (call->is_entry_only) {
+		open_event(timeline, track, call->time, out);
 		buf_puts(out, ",\"ph\":\"i\",\"s\":\"t\",\"cat\":\"probe\"");
 		json_string(out, "name", call->event);
+		call_arguments(call, out);
+	} else if (call->is_keyed) {
+		open_overlapping_call(timeline, track, call, out);
 	} else {
-		json_member(out, "dur", put_microseconds, call->span);
-		buf_puts(out, ",\"ph\":\"X\",\"cat\":\"call\"");
-		snippet_append(&timeline->printer->snippets, name_key(call->function, 0), out,
-			       json_string(out, "name", call->function->name));
-	}
-	if (call->fields.count || call->return_fields.count || !call->returned) {
-		buf_puts(out, ",\"args\":{");
-		arguments(out, call->fields.elements, call->fields.count);
-		if (call->return_fields.count) {
-			buf_puts(out, "\"return\":{");
-			arguments(out, call->return_fields.elements, call->return_fields.count);
-			close_object(out);
-		} else if (!call->returned && !call->is_entry_only) {
-			buf_puts(out, "\"no return\":true");
-		}
-		close_object(out);
+		open_slice(timeline, track, call->time, call->span, "call", out);
+		call_name(timeline, call, out);
+		call_arguments(call, out);
 	}
 	buf_puts(out, "},\n");
+	add_call_counters(timeline, track, call, out);
+}
+
+static bool list_stack(struct trace_json *timeline, const struct ptd_event *event)
+{
+	struct location_walk walk;
+	const struct cached_frame *cached;
+
+	timeline->stack.count = 0;
+	location_walk_start(&walk, &timeline->code_cache, event);
+	while (location_walk_next(&walk, &cached)) {
+		const struct code_location *location =
+			cached ? code_location_in(cached->location) : NULL;
+
+		if (!location || !vec_reserve(&timeline->stack, location->count))
+			return false;
+		for (size_t i = 0; i < location->count; i++)
+			timeline->stack.items[timeline->stack.count++] =
+				code_function_label(location, i);
+	}
+	return true;
+}
+
+/* Viewers nest slices by their times alone, so no two ends on a track have the same time. */
+static u64 draw_at(struct trace_track *track, u64 time)
+{
+	track->drawn_until = MAX(time, track->drawn_until + 1);
+	return track->drawn_until;
+}
+
+/* Ends the sampled slices below `depth` just before `time`. */
+static void end_slices(struct trace_json *timeline, struct trace_track *track, size_t depth,
+		       u64 time, struct buf *out)
+{
+	while (track->stack.count > depth) {
+		const struct sampled_slice *slice = &track->stack.items[--track->stack.count];
+		const u64 end = draw_at(track, time - MIN(time, track->stack.count - depth + 1));
+
+		open_slice(timeline, track, slice->start, end - slice->start, "sample", out);
+		snippet_append(&timeline->printer->snippets, name_key(slice->name, 0), out,
+			       json_string(out, "name", slice->name->text));
+		buf_puts(out, "},\n");
+	}
+}
+
+/* The time that a sample stands for; zero if that is not known, or another event is charted. */
+static u64 charted_interval(struct trace_json *timeline, const struct ptd_event *event)
+{
+	const struct event_type *type = event->sample.type;
+
+	if (timeline->nests_calls || !type || type->tracepoint ||
+	    !strcmp(type->name, OFF_CPU_EVENT))
+		return 0;
+
+	const struct wire_attr *attr = &type->attr->wire;
+	u64 interval = 0;
+
+	if (report_event_describe(event).is_timer)
+		interval = event->sample.values->period;
+	else if (attr->flags & ATTR_FREQ && attr->sample_period)
+		interval = NSEC_PER_SEC / attr->sample_period;
+	if (interval && !timeline->charted)
+		timeline->charted = attr;
+	/* On a hybrid CPU, the upper half of `config` names the PMU. */
+	return interval && attr->type == timeline->charted->type &&
+			       (u32)attr->config == (u32)timeline->charted->config
+		       ? MIN(interval, SAMPLE_INTERVAL_MAX)
+		       : 0;
+}
+
+/* A sample lies in the middle of its interval. Those in a row share the slices of their callers. */
+static void chart_sample(struct trace_json *timeline, struct trace_track *track, u64 time,
+			 u64 interval, struct buf *out)
+{
+	const struct interned *const *outermost = vec_last(&timeline->stack);
+	u64 start = time - MIN(time, interval / 2);
+	size_t depth = 0;
+
+	if (start > track->stack_ends + interval / 2)
+		end_slices(timeline, track, 0, track->stack_ends, out);
+	else if (track->stack.count)
+		start = MIN(time, (start + track->stack_ends) / 2);
+	while (depth < MIN(track->stack.count, timeline->stack.count) &&
+	       track->stack.items[depth].name == *(outermost - depth))
+		depth++;
+	end_slices(timeline, track, depth, start, out);
+	for (; depth < timeline->stack.count; depth++)
+		if (!vec_push(&track->stack, (struct sampled_slice){ *(outermost - depth),
+								     draw_at(track, start) }))
+			buf_fail(out);
+	track->stack_ends = time + interval / 2;
+}
+
+/*
+ * Programs that read a timeline with calls take each complete event for a call. So there, a slice
+ * of scheduling is a pair of events that begin and end it.
+ */
+static void open_sched_slice(struct trace_json *timeline, const struct trace_track *track,
+			     u64 start, u64 end, struct buf *out)
+{
+	if (!timeline->nests_calls) {
+		open_slice(timeline, track, start, end - start, "sched", out);
+		return;
+	}
+	open_event(timeline, track, start, out);
+	buf_puts(out, ",\"ph\":\"B\",\"cat\":\"sched\"");
+}
+
+static void close_sched_slice(struct trace_json *timeline, const struct trace_track *track, u64 end,
+			      const char *name, struct buf *out)
+{
+	json_string(out, "name", name);
+	buf_puts(out, "},\n");
+	if (!timeline->nests_calls)
+		return;
+	open_event(timeline, track, end, out);
+	buf_puts(out, ",\"ph\":\"E\",\"cat\":\"sched\"");
+	json_string(out, "name", name);
+	buf_puts(out, "},\n");
+}
+
+/* The run that ends, on the CPU's track, and the wait that begins, on the thread's. */
+static void add_switch(struct trace_json *timeline, struct trace_track *thread,
+		       const struct ptd_event *event, struct buf *out)
+{
+	const struct switch_out times =
+		switch_table_find(timeline->switches, event, &timeline->switch_cursor);
+
+	if (times.ran != SWITCH_UNKNOWN && event->cpu >= 0) {
+		const struct trace_track *cpu = track_of_cpu(&timeline->tracks, event->cpu);
+
+		if (!cpu) {
+			buf_fail(out);
+			return;
+		}
+		open_sched_slice(timeline, cpu, event->time - times.ran, event->time, out);
+		buf_printf(out, ",\"args\":{\"pid\":%d,\"tid\":%d}", event->pid, event->tid);
+		close_sched_slice(timeline, cpu, event->time, thread->name, out);
+	}
+	end_slices(timeline, thread, 0, MIN(thread->stack_ends, event->time), out);
+	if (times.waited == SWITCH_UNKNOWN || !timeline->draws_waits)
+		return;
+
+	const u64 start = draw_at(thread, event->time);
+	const u64 end = draw_at(thread, event->time + times.waited);
+
+	open_sched_slice(timeline, thread, start, end, out);
+	close_sched_slice(timeline, thread, end, switch_reason(timeline->switches, event), out);
 }
 
 static void instant_name(const struct ptd_event *event, struct buf *out)
@@ -142,17 +356,30 @@ static void sample_arguments(const struct ptd_event *event, struct buf *out)
 	buf_putc(out, ',');
 }
 
-void trace_json_instant(struct trace_json *timeline, const struct ptd_event *event, struct buf *out)
+static void stack_argument(const struct trace_json *timeline, struct buf *out)
+{
+	buf_puts(out, "\"stack\":[");
+	vec_for_each(name, &timeline->stack) {
+		buf_json_string(out, (*name)->text);
+		buf_putc(out, name == vec_last(&timeline->stack) ? ']' : ',');
+	}
+	buf_putc(out, ',');
+}
+
+static void add_instant(struct trace_json *timeline, const struct trace_track *track,
+			const struct ptd_event *event, bool with_stack, struct buf *out)
 {
 	const struct field_list *list = event_fields(event);
 
-	open_event(timeline, event->context->task, event->pid, event->tid, event->time, out);
+	open_event(timeline, track, event->time, out);
 	buf_puts(out, ",\"ph\":\"i\",\"s\":\"t\"");
 	json_string(out, "cat", event_kind_name(event->kind));
 	instant_name(event, out);
 	buf_puts(out, ",\"args\":{");
 	if (event_is_sample(event) && !(event->sample.type && event->sample.type->tracepoint))
 		sample_arguments(event, out);
+	if (with_stack && !field_list_find(list, "stack"))
+		stack_argument(timeline, out);
 	arguments(out, list->fields.items, list->fields.count);
 	if (event->kind == PTD_EVENT_ERROR) {
 		buf_puts(out, "\"message\":");
@@ -162,25 +389,55 @@ void trace_json_instant(struct trace_json *timeline, const struct ptd_event *eve
 	buf_puts(out, "},\n");
 }
 
-void trace_json_end(const struct trace_json *timeline, struct buf *out)
+void trace_json_event(struct trace_json *timeline, const struct ptd_event *event, struct buf *out)
 {
-	vec_for_each(each, &timeline->tracks) {
-		const struct json_track *track = *each;
+	const bool is_switch = switch_table_covers(timeline->switches, event);
 
-		buf_puts(out, "{\"ph\":\"M\"");
-		json_signed(out, "pid", track->pid);
-		json_signed(out, "tid", track->tid);
-		json_string(out, "name", track->is_process ? "process_name" : "thread_name");
-		buf_puts(out, ",\"args\":{\"name\":");
-		json_string_value(out, track->name);
-		buf_puts(out, each == vec_last(&timeline->tracks) ? "}}\n" : "}},\n");
+	if (event->kind == PTD_EVENT_RECORD && !is_switch)
+		return;
+
+	struct trace_track *track =
+		track_of_thread(&timeline->tracks, event->context->task, event->pid, event->tid);
+
+	if (!track || !list_stack(timeline, event)) {
+		buf_fail(out);
+		return;
 	}
+
+	/* The idle task has one id on all CPUs, so its samples are no sequence. */
+	const u64 interval =
+		timeline->stack.count && event->tid > 0 ? charted_interval(timeline, event) : 0;
+
+	if (interval)
+		chart_sample(timeline, track, event->time, interval, out);
+	if (is_switch)
+		add_switch(timeline, track, event, out);
+	if (event->kind == PTD_EVENT_RECORD)
+		return;
+	add_instant(timeline, track, event, timeline->stack.count && !interval, out);
+	vec_for_each(ref, &timeline->counters) {
+		const struct ptd_field value = event_value(ref, event);
+
+		add_counter(timeline, track, event->time, ptd_event_name(event), ref->name, &value,
+			    out);
+	}
+}
+
+void trace_json_end(struct trace_json *timeline, struct buf *out)
+{
+	vec_for_each(track, &timeline->tracks.all)
+		end_slices(timeline, *track, 0, (*track)->stack_ends, out);
+	trace_tracks_describe(&timeline->tracks, out);
 	buf_puts(out, "]}\n");
 }
 
 void trace_json_free(struct trace_json *timeline)
 {
-	idmap_free(&timeline->track_by_id);
-	vec_free(&timeline->tracks);
-	arena_free(&timeline->arena);
+	trace_tracks_free(&timeline->tracks);
+	if (timeline->code_cache.table)
+		code_table_free(&timeline->code);
+	code_cache_free(&timeline->code_cache);
+	vec_free(&timeline->stack);
+	vec_free(&timeline->counters);
+	buf_free(&timeline->text);
 }

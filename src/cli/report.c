@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sys/ioctl.h>
+
+#include "cli/commands.h"
+#include "cli/message.h"
+#include "cli/report_run.h"
+#include "cli/table_output.h"
+#include "output/report_columns.h"
+#include "output/report_json.h"
+#include "output/report_text.h"
+
+#define DEFAULT_COLUMNS 80
+
+struct report_job {
+	struct report_run run;
+	double percent_limit;
+};
+
+/* Zero if the output is no terminal. */
+static size_t terminal_width(int fd)
+{
+	struct winsize size;
+
+	return ioctl(fd, TIOCGWINSZ, &size) ? 0 : size.ws_col ?: DEFAULT_COLUMNS;
+}
+
+static void tell_if_empty(const struct report *report)
+{
+	const char *function = report->aggregation->request.function;
+
+	vec_for_each(table, &report->tables)
+		if (table->entries.count || table->hidden)
+			return;
+	if (function && report->tables.count)
+		message("no stack has a function called %s; --sort sym lists those that there are",
+			function);
+	else
+		message("there were no samples or probe hits to report");
+}
+
+static int print_table(struct report_run *run, const struct report *report)
+{
+	struct report_columns list = { 0 };
+	struct table *table = NULL;
+	int result = report_columns_list(&list, &run->aggregation)
+			     ? io_open_table(&run->io, run->options, list.columns, list.count,
+					     false, &table)
+			     : error_nomem(run->io.err);
+
+	if (!result)
+		result = report_columns_write(&list, report, table, run->io.err);
+	table_free(table);
+	arena_free(&list.names);
+	return result;
+}
+
+static int print(struct report_run *run)
+{
+	const struct options *options = run->options;
+	const bool is_text = options->format == FORMAT_TEXT;
+	const struct report_style style = { terminal_width(run->io.output.destination.fd),
+					    options->show_nr_samples };
+	struct report report = {
+		.aggregation = &run->aggregation,
+		.percent_limit = container_of(run, struct report_job, run)->percent_limit,
+		.by_change = is_text && options->baseline,
+	};
+	int result = report_list(&report) ? 0 : error_nomem(run->io.err);
+
+	if (!result) {
+		tell_if_empty(&report);
+		if (is_text)
+			print_report_text(&report, &style, &run->out);
+		else if (options->format == FORMAT_JSONL)
+			print_report_json(&report, &run->out);
+		else
+			result = print_table(run, &report);
+	}
+	report_free(&report);
+	return result;
+}
+
+static bool parse_percent(const char *text, double *percent)
+{
+	char *end;
+
+	*percent = strtod(text, &end);
+	return end > text && (!*end || !strcmp(end, "%")) && *percent >= 0 && *percent <= 100;
+}
+
+static bool check_options(const struct options *options, double *percent_limit)
+{
+	const bool is_tree = options->callers || options->callees;
+
+	if (options->percent_limit && !parse_percent(options->percent_limit, percent_limit))
+		message("--percent-limit needs a number from 0 to 100, not '%s'",
+			options->percent_limit);
+	else if (options->callers && options->callees)
+		message("--callers and --callees each make a tree; give one of them");
+	else if (is_tree && (options->sort.joined || options->stats || options->histogram_of))
+		message("a tree has a row for each function, so it takes no --sort, --stats or --histogram");
+	else
+		return true;
+	return false;
+}
+
+static int run_report(const struct options *options)
+{
+	struct report_job job = { .run = { .options = options, .print = print } };
+	const struct aggregation_request request = {
+		.grouping = options->callers   ? GROUP_BY_CALLERS
+			    : options->callees ? GROUP_BY_CALLEES
+					       : GROUP_BY_KEYS,
+		.sort = options->sort.joined,
+		.no_totals = options->no_children,
+		.function = options->callers ?: options->callees,
+		.spreads = { options->stats, options->histogram_of },
+	};
+
+	if (!check_options(options, &job.percent_limit))
+		return EXIT_USAGE;
+	if (options->call_graph && !request.function &&
+	    strncmp(options->call_graph, "none", strlen("none")) != 0)
+		message("rows have no call graph under them; --callers FUNC and --callees FUNC show one");
+	return report_run(&job.run, request);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.bit = FOR_REPORT,
+	.summary = "Show where the time went, or how a field's values are spread",
+	.examples = "  ptdump report --percent-limit 1\n"
+		    "  ptdump report --callers malloc\n"
+		    "  ptdump report --event srv/read --sort fd --histogram len\n"
+		    "  ptdump report --off-cpu --sort comm,sym\n"
+		    "  ptdump report --baseline before.data after.data\n",
+	.run = run_report,
+};

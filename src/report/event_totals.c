@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/event_totals.h"
+
+#include "event/event_name.h"
+#include "event/off_cpu.h"
+#include "report/code_table.h"
+
+/* After the events that attrs describe. */
+#define RANK_OF_PROBES BIT(32)
+#define RANK_OF_OTHERS BIT(33)
+
+static bool counts_time(const struct event_type *type)
+{
+	const struct wire_attr *attr = &type->attr->wire;
+
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+		attr->config == PERF_COUNT_SW_TASK_CLOCK || !strcmp(type->name, OFF_CPU_EVENT));
+}
+
+struct report_event report_event_describe(const struct ptd_event *event)
+{
+	struct report_event draft = {
+		.rank = RANK_OF_OTHERS,
+		.is_hit = event->kind == PTD_EVENT_PROBE || event->kind == PTD_EVENT_PTWRITE,
+	};
+
+	if (event->kind == PTD_EVENT_PROBE && event->probe.probe) {
+		draft.rank = RANK_OF_PROBES + event->probe.probe->id;
+	} else if (event_is_sample(event) && event->sample.type) {
+		const struct event_type *type = event->sample.type;
+
+		if (event->kind != PTD_EVENT_INSTRUCTION)
+			draft.rank = type->attr->index;
+		draft.is_timer = counts_time(type);
+		draft.has_branch_stack = event->sample.parts & PERF_SAMPLE_BRANCH_STACK;
+		/* The kernel turns a timer's frequency into a fixed period. */
+		draft.adapts_period = type->attr->wire.flags & ATTR_FREQ && !draft.is_timer;
+	}
+	return draft;
+}
+
+static struct report_event *counterpart_of(const struct report_events *events,
+					   const struct report_event *draft)
+{
+	const struct span wanted = event_name_split(draft->name->text).base;
+	struct report_event *found = NULL;
+
+	vec_for_each(each, &events->by_number) {
+		struct span name = event_name_split(report_event_name(*each)).base;
+
+		if (!(*each)->sides[SIDE_CURRENT].samples || (*each)->is_hit != draft->is_hit ||
+		    name.size != wanted.size || memcmp(name.data, wanted.data, name.size) != 0)
+			continue;
+		if (found)
+			return NULL;
+		found = *each;
+	}
+	return found;
+}
+
+struct report_event *report_events_get(struct report_events *events,
+				       const struct report_event *draft, enum side side)
+{
+	u64 key = (uintptr_t)draft->name | draft->is_hit;
+	struct report_event *event = idmap_get(&events->by_name, key);
+
+	if (!event && side == SIDE_BASELINE && draft->name)
+		event = counterpart_of(events, draft);
+	if (event && side == SIDE_BASELINE && event->sides[SIDE_CURRENT].samples)
+		return event;
+	/* Of attrs with one name, the first describes them all, whichever a worker met first. */
+	if (event && event->rank <= draft->rank)
+		return event;
+	if (!event) {
+		event = arena_alloc(&events->arena, sizeof(*event));
+		if (!event || !vec_push(&events->by_number, event) ||
+		    !idmap_put(&events->by_name, key, event))
+			return NULL;
+		event->name = draft->name;
+		event->is_hit = draft->is_hit;
+		event->number = (u32)events->by_number.count - 1;
+	}
+	event->rank = draft->rank;
+	event->is_timer = draft->is_timer;
+	event->has_branch_stack = draft->has_branch_stack;
+	event->adapts_period = draft->adapts_period;
+	return event;
+}
+
+void report_events_free(struct report_events *events)
+{
+	vec_free(&events->by_number);
+	idmap_free(&events->by_name);
+	arena_free(&events->arena);
+}
+
+int compare_report_events(const struct report_event *a, const struct report_event *b)
+{
+	int order = COMPARE(!a->sides[SIDE_CURRENT].samples, !b->sides[SIDE_CURRENT].samples);
+
+	if (!order)
+		order = COMPARE(a->rank, b->rank);
+	if (!order)
+		order = compare_names(a->name, b->name);
+	return order ? order : COMPARE(a->is_hit, b->is_hit);
+}
+
+bool differ_by_pmu_alone(const struct report_event *a, const struct report_event *b)
+{
+	const char *rest_of_a = strchr(report_event_name(a), '/');
+	const char *rest_of_b = strchr(report_event_name(b), '/');
+
+	return rest_of_a && rest_of_b && !strcmp(rest_of_a, rest_of_b);
+}

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/stack_tree.h"
+
+/* A frame is the index of its name in the tree, above these bits of enum code_kind. */
+#define KIND_BITS 4
+
+struct named_stack {
+	const u32 *frames; /* from the root */
+	size_t depth;
+	const struct row *row;
+};
+
+struct tree_builder {
+	struct stack_tree *tree;
+	const struct aggregation *aggregation;
+	const struct event_choice *choice;
+	u32 *indexes; /* of the names, by their number in the code table */
+	VEC(struct named_stack) stacks;
+	VEC(u32) frames;  /* of each location in turn, from the innermost */
+	VEC(u32) starts;  /* in `frames`, by the number of the location */
+	VEC(size_t) path; /* the nodes from a root to the latest */
+	struct arena arena;
+};
+
+bool event_choice_add(struct event_choice *choice, const struct aggregation *aggregation,
+		      const struct report_event *event)
+{
+	const struct weight_unit unit = aggregation_unit(aggregation, event);
+
+	if (!choice->events.count || (choice->unit.is_count && !unit.is_count))
+		choice->unit = unit;
+	for (enum side side = 0; side < SIDES; side++)
+		weight_total_add(&choice->sides[side], &event->sides[side]);
+	return vec_push(&choice->events, event);
+}
+
+bool event_choice_has(const struct event_choice *choice, const struct report_event *event)
+{
+	vec_for_each(each, &choice->events)
+		if (*each == event)
+			return true;
+	return false;
+}
+
+static int compare_name_pointers(const void *left, const void *right)
+{
+	return compare_names(*(void *const *)left, *(void *const *)right);
+}
+
+static bool sort_names(struct tree_builder *builder)
+{
+	const struct string_table *names = &builder->aggregation->code.names;
+	struct stack_tree *tree = builder->tree;
+
+	builder->indexes = calloc(names->strings.count + 1, sizeof(*builder->indexes));
+	if (!builder->indexes)
+		return false;
+	vec_for_each(name, &names->strings)
+		if (!vec_push(&tree->names, *name))
+			return false;
+	vec_sort(&tree->names, compare_name_pointers);
+	for (size_t i = 0; i < tree->names.count; i++)
+		builder->indexes[tree->names.items[i]->number] = (u32)i;
+	return true;
+}
+
+static u32 frame_of(const struct tree_builder *builder, u32 name, u32 kind)
+{
+	return builder->indexes[name] << KIND_BITS | kind;
+}
+
+static bool name_locations(struct tree_builder *builder)
+{
+	vec_for_each(each, &builder->aggregation->code.locations.strings) {
+		const struct code_location *location = code_location_in(*each);
+
+		if (!vec_push(&builder->starts, (u32)builder->frames.count))
+			return false;
+		for (size_t i = 0; i < location->count; i++)
+			if (!vec_push(&builder->frames,
+				      frame_of(builder, code_function_label(location, i)->number,
+					       location->functions[i].kind)))
+				return false;
+	}
+	return vec_push(&builder->starts, (u32)builder->frames.count);
+}
+
+/* The root is the thread's name, unless the tree is of one function. */
+static bool add_stack(struct tree_builder *builder, const struct row *row)
+{
+	const struct aggregation *aggregation = builder->aggregation;
+	const bool from_innermost = aggregation->request.grouping == GROUP_BY_CALLERS;
+	const u32 *starts = builder->starts.items;
+	size_t depth = !aggregation->function;
+
+	for (size_t word = KEY_LOCATIONS; word < row->words; word++)
+		depth += starts[row->key[word] + 1] - starts[row->key[word]];
+
+	u32 *frames = arena_alloc(&builder->arena, depth * sizeof(*frames));
+
+	if (!frames)
+		return false;
+	if (!aggregation->function)
+		frames[0] = frame_of(builder, row->key[KEY_THREAD], 0);
+	for (size_t word = KEY_LOCATIONS, done = 0; word < row->words; word++)
+		for (u32 i = starts[row->key[word]], end = starts[row->key[word] + 1]; i < end;
+		     i++, done++)
+			frames[from_innermost ? done : depth - 1 - done] = builder->frames.items[i];
+	/* The function can be inlined, and so lie in the middle of its location. */
+	while (aggregation->function && depth > 1 &&
+	       *frames >> KIND_BITS != builder->indexes[aggregation->function->number]) {
+		frames++;
+		depth--;
+	}
+	return vec_push(&builder->stacks, (struct named_stack){ frames, depth, row });
+}
+
+static size_t common_depth(const struct named_stack *a, const struct named_stack *b)
+{
+	size_t depth = 0, most = MIN(a->depth, b->depth);
+
+	while (depth < most && !((a->frames[depth] ^ b->frames[depth]) >> KIND_BITS))
+		depth++;
+	return depth;
+}
+
+static int compare_stacks(const void *left, const void *right)
+{
+	const struct named_stack *a = left, *b = right;
+	size_t depth = common_depth(a, b);
+
+	return depth < MIN(a->depth, b->depth) ? COMPARE(a->frames[depth], b->frames[depth])
+					       : COMPARE(a->depth, b->depth);
+}
+
+static u64 weight_of(const struct tree_builder *builder, const struct row *row, enum side side)
+{
+	return builder->choice->counts_samples ? row->sides[side].samples : row->sides[side].self;
+}
+
+/* A node's total goes to its parent once it has all its children. */
+static void leave_nodes(struct tree_builder *builder, size_t depth)
+{
+	struct stack_node *nodes = builder->tree->nodes.items;
+
+	while (builder->path.count > depth) {
+		const struct stack_node *node = &nodes[builder->path.items[--builder->path.count]];
+		struct stack_node *parent = node->depth ? &nodes[*vec_last(&builder->path)] : NULL;
+
+		for (enum side side = 0; parent && side < SIDES; side++)
+			parent->sides[side].total += node->sides[side].total;
+		if (parent)
+			parent->samples += node->samples;
+	}
+}
+
+static bool add_nodes(struct tree_builder *builder, const struct named_stack *stack, size_t shared)
+{
+	struct stack_tree *tree = builder->tree;
+	struct stack_node *node = NULL;
+
+	leave_nodes(builder, shared);
+	for (size_t depth = 0; depth < stack->depth; depth++) {
+		if (depth >= shared &&
+		    (!vec_push(&builder->path, tree->nodes.count) ||
+		     !vec_push(&tree->nodes,
+			       (struct stack_node){ .name = stack->frames[depth] >> KIND_BITS,
+						    .depth = (u32)depth })))
+			return false;
+		node = &tree->nodes.items[builder->path.items[depth]];
+		node->code_kinds |= (u8)zero_extend(stack->frames[depth], KIND_BITS);
+	}
+	if (!node)
+		return true;
+	node->samples += stack->row->sides[SIDE_CURRENT].samples;
+	for (enum side side = 0; side < SIDES; side++) {
+		node->sides[side].self += weight_of(builder, stack->row, side);
+		node->sides[side].total += weight_of(builder, stack->row, side);
+	}
+	return true;
+}
+
+static bool build(struct tree_builder *builder)
+{
+	const struct aggregation *aggregation = builder->aggregation;
+
+	if (!sort_names(builder) || !name_locations(builder))
+		return false;
+	vec_for_each(row, &aggregation->rows.rows)
+		if (event_choice_has(builder->choice, row_event(aggregation, *row)) &&
+		    (weight_of(builder, *row, SIDE_CURRENT) ||
+		     weight_of(builder, *row, SIDE_BASELINE)) &&
+		    !add_stack(builder, *row))
+			return false;
+	vec_sort(&builder->stacks, compare_stacks);
+	vec_for_each(stack, &builder->stacks)
+		if (!add_nodes(builder, stack,
+			       stack == builder->stacks.items ? 0 : common_depth(stack - 1, stack)))
+			return false;
+	leave_nodes(builder, 0);
+	return true;
+}
+
+bool stack_tree_build(struct stack_tree *tree, const struct aggregation *aggregation,
+		      const struct event_choice *choice)
+{
+	struct tree_builder builder = { .tree = tree,
+					.aggregation = aggregation,
+					.choice = choice };
+	bool has_memory = build(&builder);
+
+	free(builder.indexes);
+	vec_free(&builder.stacks);
+	vec_free(&builder.frames);
+	vec_free(&builder.starts);
+	vec_free(&builder.path);
+	arena_free(&builder.arena);
+	return has_memory;
+}
+
+void stack_tree_free(struct stack_tree *tree)
+{
+	vec_free(&tree->names);
+	vec_free(&tree->nodes);
+}

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/switches.h"
+
+#include "event/off_cpu.h"
+#include "session/loop.h"
+
+/* Of prev_state. A thread that was preempted has none of these. */
+#define STATE_INTERRUPTIBLE 0x1
+#define STATE_UNINTERRUPTIBLE 0x2
+#define STATE_ANY 0xff
+
+struct switched_thread {
+	struct spill_table outs;
+	enum {
+		THREAD_UNSEEN,
+		THREAD_RUNNING,
+		THREAD_WAITING
+	} state;
+	u64 since;
+	u64 losses; /* how many there had been then */
+};
+
+struct switch_pass {
+	struct switch_table *table;
+	const struct event_setup *setup;
+	struct idmap
+		by_own_tid; /* in a pid namespace, records and tracepoints number differently */
+	u64 losses;
+};
+
+static const struct tracepoint *find_sched_switch(const struct event_setup *setup)
+{
+	vec_for_each(type, &setup->catalog.types) {
+		const struct tracepoint *tracepoint = (*type)->tracepoint;
+
+		if (tracepoint && !strcmp(tracepoint_system(tracepoint), "sched") &&
+		    !strcmp(tracepoint_name(tracepoint), "sched_switch") &&
+		    attr_samples((*type)->attr, PERF_SAMPLE_RAW))
+			return tracepoint;
+	}
+	return NULL;
+}
+
+bool recording_has_sched_switch(const struct event_setup *setup)
+{
+	return find_sched_switch(setup);
+}
+
+bool recording_has_switch_records(const struct recording *recording)
+{
+	vec_for_each(attr, &recording->attrs)
+		if ((*attr)->wire.flags & ATTR_CONTEXT_SWITCH)
+			return true;
+	return false;
+}
+
+static struct switched_thread *thread_for(struct switch_table *table, u32 tid)
+{
+	struct switched_thread *thread = idmap_get(&table->threads, tid);
+
+	if (likely(thread))
+		return thread;
+	thread = arena_alloc(&table->arena, sizeof(*thread));
+	if (!thread || !idmap_put(&table->threads, tid, thread))
+		return NULL;
+	thread->outs = SPILL_TABLE(&table->store, struct switch_out);
+	return thread;
+}
+
+static u64 time_in_state(const struct switch_pass *pass, const struct switched_thread *thread,
+			 u64 now)
+{
+	return thread->losses == pass->losses && now >= thread->since ? now - thread->since
+								      : SWITCH_UNKNOWN;
+}
+
+static int switch_out(struct switch_pass *pass, struct switched_thread *thread, u64 time)
+{
+	if (!thread)
+		return error_nomem(pass->setup->err);
+
+	const struct switch_out out = {
+		time,
+		thread->state == THREAD_RUNNING ? time_in_state(pass, thread, time)
+						: SWITCH_UNKNOWN,
+		SWITCH_UNKNOWN,
+	};
+
+	thread->state = THREAD_WAITING;
+	thread->since = time;
+	thread->losses = pass->losses;
+	return spill_table_append(&thread->outs, &out, pass->setup->err);
+}
+
+static int switch_in(struct switch_pass *pass, struct switched_thread *thread, u64 time)
+{
+	if (!thread)
+		return error_nomem(pass->setup->err);
+
+	struct switch_out *last = spill_table_last(&thread->outs);
+
+	if (thread->state == THREAD_WAITING && last)
+		last->waited = time_in_state(pass, thread, time);
+	/* A SWITCH record repeats, a moment later, what the tracepoint has said. */
+	if (thread->state != THREAD_RUNNING || thread->losses != pass->losses)
+		thread->since = time;
+	thread->state = THREAD_RUNNING;
+	thread->losses = pass->losses;
+	return 0;
+}
+
+static int take_sample(void *ctx, const struct ptd_record *record)
+{
+	struct switch_pass *pass = ctx;
+	struct switch_table *table = pass->table;
+	const struct catalog *catalog = &pass->setup->catalog;
+	struct sample sample;
+	u64 prev, next;
+	int result = 0;
+
+	if (!table->tracepoint || !record_event_name(record) ||
+	    record->attr->index >= catalog->types.count ||
+	    catalog->types.items[record->attr->index]->tracepoint != table->tracepoint ||
+	    !sample_parse(record, &sample) ||
+	    !tracepoint_read(table->prev_pid, sample.raw, &prev) ||
+	    !tracepoint_read(table->next_pid, sample.raw, &next))
+		return 0;
+	if (prev) {
+		struct switched_thread *thread = thread_for(table, (u32)prev);
+
+		if (thread && sample.tid > 0 && (u64)sample.tid != prev &&
+		    !idmap_put(&pass->by_own_tid, (u32)sample.tid, thread))
+			thread = NULL;
+		result = switch_out(pass, thread, sample.time);
+	}
+	return result || !next ? result
+			       : switch_in(pass, thread_for(table, (u32)next), sample.time);
+}
+
+static struct switched_thread *thread_of_record(struct switch_pass *pass, u32 tid)
+{
+	return idmap_get(&pass->by_own_tid, tid) ?: thread_for(pass->table, tid);
+}
+
+static int take_switch(void *ctx, const struct ptd_record *record)
+{
+	struct switch_pass *pass = ctx;
+	struct sample_id id = record_sample_id(record);
+
+	if (id.tid <= 0 || !time_is_real(id.time))
+		return 0;
+	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return switch_in(pass, thread_of_record(pass, (u32)id.tid), id.time);
+	return pass->table->tracepoint
+		       ? 0
+		       : switch_out(pass, thread_of_record(pass, (u32)id.tid), id.time);
+}
+
+/* A new thread does not end the last wait of the one that had its tid. */
+static int take_fork(void *ctx, const struct ptd_record *record)
+{
+	struct switch_pass *pass = ctx;
+	u32 tid = record_get(record, fork, tid);
+	struct switched_thread *thread = idmap_get(&pass->table->threads, tid);
+
+	if (!idmap_remove(&pass->by_own_tid, tid) && thread && time_is_real(record_time(record)))
+		thread->state = THREAD_UNSEEN;
+	return 0;
+}
+
+static int take_loss(void *ctx, const struct ptd_record *record UNUSED)
+{
+	((struct switch_pass *)ctx)->losses++;
+	return 0;
+}
+
+int switch_table_read(struct switch_table *table, struct event_setup *setup)
+{
+	static const struct ptd_tool tool = {
+		.order = PTD_ORDER_TIME,
+		.sample = take_sample,
+		.context_switch = take_switch,
+		.switch_cpu_wide = take_switch,
+		.fork = take_fork,
+		.lost = take_loss,
+	};
+	struct switch_pass pass = { .table = table, .setup = setup };
+	int result = recording_spool(setup->recording, setup->err);
+
+	table->tracepoint = find_sched_switch(setup);
+	if (table->tracepoint) {
+		table->prev_pid = tracepoint_find_field(table->tracepoint, "prev_pid");
+		table->prev_state = tracepoint_find_field(table->tracepoint, "prev_state");
+		table->next_pid = tracepoint_find_field(table->tracepoint, "next_pid");
+	}
+	if (!result)
+		result = tool_run(setup->recording, &tool, &pass, setup->err);
+	idmap_free(&pass.by_own_tid);
+	return result;
+}
+
+void switch_table_free(struct switch_table *table)
+{
+	idmap_for_each(slot, &table->threads)
+		spill_table_free(&((struct switched_thread *)slot->value)->outs);
+	idmap_free(&table->threads);
+	spool_close(&table->store.spool);
+	arena_free(&table->arena);
+}
+
+/* Zero if the event is no switch, or it is the idle task that leaves. */
+static u32 leaving_thread(const struct switch_table *table, const struct ptd_event *event)
+{
+	u64 tid = 0;
+
+	if (event->kind == PTD_EVENT_RECORD && !table->tracepoint)
+		return (event->record->type == PTD_RECORD_SWITCH ||
+			event->record->type == PTD_RECORD_SWITCH_CPU_WIDE) &&
+				       event->record->misc & PERF_RECORD_MISC_SWITCH_OUT
+			       ? (u32)MAX(event->tid, 0)
+			       : 0;
+	if (event->kind == PTD_EVENT_SAMPLE && table->tracepoint && event->sample.type &&
+	    event->sample.type->tracepoint == table->tracepoint)
+		tracepoint_read(table->prev_pid, event->sample.values->raw, &tid);
+	return (u32)tid;
+}
+
+bool switch_table_covers(const struct switch_table *table, const struct ptd_event *event)
+{
+	return leaving_thread(table, event);
+}
+
+struct switch_out switch_table_find(const struct switch_table *table, const struct ptd_event *event,
+				    struct spill_cursor *cursor)
+{
+	const struct switched_thread *thread =
+		idmap_get(&table->threads, leaving_thread(table, event));
+	const struct switch_out unknown = { event->time, SWITCH_UNKNOWN, SWITCH_UNKNOWN };
+
+	if (!thread)
+		return unknown;
+	if (cursor->table != &thread->outs)
+		spill_cursor_open(cursor, &thread->outs);
+
+	size_t count = spill_count_through(cursor, event->time, 0);
+	const struct switch_out *out = count ? spill_row(cursor, count - 1) : &unknown;
+
+	return out->time == event->time ? *out : unknown;
+}
+
+const char *switch_reason(const struct switch_table *table, const struct ptd_event *event)
+{
+	u64 state = STATE_ANY & ~(STATE_INTERRUPTIBLE | STATE_UNINTERRUPTIBLE);
+
+	if (event->kind != PTD_EVENT_RECORD)
+		tracepoint_read(table->prev_state, event->sample.values->raw, &state);
+	else if (event->record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)
+		state = 0;
+	if (state & STATE_INTERRUPTIBLE)
+		return "sleeping";
+	if (state & STATE_UNINTERRUPTIBLE)
+		return "blocked";
+	return state & STATE_ANY ? "waiting" : "runnable";
+}
