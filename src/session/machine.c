@@ -344,7 +344,7 @@ struct context machine_context(const struct machine *machine, const struct threa
 		.user = versioned_at(maps, stamp, until),
 		.kernel = versioned_at(&machine->kernel.maps, stamp, until),
 		.eventual = machine->order_is_unsure ? maps->current.value : NULL,
-		.unpatched = machine->pokes.unpatched.maps,
+		.unpatched = machine->pokes.unpatched,
 	};
 }
 

@@ -1,189 +1,240 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "session/maps.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define FAN_OUT 8
-#define FORK_DEPTH_MAX 64 /* layers; each generation adds some that are never flattened */
+#define PENDING_MAX 8
+#define DRAFT_NODES 128 /* enough for one change to a tree with 4^40 ranges */
 
-/* The part of a mapping that is not hidden. */
-struct visible_range {
+/* In a leaf, a part of a mapping that is not hidden. Elsewhere, the extent of a child. */
+struct maps_entry {
 	u64 start;
 	u64 end;
-	const struct mapping *mapping;
+	const void *to;
+};
+
+/* Its entries are sorted and do not overlap. Only as many as it has are allocated. */
+struct maps_node {
+	u8 count;
+	u8 height; /* zero in a leaf */
+	bool is_draft;
+	struct maps_entry entries[FAN_OUT];
 };
 
 struct maps {
+	const struct mapping *newest; /* NULL unless it is a pending one */
 	const struct maps *older;
-	const struct maps *top; /* only in an overlay, which has no ranges of its own */
-	u32 count;
-	u32 level;
-	struct visible_range ranges[];
+	union {
+		size_t pending;		      /* with `newest`: how many, counting it */
+		const struct maps *top;	      /* else with `older`: an overlay */
+		const struct maps_node *root; /* else */
+	};
 };
 
-/* Lays `top` over `bottom`. `out` has room for twice the ranges of both. Returns their number. */
-static size_t overlay(struct visible_range *out, const struct visible_range *top, size_t top_count,
-		      const struct maps *bottom)
-{
-	size_t count = 0, next = 0;
-	u64 covered_until = 0;
+/* Nodes that the next change may replace, and so are not yet worth a place in the arena. */
+struct draft_nodes {
+	size_t count;
+	struct maps_node nodes[DRAFT_NODES];
+};
 
-	for (const struct visible_range *low = bottom->ranges; low < bottom->ranges + bottom->count;
-	     low++) {
-		for (u64 start; (start = MAX(low->start, covered_until)) < low->end;) {
-			if (next < top_count && top[next].start <= start) {
-				covered_until = top[next].end;
-				out[count++] = top[next++];
-				continue;
-			}
-			covered_until =
-				next < top_count ? MIN(low->end, top[next].start) : low->end;
-			out[count++] = (struct visible_range){ start, covered_until, low->mapping };
-		}
+static ALWAYS_INLINE size_t entries_below(const struct maps_node *node, u64 address)
+{
+	size_t below = 0;
+
+	/* No branch on the comparison, which cannot be predicted. */
+	for (size_t i = 0; i < node->count; i++)
+		below += node->entries[i].end <= address;
+	return below;
+}
+
+/* Puts the entries into as few nodes as hold them, and describes those in `out`. */
+static size_t make_nodes(struct draft_nodes *drafts, unsigned int height,
+			 const struct maps_entry *entries, size_t count, struct maps_entry out[2])
+{
+	size_t made = 0;
+
+	for (size_t taken; count; entries += taken, count -= taken) {
+		struct maps_node *node = &drafts->nodes[drafts->count++];
+
+		taken = count > FAN_OUT ? (count + 1) / 2 : count;
+		node->count = (u8)taken;
+		node->height = (u8)height;
+		node->is_draft = true;
+		memcpy(node->entries, entries, taken * sizeof(*entries));
+		out[made++] = (struct maps_entry){ entries->start, entries[taken - 1].end, node };
 	}
-	while (next < top_count)
-		out[count++] = top[next++];
-	return count;
-}
-
-static struct maps *new_layer(const struct maps *older, u32 level,
-			      const struct visible_range *ranges, size_t count, struct arena *arena)
-{
-	struct maps *layer = arena_alloc(arena, sizeof(*layer) + count * sizeof(*ranges));
-
-	if (!layer)
-		return NULL;
-	*layer = (struct maps){ older, NULL, (u32)count, level };
-	if (count)
-		memcpy(layer->ranges, ranges, count * sizeof(*ranges));
-	return layer;
-}
-
-static const struct maps *flatten(const struct maps *layer, size_t layers, struct arena *arena)
-{
-	struct visible_range *flat = NULL;
-	size_t count = 0;
-	u32 level = layer->level;
-
-	for (size_t i = 0; i < layers; i++, layer = layer->older) {
-		struct visible_range *top = flat;
-
-		flat = malloc(2 * (count + layer->count) * sizeof(*flat));
-		if (flat)
-			count = overlay(flat, top, count, layer);
-		free(top);
-		if (!flat)
-			return NULL;
-	}
-	layer = new_layer(layer, level + 1, flat, count, arena);
-	free(flat);
-	return layer;
-}
-
-static bool is_due_for_flattening(const struct maps *top, const struct maps *shared)
-{
-	int alike = 0;
-
-	for (const struct maps *layer = top; layer && layer != shared && layer->level == top->level;
-	     layer = layer->older)
-		alike++;
-	return alike >= FAN_OUT;
-}
-
-bool maps_add(struct maps_builder *builder, const struct mapping *mapping, struct arena *arena)
-{
-	const struct visible_range range = { mapping->start, mapping->end, mapping };
-
-	if (range.start == range.end)
-		return true;
-
-	const struct maps *maps = new_layer(builder->maps, 0, &range, 1, arena);
-
-	while (maps && is_due_for_flattening(maps, builder->shared))
-		maps = flatten(maps, FAN_OUT, arena);
-	if (maps)
-		builder->maps = maps;
-	return maps;
+	return made;
 }
 
 /*
- * How many layers to flatten so that a long line of descendants stays shallow: down to one that is
- * larger than all above it, so that a range is copied only when its layer doubles.
+ * Copies `node` without what `range` covers, and with `range` itself if it has a mapping. Returns
+ * the number of nodes that this makes: none, one or two.
  */
-static size_t layers_to_flatten(const struct maps *maps)
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the tree */
+static size_t copy_with(struct draft_nodes *drafts, const struct maps_node *node,
+			struct maps_entry range, struct maps_entry out[2])
 {
-	size_t depth = 0, layers = 0, ranges = 0;
+	const struct maps_entry *old = node->entries;
+	size_t first = entries_below(node, range.start), after = first;
+	struct maps_entry entries[FAN_OUT + 2];
 
-	for (const struct maps *layer = maps; layer; layer = layer->older)
-		depth++;
-	if (depth <= FORK_DEPTH_MAX)
-		return 0;
-	for (; maps && (depth - layers > FORK_DEPTH_MAX / 2 || maps->count <= ranges);
-	     maps = maps->older, layers++)
-		ranges += maps->count;
-	return layers;
+	while (after < node->count && old[after].start < range.end)
+		after++;
+	/* A range in the gap between two children goes to a neighbour. */
+	if (node->height && first == after) {
+		first -= first > 0;
+		after = first + 1;
+	}
+	memcpy(entries, old, first * sizeof(*old));
+
+	size_t count = first;
+
+	if (node->height) {
+		count += copy_with(drafts, old[first].to, range, entries + count);
+		range.to = NULL;
+		if (after - first > 1)
+			count += copy_with(drafts, old[after - 1].to, range, entries + count);
+	} else {
+		if (first < after && old[first].start < range.start)
+			entries[count++] =
+				(struct maps_entry){ old[first].start, range.start, old[first].to };
+		if (range.to)
+			entries[count++] = range;
+		if (first < after && old[after - 1].end > range.end)
+			entries[count++] = (struct maps_entry){ range.end, old[after - 1].end,
+								old[after - 1].to };
+	}
+	memcpy(entries + count, old + after, (node->count - after) * sizeof(*old));
+	return make_nodes(drafts, node->height, entries, count + node->count - after, out);
 }
 
-bool maps_fork(struct maps_builder *child, struct maps_builder *parent, struct arena *arena)
+static const struct maps_node *tree_with(struct draft_nodes *drafts, const struct maps_node *root,
+					 const struct mapping *mapping)
 {
-	size_t layers = layers_to_flatten(parent->maps);
+	struct maps_entry made[2] = { { mapping->start, mapping->end, mapping } }, top[2];
+	size_t count = root ? copy_with(drafts, root, made[0], made) : 1;
 
-	if (layers) {
-		const struct maps *flat = flatten(parent->maps, layers, arena);
+	if (root && count == 1)
+		return made->to;
+	make_nodes(drafts, root ? root->height + 1U : 0, made, count, top);
+	return top->to;
+}
 
-		if (!flat)
-			return false;
-		*parent = (struct maps_builder){ flat, flat };
+/* Moves the drafts that `node` leads to into the arena. NULL if memory ran out. */
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the tree */
+static const struct maps_node *keep_drafts(const struct maps_node *node, struct arena *arena)
+{
+	if (!node->is_draft)
+		return node;
+
+	size_t size = offsetof(struct maps_node, entries) + node->count * sizeof(*node->entries);
+	struct maps_node *kept = arena_alloc(arena, size);
+
+	if (!kept)
+		return NULL;
+	memcpy(kept, node, size);
+	kept->is_draft = false;
+	for (size_t i = 0; kept->height && i < kept->count; i++) {
+		kept->entries[i].to = keep_drafts(kept->entries[i].to, arena);
+		if (!kept->entries[i].to)
+			return NULL;
 	}
-	*child = (struct maps_builder){ parent->maps, parent->maps };
+	return kept;
+}
+
+/* The tree with every pending mapping in it. NULL if memory ran out. */
+static const struct maps_node *merge_pending(const struct maps *maps, struct arena *arena)
+{
+	const struct mapping *pending[PENDING_MAX];
+	struct draft_nodes drafts;
+	size_t count = 0;
+
+	for (; maps && maps->newest; maps = maps->older)
+		pending[count++] = maps->newest;
+
+	const struct maps_node *root = maps ? maps->root : NULL;
+
+	drafts.count = 0;
+	while (count--) {
+		root = tree_with(&drafts, root, pending[count]);
+
+		/* A change copies two paths, and may split the nodes of one and add a root. */
+		bool has_room = drafts.count + 3 * (root->height + 1UL) < DRAFT_NODES;
+
+		if (count && has_room)
+			continue;
+		root = keep_drafts(root, arena);
+		if (!root)
+			return NULL;
+		drafts.count = 0;
+	}
+	return root;
+}
+
+bool maps_add(const struct maps **maps, const struct mapping *mapping, struct arena *arena)
+{
+	if (mapping->start == mapping->end)
+		return true;
+
+	const struct maps *older = *maps;
+	struct maps *added = arena_alloc(arena, sizeof(*added));
+
+	if (!added)
+		return false;
+	*added = (struct maps){ mapping, older,
+				.pending = older && older->newest ? older->pending + 1 : 1 };
+	if (added->pending == PENDING_MAX) {
+		const struct maps_node *root = merge_pending(added, arena);
+
+		if (!root)
+			return false;
+		*added = (struct maps){ .root = root };
+	}
+	*maps = added;
 	return true;
 }
 
 const struct maps *maps_overlay(const struct maps *top, const struct maps *bottom,
 				struct arena *arena)
 {
-	struct maps *both = new_layer(bottom, 0, NULL, 0, arena);
+	struct maps *both = bottom ? arena_alloc(arena, sizeof(*both)) : NULL;
 
 	if (both)
-		both->top = top;
-	return both;
-}
-
-static size_t ranges_below(const struct maps *layer, u64 address)
-{
-	const struct visible_range *low = layer->ranges;
-	size_t count = layer->count;
-
-	/* Mappings mostly come in address order, so most layers lie to one side. */
-	if (address < low->end)
-		return 0;
-	if (address >= low[count - 1].end)
-		return count;
-
-	/* No branch on the comparison, which cannot be predicted. */
-	for (size_t half; (half = count / 2); count -= half)
-		low += low[half].end <= address ? half : 0;
-	return (size_t)(low - layer->ranges) + 1;
+		*both = (struct maps){ .older = bottom, .top = top };
+	return bottom ? both : top;
 }
 
 /* Narrows `range`, which holds `address`. */
-static struct mapping_range find_within(const struct maps *maps, u64 address,
-					struct mapping_range range)
+static ALWAYS_INLINE struct mapping_range find_within(const struct maps *maps, u64 address,
+						      struct mapping_range range)
 {
 	range.mapping = NULL;
-	for (; maps; maps = maps->older) {
-		const struct visible_range *ranges = maps->ranges;
-		size_t low = ranges_below(maps, address);
+	for (; maps && maps->newest; maps = maps->older) {
+		const struct mapping *mapping = maps->newest;
 
-		if (low < maps->count && ranges[low].start <= address)
-			return (struct mapping_range){ ranges[low].mapping,
-						       MAX(range.first, ranges[low].start),
-						       MIN(range.last, ranges[low].end - 1) };
-		if (low)
-			range.first = MAX(range.first, ranges[low - 1].end);
-		if (low < maps->count)
-			range.last = MIN(range.last, ranges[low].start - 1);
+		if (address - mapping->start < mapping->end - mapping->start)
+			return (struct mapping_range){ mapping, MAX(range.first, mapping->start),
+						       MIN(range.last, mapping->end - 1) };
+		range.first = MAX(range.first, mapping->end <= address ? mapping->end : 0);
+		range.last =
+			MIN(range.last, (mapping->start - 1) | -(u64)(mapping->start < address));
+	}
+	for (const struct maps_node *node = maps ? maps->root : NULL; node;) {
+		size_t below = entries_below(node, address);
+		const struct maps_entry *entry = node->entries + below;
+
+		if (below == node->count || entry->start > address) {
+			if (below)
+				range.first = MAX(range.first, entry[-1].end);
+			if (below < node->count)
+				range.last = MIN(range.last, entry->start - 1);
+			break;
+		}
+		if (!node->height)
+			return (struct mapping_range){ entry->to, MAX(range.first, entry->start),
+						       MIN(range.last, entry->end - 1) };
+		node = entry->to;
 	}
 	return range;
 }
@@ -192,7 +243,7 @@ struct mapping_range maps_find(const struct maps *maps, u64 address)
 {
 	struct mapping_range range = { .last = UINT64_MAX };
 
-	if (unlikely(maps && maps->top)) {
+	if (unlikely(maps && !maps->newest && maps->older)) {
 		range = find_within(maps->top, address, range);
 		if (range.mapping && range.mapping->binary)
 			return range;

@@ -3,8 +3,8 @@
  * An address space at one moment. It never changes: a new mapping makes a new space that shares
  * the old one, so a fork costs nothing and workers read without locks. NULL is the empty space.
  *
- * A space is a stack of layers, newest first, each sorted and without overlaps. Eight layers of
- * one size are flattened into one, which keeps both lookups and memory logarithmic.
+ * A space is a B-tree of ranges, in which a change copies the nodes that lead to it. The newest
+ * few mappings wait in a list, and go into the tree together, so that they share those copies.
  */
 #ifndef PTD_SESSION_MAPS_H
 #define PTD_SESSION_MAPS_H
@@ -32,17 +32,11 @@ struct mapping_range {
 	u64 last;
 };
 
-/* The newest of a series of spaces. A zeroed one is empty. */
-struct maps_builder {
-	const struct maps *maps;
-	const struct maps *shared; /* the layers that it has in common with a parent or children */
-};
-
-/* `mapping` must outlive the result, and hides what it overlaps. False if memory ran out. */
-bool maps_add(struct maps_builder *builder, const struct mapping *mapping, struct arena *arena);
-
-/* Starts `child` with what `parent` has. False if memory ran out. */
-bool maps_fork(struct maps_builder *child, struct maps_builder *parent, struct arena *arena);
+/*
+ * Replaces `*maps`, which is no overlay. `mapping` must outlive the result, and hides what it
+ * overlaps. False if memory ran out.
+ */
+bool maps_add(const struct maps **maps, const struct mapping *mapping, struct arena *arena);
 
 /*
  * A space that has the mappings of `top` wherever they have a binary, and those of `bottom`

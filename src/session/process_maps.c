@@ -18,10 +18,10 @@ static struct mapping *new_mapping(struct binary *binary, u64 start, u64 size, u
 
 static bool take_snapshot(struct process_maps *space, struct arena *arena)
 {
-	const struct maps *maps = space->mapped.maps;
+	const struct maps *maps = space->mapped;
 
-	if (space->jitted.maps) {
-		maps = maps_overlay(space->jitted.maps, maps, arena);
+	if (space->jitted) {
+		maps = maps_overlay(space->jitted, maps, arena);
 		if (!maps)
 			return false;
 	}
@@ -81,7 +81,7 @@ bool process_maps_map(struct process_maps *space, const struct mapped_file *file
 	mapping->is_file =
 		file->name.size > 1 && file->name.data[0] == '/' && file->name.data[1] != '/';
 	/* A library takes the place of code that a JIT had there. */
-	if (space->jitted.maps && mapping->is_file && file->executable &&
+	if (space->jitted && mapping->is_file && file->executable &&
 	    !process_maps_add_jitted(space, NULL, file->start, file->size, arena))
 		return false;
 	return process_maps_add(space, mapping, arena);
@@ -112,13 +112,12 @@ bool process_maps_fork(struct process_maps *child, u32 pid, struct process_maps 
 	*child = (struct process_maps){ .program = child->program + 1 };
 	if (!parent)
 		return true;
-	if (!maps_fork(&child->mapped, &parent->mapped, arena) ||
-	    !maps_fork(&child->jitted, &parent->jitted, arena))
-		return false;
+	child->mapped = parent->mapped;
+	child->jitted = parent->jitted;
 	child->jitdump = parent->jitdump;
 	child->has_anonymous_code = parent->has_anonymous_code;
 	if (child->has_anonymous_code) {
-		child->inherited = child->mapped.maps;
+		child->inherited = child->mapped;
 		if (!adopt_anonymous_code(child, pid, arena))
 			return false;
 	}
@@ -127,7 +126,7 @@ bool process_maps_fork(struct process_maps *child, u32 pid, struct process_maps 
 
 void process_maps_exec(struct process_maps *space)
 {
-	*space = (struct process_maps){ .maps = space->mapped.maps,
+	*space = (struct process_maps){ .maps = space->mapped,
 					.mapped = space->mapped,
 					.program = space->program + 1 };
 }

@@ -12,9 +12,9 @@
 /* A zeroed one is empty. */
 struct process_maps {
 	const struct maps *maps; /* `jitted` laid over `mapped` */
-	struct maps_builder mapped;
+	const struct maps *mapped;
 	/* Apart, because each mprotect() of a JIT's memory makes a record that would hide them. */
-	struct maps_builder jitted;
+	const struct maps *jitted;
 	const struct maps *inherited; /* `mapped` at the fork, until an exec */
 	const struct binary *jitdump; /* the last that it, or its parent, announced */
 	u32 program;		      /* counts up at each exec, and when the pid is used again */

@@ -35,7 +35,7 @@ static bool keep_unpatched(struct text_pokes *pokes, const struct maps *now, str
 {
 	for (u64 at = old.start, end; at < old.end; at = end) {
 		struct mapping_range patched = maps_find(now, at);
-		struct mapping_range known = maps_find(pokes->unpatched.maps, at);
+		struct mapping_range known = maps_find(pokes->unpatched, at);
 		struct mapping part = old;
 
 		end = MIN(MIN(patched.last, known.last), old.end - 1) + 1;

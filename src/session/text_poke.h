@@ -11,7 +11,7 @@
 struct text_pokes {
 	struct idmap by_hash; /* to a mapping, so that a site that is switched back gets the same */
 	/* What each site held before its first poke. A kcore that was copied later lacks that. */
-	struct maps_builder unpatched;
+	const struct maps *unpatched;
 };
 
 /* `kernel` names addresses that `space` has no mapping for. False if memory ran out. */

@@ -8,7 +8,8 @@
 #include "symbols/plt.h"
 
 static const struct code_file no_code;
-static const struct loaded_symbols symbols_without_memory;
+static const struct symbol_table no_symbols;
+static const struct loaded_symbols symbols_without_memory = { .table = &no_symbols };
 static const struct loaded_code code_without_memory = { .file = &no_code };
 
 struct build_id binary_build_id(const struct binary *binary)
@@ -63,7 +64,7 @@ static const char *load_file_symbols(struct binary *binary, struct loaded_symbol
 
 	if (open_image(binary, &search, &image)) {
 		if (image.elf)
-			search_separate_debug(&search, &image, NEED_SYMBOLS, &debug);
+			search_debug_file(&search, &image, NEED_SYMBOLS, &debug);
 	} else if (!search_debug_file_alone(&search, NEED_SYMBOLS, &image)) {
 		return why_missing(&search);
 	}
@@ -150,6 +151,8 @@ static const struct loaded_symbols *new_symbols(struct binary *binary)
 	symbols->problem = load_symbols(binary, symbols);
 	if (!symbol_table_finish(&symbols->own) || !symbol_table_finish(&symbols->plt))
 		binary_note_out_of_memory(binary);
+	while (!symbols->table->entries.count && symbols->table != &no_symbols)
+		symbols->table = symbols->table->fallback ?: &no_symbols;
 	return symbols;
 }
 
@@ -261,8 +264,17 @@ u64 binary_bias(const struct binary *binary, u64 start, u64 pgoff)
 
 struct symbol_range binary_find_symbol(struct binary *binary, u64 position)
 {
-	return symbol_table_find(binary_symbols(binary)->table, position,
-				 &binary->set->out_of_memory);
+	const struct symbol_table *table = binary->table;
+
+	if (unlikely(!table))
+		binary->table = table = binary_symbols(binary)->table;
+
+	bool out_of_memory = false;
+	struct symbol_range range = symbol_table_find(table, position, &out_of_memory);
+
+	if (unlikely(out_of_memory))
+		binary_note_out_of_memory(binary);
+	return range;
 }
 
 size_t binary_read_code(struct binary *binary, u64 position, void *code, size_t size)

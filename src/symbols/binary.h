@@ -67,7 +67,6 @@ struct binary {
 	struct binary_key key;
 	const char *name; /* for a module, as in "[xfs]" */
 	size_t name_size;
-	_Atomic(const char *) shown_name;
 	struct binary_declaration *declaration; /* `own`, or that of the binary with a blank key */
 	struct binary_declaration own;
 	struct file_inode inode;     /* from its first mapping */
@@ -83,6 +82,9 @@ struct binary {
 	_Atomic(const char *) noted_problem;
 	_Atomic(u64) cost;
 	_Atomic(u64) samples;
+	/* All that naming an address reads of it: together, and beside the name, which follows. */
+	_Atomic(const struct symbol_table *) table; /* that of `symbols` */
+	_Atomic(const char *) shown_name;
 };
 
 struct binaries {

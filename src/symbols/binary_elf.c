@@ -34,7 +34,7 @@ bool binary_elf_open(struct binary *binary, bool with_debug, struct binary_elf *
 	if (open_image(binary, &search, files)) {
 		memcpy(files->image_path, search.found, PATH_MAX);
 		if (files->image.elf && with_debug &&
-		    search_separate_debug(&search, &files->image, NEED_DWARF, &files->debug))
+		    search_debug_file(&search, &files->image, NEED_DWARF, &files->debug))
 			files->debug_shift = elf_debug_shift(&files->image, &files->debug);
 	} else if (with_debug && kind != BINARY_KERNEL) {
 		search_debug_file_alone(&search, NEED_DWARF, &files->debug);

@@ -150,7 +150,7 @@ const char *module_load_symbols(struct binary *module, struct loaded_symbols *sy
 	}
 	binary_begin_search(module, &search);
 	if (search_image(&search, &image))
-		search_separate_debug(&search, &image, NEED_SYMBOLS, &debug);
+		search_debug_file(&search, &image, NEED_SYMBOLS, &debug);
 	else if (!search_debug_file_alone(&search, NEED_SYMBOLS, &debug))
 		return why_missing(&search);
 	elf_add_module_symbols(&symbols->own, debug.elf ? &debug : &image, key->start);

@@ -379,8 +379,8 @@ static bool search_debug(const struct debug_search *debug)
 	return found;
 }
 
-bool search_separate_debug(struct file_search *search, const struct elf_file *image,
-			   enum debug_need need, struct elf_file *file)
+bool search_debug_file(struct file_search *search, const struct elf_file *image,
+		       enum debug_need need, struct elf_file *file)
 {
 	*file = ELF_FILE_NONE;
 	if (has_debug_info(image) && (need == NEED_DWARF || elf_section_size(image, ".symtab")))
@@ -473,8 +473,8 @@ bool open_local_debug_file(const char *path, const struct elf_file *image, struc
 {
 	struct file_search search = { .path = path, .config.out_of_memory = image->out_of_memory };
 
-	return search_separate_debug(&search, image, NEED_DWARF, file) ||
-	       search_separate_debug(&search, image, NEED_SYMBOLS, file);
+	return search_debug_file(&search, image, NEED_DWARF, file) ||
+	       search_debug_file(&search, image, NEED_SYMBOLS, file);
 }
 
 static bool stat_recorded(struct file_search *search, const char *path, struct stat *status)

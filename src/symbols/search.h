@@ -63,8 +63,8 @@ enum debug_need {
 bool search_image(struct file_search *search, struct elf_file *file);
 bool search_vdso(struct file_search *search, struct elf_file *file);
 bool search_vmlinux(struct file_search *search, struct elf_file *file);
-bool search_separate_debug(struct file_search *search, const struct elf_file *image,
-			   enum debug_need need, struct elf_file *file);
+bool search_debug_file(struct file_search *search, const struct elf_file *image,
+		       enum debug_need need, struct elf_file *file);
 
 /* The same where the image is missing. The file's segments get the offsets of the image's. */
 bool search_debug_file_alone(struct file_search *search, enum debug_need need,
@@ -83,16 +83,5 @@ bool search_is_recorded_file(struct file_search *search, const char *path);
 /* These return a descriptor, or -1. */
 int search_perf_map(struct file_search *search);
 int search_cached_kallsyms(struct file_search *search);
-
-struct search {
-	const char *path;
-	char found[PATH_MAX];
-};
-
-static inline bool search_debug_file(struct search *search, const struct elf_file *image,
-				     struct elf_file *file)
-{
-	return open_local_debug_file(search->path, image, file);
-}
 
 #endif

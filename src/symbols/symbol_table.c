@@ -323,7 +323,7 @@ static NOINLINE struct symbol *make_symbol(const struct symbol_table *table, u32
 }
 
 struct symbol_range symbol_table_find(const struct symbol_table *table, u64 position,
-				      atomic_bool *out_of_memory)
+				      bool *out_of_memory)
 {
 	struct symbol_range range = { .last = UINT64_MAX };
 

@@ -73,7 +73,7 @@ bool symbol_table_finish(struct symbol_table *table);
 
 /* If memory runs out, it sets `*out_of_memory` and finds no symbol. */
 struct symbol_range symbol_table_find(const struct symbol_table *table, u64 position,
-				      atomic_bool *out_of_memory);
+				      bool *out_of_memory);
 
 /* The start of the first symbol with this name, not demangled; or zero. */
 u64 symbol_table_start_of(const struct symbol_table *table, const char *name);
