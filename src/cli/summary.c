@@ -5,6 +5,9 @@
 #include <stdio.h>
 
 #include "cli/message.h"
+#include "event/unmatched.h"
+
+#define BINARY_NOTES_MAX 10
 
 static const char *plural(u64 count)
 {
@@ -69,9 +72,16 @@ static void summarize_trace(const struct event_counts *counts)
 		   "broke off before the end, and could not be used");
 }
 
-static void tell_of_binary(void *ctx UNUSED, const struct binary_problem *problem)
+struct binary_notes {
+	u64 told;
+	u64 untold;
+	u64 untold_samples;
+};
+
+static void tell_of_binary(void *ctx, const struct binary_problem *problem)
 {
 	char id[BUILD_ID_TEXT_SIZE], cost[80] = "";
+	struct binary_notes *notes = ctx;
 
 	if (!strcmp(problem->name, PTW_STUB_MAPPING)) {
 		tell_count(
@@ -79,9 +89,18 @@ static void tell_of_binary(void *ctx UNUSED, const struct binary_problem *proble
 			"of trace could not be followed after ptwrite probes; give --probes, and record with fup_on_ptw=1");
 		return;
 	}
+	if (notes->told == BINARY_NOTES_MAX) {
+		notes->untold++;
+		notes->untold_samples += problem->samples;
+		return;
+	}
+	notes->told++;
 	if (problem->cost)
 		snprintf(cost, sizeof(cost), "; %" PRIu64 " bytes of trace could not be followed",
 			 problem->cost);
+	else if (problem->samples)
+		snprintf(cost, sizeof(cost), "; %" PRIu64 " sample%s", problem->samples,
+			 plural(problem->samples));
 	if (problem->build_id.size)
 		message("%s (build id %s): %s%s", problem->name,
 			build_id_text(&problem->build_id, id), problem->reason, cost);
@@ -89,12 +108,45 @@ static void tell_of_binary(void *ctx UNUSED, const struct binary_problem *proble
 		message("%s: %s%s", problem->name, problem->reason, cost);
 }
 
+static bool summarize_binaries(const struct binaries *binaries)
+{
+	struct binary_notes notes = { 0 };
+	char samples[64] = "";
+
+	if (!binaries_list_problems(binaries, tell_of_binary, &notes))
+		return false;
+	if (notes.untold_samples)
+		snprintf(samples, sizeof(samples), ", with %" PRIu64 " sample%s,",
+			 notes.untold_samples, plural(notes.untold_samples));
+	if (notes.untold)
+		message("%" PRIu64 " more %s%s could not be used", notes.untold,
+			notes.untold == 1 ? "binary" : "binaries", samples);
+	return true;
+}
+
+static bool summarize_stacks(const struct stack_ends *ends)
+{
+	struct buf text = { 0 };
+
+	stack_ends_describe(ends, &text);
+	for (const char *line = buf_string(&text), *end; !text.failed && (end = strchr(line, '\n'));
+	     line = end + 1)
+		message("%.*s", (int)(end - line), line);
+
+	bool has_memory = !text.failed;
+
+	buf_free(&text);
+	return has_memory;
+}
+
 void summarize_shortfalls(const struct event_setup *setup)
 {
+	tell_unmatched_names(&setup->filter, setup->recording, &setup->catalog.probes);
 	summarize_hits(setup);
 	summarize_trace(&setup->counts);
 	tell_count(setup->counts.lost_samples, "record",
 		   "lost by the kernel; record with a larger buffer (-m)");
 	tell_count(setup->counts.unknown_samples, "sample", "had an id that no event has");
-	binaries_list_problems(setup->machine.binaries, tell_of_binary, NULL);
+	if (!summarize_binaries(setup->machine.binaries) || !summarize_stacks(&setup->stack_ends))
+		message("out of memory, so this summary is incomplete");
 }

@@ -105,7 +105,10 @@ void binary_note_out_of_memory(struct binary *binary);
 /* Notes why a part of it is of no use. `reason` lives as long as the set. */
 void binary_note_problem(struct binary *binary, const char *reason);
 
-/* Reports each problem once: the costliest first, then by name. False if memory ran out. */
+/*
+ * Reports each problem once: by cost, then samples, then name. One with the debuginfod servers
+ * comes first. False if memory ran out.
+ */
 bool binaries_list_problems(const struct binaries *set,
 			    void (*report)(void *ctx, const struct binary_problem *problem),
 			    void *ctx);

@@ -52,22 +52,6 @@ void binary_elf_close(struct binary_elf *files)
 	elf_file_close(&files->debug);
 }
 
-bool binary_elf_address(const struct binary_elf *files, u64 position, u64 *address)
-{
-	const struct elf_file *file = files->image.elf ? &files->image : &files->debug;
-
-	*address = position - files->shift;
-	if (files->by_address)
-		return true;
-	vec_for_each(segment, &file->segments) {
-		if (position - segment->offset < segment->file_size) {
-			*address = position - segment->offset + segment->address;
-			return true;
-		}
-	}
-	return false;
-}
-
 /* `path` is one that a search found. Returns it as the recorded system would have written it. */
 static const char *without_root(const struct file_search *search, const char *path)
 {

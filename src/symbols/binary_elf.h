@@ -26,9 +26,6 @@ struct binary_elf {
 bool binary_elf_open(struct binary *binary, bool with_debug, struct binary_elf *files);
 void binary_elf_close(struct binary_elf *files);
 
-/* The address in the image for a position in the binary. False if it has none. */
-bool binary_elf_address(const struct binary_elf *files, u64 position, u64 *address);
-
 /*
  * A file that debug information names: a .dwo, a .dwp or what dwz split off. `path`, or `id`, may
  * be NULL. A relative path starts beside `beside`, which is one of the paths in struct binary_elf,
