@@ -3,24 +3,41 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define PAGE_MIN (1 * KIB)
 #define PAGE_MAX (256 * KIB)
+#define HUGE_PAGE (2 * MIB)
+#define HUGE_PAGES_FROM (8 * MIB)
 
 struct arena_page {
 	struct arena_page *older;
 	size_t capacity;
+	size_t total; /* with the older pages */
 	u64 bytes[];
 };
 
+/* Reads all over a large arena otherwise spend most of their time on TLB misses. */
+static struct arena_page *new_huge_page(void)
+{
+	struct arena_page *page = aligned_alloc(HUGE_PAGE, HUGE_PAGE);
+
+	if (page)
+		madvise(page, HUGE_PAGE, MADV_HUGEPAGE);
+	return page;
+}
+
 static bool add_page(struct arena *arena, size_t wanted)
 {
+	size_t total = arena->page ? arena->page->total : 0;
 	size_t usual = arena->page ? MIN(2 * arena->page->capacity, PAGE_MAX) : PAGE_MIN;
-	size_t capacity = MAX(wanted, usual);
-	struct arena_page *page = malloc(sizeof(*page) + capacity);
+	bool is_huge = total >= HUGE_PAGES_FROM && wanted <= usual;
+	size_t capacity = is_huge ? HUGE_PAGE - sizeof(struct arena_page) : MAX(wanted, usual);
+	struct arena_page *page = is_huge ? new_huge_page() : malloc(sizeof(*page) + capacity);
 
 	if (!page)
 		return false;
+	page->total = total + capacity;
 	page->older = arena->page;
 	page->capacity = capacity;
 	*arena = (struct arena){ .page = page };
@@ -60,6 +77,7 @@ void arena_reset(struct arena *arena)
 	if (arena->page && arena->page->older) {
 		free_pages(arena->page->older);
 		arena->page->older = NULL;
+		arena->page->total = arena->page->capacity;
 	}
 	arena->used = 0;
 }
