@@ -99,7 +99,7 @@ static void tell_of_binary(void *ctx, const struct binary_problem *problem)
 		snprintf(cost, sizeof(cost), "; %" PRIu64 " bytes of trace could not be followed",
 			 problem->cost);
 	else if (problem->samples)
-		snprintf(cost, sizeof(cost), "; %" PRIu64 " sample%s", problem->samples,
+		snprintf(cost, sizeof(cost), "; no name for %" PRIu64 " sample%s", problem->samples,
 			 plural(problem->samples));
 	if (problem->build_id.size)
 		message("%s (build id %s): %s%s", problem->name,

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "symbols/demangle.h"
+
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define PERF_MAP_DEPTH_MAX 8 /* of the ancestors whose maps name a process's code */
 
@@ -78,7 +80,8 @@ static bool configure(struct binaries *set, const struct binaries_options *optio
 	const char *cache = options->build_id_cache, *home = getenv("HOME");
 	char in_home[PATH_MAX];
 
-	set->demangle = !options->no_demangle;
+	if (!options->no_demangle)
+		set->demangle = options->signatures ? buf_demangle_signature : buf_demangle;
 	config->sees_recorded_files = !options->symfs && running_host_is(options->hostname);
 	config->ended = options->recording_fd ? last_written(*options->recording_fd) : 0;
 	config->out_of_memory = &set->out_of_memory;
@@ -471,7 +474,11 @@ void binary_add_cost(struct binary *binary, u64 bytes)
 
 void binary_add_samples(struct binary *binary, u64 count)
 {
-	binary->samples += count;
+	const struct loaded_symbols *symbols = binary->symbols;
+
+	/* Most binaries are fine, and then no worker has to write to what the others read. */
+	if (!symbols || symbols->problem)
+		binary->samples += count;
 }
 
 /* Adds up the problems that read the same. They are sorted. Returns how many are left. */
@@ -490,6 +497,15 @@ static size_t merge_problems(struct binary_problem *problems, size_t count)
 	return kept;
 }
 
+static struct binary_problem problem_of(const struct binary *binary, const char *reason)
+{
+	const struct loaded_symbols *symbols = binary->symbols;
+
+	return (struct binary_problem){ binary_name(binary), binary_build_id(binary), reason,
+					binary->cost,
+					symbols && symbols->problem ? binary->samples : 0 };
+}
+
 bool binaries_list_problems(const struct binaries *set,
 			    void (*report)(void *ctx, const struct binary_problem *problem),
 			    void *ctx)
@@ -501,10 +517,7 @@ bool binaries_list_problems(const struct binaries *set,
 	vec_for_each(binary, &set->all) {
 		const char *reason = binary_problem(*binary);
 
-		if (reason &&
-		    !vec_push(&problems, (struct binary_problem){
-						 binary_name(*binary), binary_build_id(*binary),
-						 reason, (*binary)->cost, (*binary)->samples })) {
+		if (reason && !vec_push(&problems, problem_of(*binary, reason))) {
 			vec_free(&problems);
 			return false;
 		}

@@ -26,6 +26,7 @@ struct binaries_options {
 	const char *hostname;	 /* of the recording */
 	const int *recording_fd; /* its time of last change tells which files are newer */
 	bool no_demangle;
+	bool signatures; /* C++ names keep their parameters */
 };
 
 /* What an MMAP, MMAP2 or KSYMBOL record says. */
@@ -47,7 +48,7 @@ struct binary_problem {
 	struct build_id build_id;
 	const char *reason;
 	u64 cost;    /* see binary_add_cost() */
-	u64 samples; /* see binary_add_samples() */
+	u64 samples; /* that have no name because of it */
 };
 
 /* NULL if memory ran out. */
@@ -102,7 +103,7 @@ u64 binaries_kernel_address(const struct binaries *set, const char *name);
 bool binaries_out_of_memory(const struct binaries *set);
 void binary_note_out_of_memory(struct binary *binary);
 
-/* Notes why a part of it is of no use. `reason` lives as long as the set. */
+/* Notes why a part of it is of no use. `reason` lives as long as the set; the last one stays. */
 void binary_note_problem(struct binary *binary, const char *reason);
 
 /*
@@ -137,7 +138,7 @@ bool binary_is_file(struct binary *binary, const char *path);
 /* Counts bytes of trace that could not be followed for want of its code. */
 void binary_add_cost(struct binary *binary, u64 bytes);
 
-/* Counts samples in it that got no name, so that the costliest problems can be told first. */
+/* Counts samples in it, so that the costliest problems can be told first. */
 void binary_add_samples(struct binary *binary, u64 count);
 
 /* The recorded id, of size zero if there is none. */

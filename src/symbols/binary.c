@@ -326,12 +326,7 @@ bool binaries_have_perf_map(const struct binary *inherited, u32 pid)
 
 void binary_note_problem(struct binary *binary, const char *reason)
 {
-	const char *noted = binary->noted_problem;
-
-	/* Of several, the same one stays whichever thread comes first. */
-	while ((!noted || strcmp(reason, noted) < 0) &&
-	       !atomic_compare_exchange_weak(&binary->noted_problem, &noted, reason))
-		;
+	binary->noted_problem = reason;
 }
 
 const char *binary_problem(const struct binary *binary)

@@ -97,7 +97,7 @@ struct binaries {
 	struct search_config config;
 	struct kernel_layout layout;
 
-	bool demangle;
+	void (*demangle)(struct buf *out, const char *name); /* or NULL */
 	struct binary *kernel;
 	struct binary *kallsyms;
 	struct module_extents listed_modules; /* set with the symbols of `kallsyms` */

@@ -2,7 +2,6 @@
 #include "symbols/symbol_table.h"
 
 #include "base/heap.h"
-#include "symbols/demangle.h"
 
 #define NO_ENTRY UINT32_MAX
 #define RADIX_BITS 11
@@ -92,7 +91,7 @@ static const char *shown_name(const struct symbol_table *table, const struct sym
 	size_t length = strnlen(name, SYMBOL_NAME_MAX);
 
 	if (table->demangle && !name[length])
-		buf_demangle(out, name);
+		table->demangle(out, name);
 	else
 		buf_append(out, name, length);
 	if (entry->is_plt)

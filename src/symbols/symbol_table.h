@@ -8,6 +8,7 @@
 
 #include <stdatomic.h>
 
+#include "base/buf.h"
 #include "base/bytes.h"
 #include "base/vec.h"
 #include "symbols/symbol.h"
@@ -38,7 +39,7 @@ struct symbol_table {
 	VEC(u32) range_entries;
 	_Atomic(struct symbol *) *found;     /* by entry */
 	const struct symbol_table *fallback; /* answers where this one has no symbol */
-	bool demangle;
+	void (*demangle)(struct buf *out, const char *name); /* or NULL */
 	bool last_added_wins; /* where symbols overlap; otherwise the one that starts later does */
 	bool out_of_memory;
 };
