@@ -15,7 +15,12 @@ __attribute__((format(printf, 2, 0))) static void compose(char message[MESSAGE_M
 
 	vsnprintf(raw, sizeof(raw), format, args);
 	buf_escape_text(&escaped, raw, strlen(raw));
-	snprintf(message, MESSAGE_MAX, "%s", buf_string(&escaped));
+
+	/* With no memory to escape it in, the message is still worth having. */
+	for (char *c = raw; escaped.failed && *c; c++)
+		if ((u8)*c < ' ' || (u8)*c > '~')
+			*c = '?';
+	snprintf(message, MESSAGE_MAX, "%s", escaped.failed ? raw : buf_string(&escaped));
 	buf_free(&escaped);
 }
 
