@@ -82,13 +82,14 @@ static int find_switches(struct timeline_export *export)
 	struct pairing *pairing = &export->paired->pairing;
 	struct event_setup *setup = &pairing->setup;
 
+	if (pairing->follows_branches)
+		return 0;
 	if (!recording_has_sched_switch(setup)) {
 		if (setup->trace || !recording_has_switch_records(setup->recording))
 			return 0;
 		pairing->request.records |=
 			BIT(PTD_RECORD_SWITCH) | BIT(PTD_RECORD_SWITCH_CPU_WIDE);
 	}
-	export->timeline.draws_waits = !pairing->follows_branches;
 	return switch_table_read(&export->switches, setup);
 }
 

@@ -271,61 +271,55 @@ static void chart_sample(struct trace_json *timeline, struct trace_track *track,
 	track->stack_ends = time + interval / 2;
 }
 
-/*
- * Programs that read a timeline with calls take each complete event for a call. So there, a slice
- * of scheduling is a pair of events that begin and end it.
- */
-static void open_sched_slice(struct trace_json *timeline, const struct trace_track *track,
-			     u64 start, u64 end, struct buf *out)
+static void add_run(struct trace_json *timeline, const struct trace_track *thread,
+		    const struct ptd_event *event, u64 duration, struct buf *out)
 {
-	if (!timeline->nests_calls) {
-		open_slice(timeline, track, start, end - start, "sched", out);
+	const struct trace_track *cpu = track_of_cpu(&timeline->tracks, event->cpu);
+
+	if (!cpu) {
+		buf_fail(out);
 		return;
 	}
-	open_event(timeline, track, start, out);
-	buf_puts(out, ",\"ph\":\"B\",\"cat\":\"sched\"");
+	open_slice(timeline, cpu, event->time - duration, duration, "sched", out);
+	json_string(out, "name", thread->name);
+	buf_printf(out, ",\"args\":{\"pid\":%d,\"tid\":%d}},\n", event->pid, event->tid);
 }
 
-static void close_sched_slice(struct trace_json *timeline, const struct trace_track *track, u64 end,
-			      const char *name, struct buf *out)
+static void add_wait(struct trace_json *timeline, struct trace_track *thread,
+		     const struct ptd_event *event, u64 duration, struct buf *out)
 {
-	json_string(out, "name", name);
-	buf_puts(out, "},\n");
-	if (!timeline->nests_calls)
-		return;
-	open_event(timeline, track, end, out);
-	buf_puts(out, ",\"ph\":\"E\",\"cat\":\"sched\"");
-	json_string(out, "name", name);
+	const char *reason = switch_reason(timeline->switches, event);
+	const u64 start = draw_at(thread, event->time),
+		  end = draw_at(thread, event->time + duration);
+
+	if (timeline->nests_calls) {
+		open_event(timeline, thread, start, out);
+		buf_printf(out, ",\"ph\":\"B\",\"cat\":\"sched\",\"name\":\"%s\"},\n", reason);
+		open_event(timeline, thread, end, out);
+		buf_puts(out, ",\"ph\":\"E\",\"cat\":\"sched\"");
+	} else {
+		open_slice(timeline, thread, start, end - start, "sched", out);
+	}
+	json_string(out, "name", reason);
 	buf_puts(out, "},\n");
 }
 
-/* The run that ends, on the CPU's track, and the wait that begins, on the thread's. */
+/*
+ * The run that ends goes on the CPU's track, and the wait that begins on the thread's. Programs
+ * that read a timeline with calls take each complete event for a call and each track for a thread.
+ * So there, a wait is a pair of events that begin and end it, and CPUs have no tracks.
+ */
 static void add_switch(struct trace_json *timeline, struct trace_track *thread,
 		       const struct ptd_event *event, struct buf *out)
 {
 	const struct switch_out times =
 		switch_table_find(timeline->switches, event, &timeline->switch_cursor);
 
-	if (times.ran != SWITCH_UNKNOWN && event->cpu >= 0) {
-		const struct trace_track *cpu = track_of_cpu(&timeline->tracks, event->cpu);
-
-		if (!cpu) {
-			buf_fail(out);
-			return;
-		}
-		open_sched_slice(timeline, cpu, event->time - times.ran, event->time, out);
-		buf_printf(out, ",\"args\":{\"pid\":%d,\"tid\":%d}", event->pid, event->tid);
-		close_sched_slice(timeline, cpu, event->time, thread->name, out);
-	}
+	if (times.ran != SWITCH_UNKNOWN && event->cpu >= 0 && !timeline->nests_calls)
+		add_run(timeline, thread, event, times.ran, out);
 	end_slices(timeline, thread, 0, MIN(thread->stack_ends, event->time), out);
-	if (times.waited == SWITCH_UNKNOWN || !timeline->draws_waits)
-		return;
-
-	const u64 start = draw_at(thread, event->time);
-	const u64 end = draw_at(thread, event->time + times.waited);
-
-	open_sched_slice(timeline, thread, start, end, out);
-	close_sched_slice(timeline, thread, end, switch_reason(timeline->switches, event), out);
+	if (times.waited != SWITCH_UNKNOWN)
+		add_wait(timeline, thread, event, times.waited, out);
 }
 
 static void instant_name(const struct ptd_event *event, struct buf *out)

@@ -15,7 +15,6 @@ struct trace_json {
 	const struct switch_table *switches;
 	VEC(struct value_ref) counters;
 	bool nests_calls; /* on the threads' tracks, which leaves no room for slices of samples */
-	bool draws_waits;
 
 	struct trace_tracks tracks;
 	struct code_table code;
