@@ -6,13 +6,15 @@
 #ifndef PTD_OUTPUT_SYMBOL_TEXTS_H
 #define PTD_OUTPUT_SYMBOL_TEXTS_H
 
+#include "base/bytes.h"
 #include "base/idmap.h"
 #include "event/locate.h"
 #include "output/snippets.h"
 
-#define SYMBOL_TEXT_SLOTS (1 << 18)
-#define SYMBOL_TEXT_GRAIN 16 /* bytes of code for each slot; functions are aligned to this */
-#define RECENT_RANGES 12
+#define SYMBOL_TEXT_SETS 4096
+#define SYMBOL_TEXT_WAYS 8
+#define SYMBOL_TEXT_PAGE 2048 /* bytes of code that share a set */
+#define KNOWN_RANGES 32	      /* for each address space; a power of two */
 #define SYMBOL_TEXT_COPY 64
 #define SYMBOL_TEXT_MARGIN 256 /* that a line may have around it */
 
@@ -33,28 +35,50 @@ struct symbol_text {
 	char text[];		    /* the symbol's, and then the binary's */
 };
 
+/* Addresses that are all in one mapping, or all in none. */
+struct mapped_range {
+	const struct maps *maps;
+	u64 first;
+	u64 span; /* zero if the answer must not be kept */
+	u64 bias;
+	u64 key_bias;
+	u64 key_mask; /* zero where nothing is mapped, so that one entry serves all addresses */
+	const struct mapping *mapping;
+	struct binary *binary;
+};
+
+/* The ranges that were met in one address space. */
+struct known_ranges {
+	const struct maps *maps;
+	unsigned int count;
+	u8 order[KNOWN_RANGES];	  /* indexes into `list`, by address */
+	u64 firsts[KNOWN_RANGES]; /* in that order, and then UINT64_MAX */
+	struct mapped_range list[KNOWN_RANGES];
+};
+
+typedef u16 way_keys __attribute__((vector_size(SYMBOL_TEXT_WAYS * sizeof(u16))));
+
+/*
+ * One cache line. Each way stands for the part of a symbol that is in one page, so a function takes
+ * one entry however many of its addresses are hit, and a large program's stay in the CPU's cache.
+ * Keys are cut to 16 bits, so a match is only a guess, for holds() to confirm.
+ */
+struct symbol_text_set {
+	way_keys first;
+	way_keys size;
+	u32 text[SYMBOL_TEXT_WAYS]; /* an index into `store` */
+};
+
 /* A zeroed one is empty. It serves one `render` function. */
 struct symbol_texts {
-	struct mapped_range {
-		const struct maps *maps;
-		u64 first;
-		u64 span;
-		u64 bias;
-		u64 slot_bias;
-		u64 slot_mask; /* zero if the binary has no symbols, and so needs one slot */
-		const struct mapping *mapping;
-		struct binary *binary;
-	} ranges[2]; /* the latest first */
-	struct recent_ranges {
-		struct mapped_range list[RECENT_RANGES];
-		unsigned int added;
-	} recent[32];			/* by maps */
+	struct mapped_range ranges[1];	/* the latest */
 	const struct symbol_text *last; /* most branches stay in their function */
-	const struct symbol_text *slots[SYMBOL_TEXT_SLOTS];
-	struct idmap by_symbol;
-	struct arena arena;
-	size_t bytes;
+	VEC(u64) store;			/* each struct symbol_text, in whole words */
+	struct idmap by_symbol;		/* to an index into `store`, plus one */
+	unsigned int evictions;
 	struct buf symbol, dso;
+	struct known_ranges spaces[64];
+	struct symbol_text_set sets[SYMBOL_TEXT_SETS + 1]; /* one more, to align them */
 };
 
 typedef void render_names_fn(struct location location, struct buf *symbol, struct buf *dso);
@@ -67,24 +91,59 @@ bool symbol_text_has_sources(const struct symbol_text *names);
 static ALWAYS_INLINE bool holds(const struct symbol_text *names, const struct binary *binary,
 				u64 position)
 {
-	return likely(names) && !(((uintptr_t)names->binary ^ (uintptr_t)binary) |
-				  (position - names->first > names->span));
+	return !(((uintptr_t)names->binary ^ (uintptr_t)binary) |
+		 (position - names->first > names->span));
 }
 
-/* Supposing that `address` is in the latest range. */
-static ALWAYS_INLINE const struct symbol_text **symbol_text_slot(struct symbol_texts *cache,
-								 u64 address)
+/* Spreads the binaries over the sets. It supposes that `address` is in the latest range. */
+static ALWAYS_INLINE u64 symbol_text_key(const struct symbol_texts *cache, u64 address)
 {
-	const struct mapped_range *range = cache->ranges;
-	u64 grain = (address - range->bias) / SYMBOL_TEXT_GRAIN & range->slot_mask;
+	return (address & cache->ranges->key_mask) + cache->ranges->key_bias;
+}
 
-	return &cache->slots[(grain + range->slot_bias) % SYMBOL_TEXT_SLOTS];
+static ALWAYS_INLINE struct symbol_text_set *symbol_text_slot(struct symbol_texts *cache,
+							      u64 address)
+{
+	const size_t line = sizeof(struct symbol_text_set);
+	const u32 page = (u32)(symbol_text_key(cache, address) / SYMBOL_TEXT_PAGE);
+	struct symbol_text_set *sets =
+		(void *)((char *)cache->sets + -(uintptr_t)cache->sets % line);
+
+	return &sets[page * 0x9e3779b1 / (BIT(32) / SYMBOL_TEXT_SETS)];
+}
+
+/* A byte for each way that may hold `address`, all ones; the others are zero. */
+static ALWAYS_INLINE u64 symbol_text_ways(const struct symbol_texts *cache,
+					  const struct symbol_text_set *set, u64 address)
+{
+	typedef u8 way_bytes __attribute__((vector_size(SYMBOL_TEXT_WAYS)));
+	const way_bytes matches = __builtin_convertvector(
+		(u16)symbol_text_key(cache, address) - set->first < set->size, way_bytes);
+
+	return load_le64(&matches);
+}
+
+/* In the latest range. NULL unless it is at hand. */
+static ALWAYS_INLINE const struct symbol_text *symbol_text_cached(struct symbol_texts *cache,
+								  u64 address)
+{
+	const struct symbol_text_set *set = symbol_text_slot(cache, address);
+
+	for (u64 ways = symbol_text_ways(cache, set, address) & EVERY_BYTE(1); likely(ways);
+	     ways &= ways - 1) {
+		const struct symbol_text *names =
+			(const void *)(cache->store.items + set->text[lowest_bit(ways) / 8]);
+
+		if (likely(holds(names, cache->ranges->binary, address - cache->ranges->bias)))
+			return names;
+	}
+	return NULL;
 }
 
 /* The two halves of symbol_text_at(), for when it misses. */
 void symbol_texts_find_range(struct symbol_texts *cache, const struct ptd_event *event,
 			     struct frame frame);
-const struct symbol_text *symbol_texts_find(struct symbol_texts *cache, u64 position,
+const struct symbol_text *symbol_texts_find(struct symbol_texts *cache, u64 address,
 					    render_names_fn *render);
 
 /* Sets `*offset` to that in the symbol. Valid until the next call. NULL if memory ran out. */
@@ -103,12 +162,10 @@ static ALWAYS_INLINE const struct symbol_text *symbol_text_at(struct symbol_text
 	u64 position = address - range->bias;
 	const struct symbol_text *names = cache->last;
 
-	if (frame.space != SPACE_EITHER || !holds(names, range->binary, position)) {
-		const struct symbol_text **slot = symbol_text_slot(cache, address);
-
-		if (unlikely(!holds(*slot, range->binary, position)))
-			*slot = symbol_texts_find(cache, position, render);
-		names = cache->last = *slot;
+	if (frame.space != SPACE_EITHER || !names || !holds(names, range->binary, position)) {
+		names = symbol_text_cached(cache, address)
+				?: symbol_texts_find(cache, address, render);
+		cache->last = names;
 	}
 	*offset = likely(names) ? position - names->symbol_start : 0;
 	return names;
@@ -122,10 +179,7 @@ symbol_text_known(struct symbol_texts *cache, const struct maps *maps, u64 addre
 
 	if (unlikely(address - range->first >= range->span || range->maps != maps))
 		return NULL;
-
-	const struct symbol_text *names = *symbol_text_slot(cache, address);
-
-	return holds(names, range->binary, address - range->bias) ? names : NULL;
+	return symbol_text_cached(cache, address);
 }
 
 /* Room for its text and what surrounds that. NULL, with `out` failed, if memory ran out. */
