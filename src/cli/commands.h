@@ -10,6 +10,7 @@ extern const struct command info_command;
 extern const struct command ptwrite_command;
 extern const struct command script_command;
 extern const struct command calls_command;
+extern const struct command report_command;
 extern const struct command export_command;
 extern const struct command inject_command;
 extern const struct command evlist_command;

@@ -17,10 +17,9 @@
 
 /* The first is the default. */
 static const struct command *const commands[] = {
-	&dump_command,	       &info_command,  &ptwrite_command,
-	&script_command,       &calls_command, &export_command,
-	&inject_command,       &probe_command_spec, &evlist_command,
-	&buildid_list_command, NULL,
+	&dump_command,	     &info_command,   &ptwrite_command,	     &script_command,
+	&calls_command,	     &report_command, &export_command,	     &inject_command,
+	&probe_command_spec, &evlist_command, &buildid_list_command, NULL,
 };
 
 static int print_usage(void)
