@@ -2,11 +2,12 @@
 
 import subprocess
 
-from builder import PtRecording
+from builder import PtRecording, pt
 from support import jsonl, of_kind, perf, ptdump
 
 BASE = 0x400000
 ENGINES = ["fast", "libipt"]
+NO_CODE, MISMATCH = "Failed to get instruction", "Trace doesn't match instruction"
 
 
 class Program:
@@ -31,6 +32,10 @@ def recording_of(program, config="branch", **options):
     rec.start("demo", pid=100, time=1000)
     program.map_into(rec)
     return rec
+
+
+def begin(ip, tsc=1100, bits=64):
+    return pt.psb_plus(tsc=tsc) + pt.mode_exec(bits) + pt.pge(ip)
 
 
 def flow_of(path, *options):

@@ -121,7 +121,7 @@ def test_csv():
 
 
 @pytest.mark.parametrize("option, complaint", [
-    ("--itrace=bx", "'x'"), ("--itrace=g2000", "'g'"), ("--engine=slow", "fast or libipt")])
+    ("--itrace=by", "'y'"), ("--itrace=g2000", "'g'"), ("--engine=slow", "fast or libipt")])
 def test_refusals(option, complaint):
     assert complaint in ptdump("script", option, *in_folder(PEBS), status=2).stderr
 

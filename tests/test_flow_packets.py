@@ -6,16 +6,11 @@ import pytest
 
 from builder import pt
 from builder.synth import needs_x86
-from flow_support import ENGINES, Program, assert_as_perf, flow_of, recording_of
+from flow_support import (ENGINES, MISMATCH, NO_CODE, Program, assert_as_perf, begin, flow_of,
+                          recording_of)
 from support import jsonl, needs_perf, of_kind, ptdump
 
 pytestmark = [needs_x86, pytest.mark.parametrize("engine", ENGINES)]
-
-NO_CODE, MISMATCH = "Failed to get instruction", "Trace doesn't match instruction"
-
-
-def begin(ip, tsc=1100, bits=64):
-    return pt.psb_plus(tsc=tsc) + pt.mode_exec(bits) + pt.pge(ip)
 
 
 @pytest.fixture(name="check")

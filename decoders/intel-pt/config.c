@@ -6,6 +6,8 @@
 #define CONFIG_FUP_ON_PTW BIT(5)
 #define CONFIG_PTW BIT(12)
 #define CONFIG_BRANCH BIT(13)
+#define CONFIG_EVENT_TRACE BIT(31)
+#define CONFIG_NO_TNT BIT(55)
 
 static void find_events(struct intel_pt_config *config, const struct recording *recording,
 			u64 pmu_type)
@@ -28,6 +30,8 @@ static void read_event_bits(struct intel_pt_config *config, const u64 words[PT_I
 	config->aux.tsc = bits & words[PT_INFO_TSC_BIT];
 	config->mtc = bits & words[PT_INFO_MTC_BIT];
 	config->cyc = bits & words[PT_INFO_CYC_BIT];
+	config->no_tnt = bits & CONFIG_NO_TNT;
+	config->event_trace = bits & CONFIG_EVENT_TRACE;
 	if (period_bits)
 		config->mtc_shift = (bits & period_bits) >> lowest_bit(period_bits) & 0xf;
 }
@@ -54,6 +58,8 @@ bool intel_pt_config_read(struct intel_pt_config *config, const struct recording
 	config->tsc_ctc_numerator = (u32)words[PT_INFO_TSC_CTC_NUMERATOR];
 	config->tsc_ctc_denominator = (u32)words[PT_INFO_TSC_CTC_DENOMINATOR];
 	config->nonturbo_ratio = (u8)words[PT_INFO_NONTURBO_RATIO];
+	config->cpu = cpu_model_of(recording->cpuid);
+	config->errata = cpu_errata(config->cpu);
 	find_events(config, recording, words[PT_INFO_PMU_TYPE]);
 	if (config->aux.event)
 		read_event_bits(config, words);

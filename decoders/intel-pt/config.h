@@ -4,6 +4,7 @@
 #define PTD_INTEL_PT_CONFIG_H
 
 #include "aux/config.h"
+#include "intel-pt/errata.h"
 
 /* The words of AUXTRACE_INFO. Old files have only the first ten. */
 enum pt_info_word {
@@ -32,6 +33,10 @@ struct intel_pt_config {
 	bool return_compression;
 	bool mtc;
 	bool cyc;
+	bool no_tnt;
+	bool event_trace;
+	struct cpu_model cpu;
+	u32 errata;
 	unsigned int mtc_shift;
 	u32 tsc_ctc_numerator;
 	u32 tsc_ctc_denominator;

@@ -55,31 +55,86 @@ static u64 chunk_size(const struct flow_options *flow, size_t queues)
 	return size;
 }
 
+/*
+ * Programs emulate PTWRITE where the CPU lacks it, and only a walk finds that. A trace that has
+ * the real thing, or PEBS records, is not walked for this alone: those need no binaries.
+ */
+static bool walks_for_payloads(const struct intel_pt *pt)
+{
+	const struct aux_setup *setup = &pt->setup;
+	const struct aux_config *config = &setup->trace->config;
+
+	vec_for_each(type, &setup->catalog->types)
+		if ((*type)->attr->wire.flags & ATTR_AUX_OUTPUT)
+			return false;
+	return setup->itrace->ptwrite && !setup->itrace->quick && setup->catalog->ptwrite_wanted &&
+	       config->branches && !config->ptwrite && !pt->options.config.no_tnt;
+}
+
+/* Without MTC packets there is no bound. With them it is a period, and one may be dropped. */
+static u64 clock_lag(const struct intel_pt_config *config)
+{
+	const u64 ticks =
+		clock_scale(BIT(config->mtc_shift + 1), clock_new(config).tsc_per_crystal_tick);
+
+	return config->mtc && ticks ? clock_scale(ticks, config->aux.conversion.ratio) + 1
+				    : BIT(62);
+}
+
+static u64 find_switch_ip(const struct intel_pt *pt)
+{
+	const struct aux_index *trace = pt->setup.trace;
+	const struct event_attr *event = trace->config.event;
+
+	if (!pt->flow.walks || pt->flow.engine != ENGINE_FAST || !trace->has_switches || !event ||
+	    event->wire.flags & ATTR_EXCLUDE_KERNEL)
+		return 0;
+	return binaries_kernel_address(trace->machine->binaries, "__switch_to");
+}
+
 /* False if memory ran out. */
 static bool prepare_flow(struct intel_pt *pt)
 {
 	const struct aux_setup *setup = &pt->setup;
+	const struct intel_pt_config *config = &pt->options.config;
 	const struct itrace *itrace = setup->itrace;
 	const struct catalog *catalog = setup->catalog;
-	u32 shown = catalog->branches.type.wanted ? itrace_branch_flags(itrace) : 0;
-	bool needs_every_thread = setup->whole_flow || itrace->instructions;
+	const bool walks = (itrace->walks && !config->no_tnt) || walks_for_payloads(pt);
+	const bool ipc = itrace->ipc && walks && (itrace->branches || itrace->instructions);
+	const bool needs_every_thread = setup->whole_flow || itrace->instructions || ipc;
+	const u32 shown = catalog->branches.type.wanted ? itrace_branch_flags(itrace) : 0;
 
 	pt->flow = (struct flow_options){
-		.walks = itrace->walks,
-		.branches = setup->whole_flow ? BRANCH_TAKEN : shown,
-		.instructions = itrace->instructions,
+		.walks = walks,
+		.branches = setup->whole_flow || ipc ? BRANCH_TAKEN : shown,
+		.instructions = itrace->instructions || ipc,
+		.only_psbs = itrace->quick > 1,
+		.hides_errors = !itrace->walks,
+		.emulated_ptwrite = walks && itrace->ptwrite,
 		.power = itrace->power,
+		.interrupts = itrace->interrupts,
+		.transactions = itrace->transactions,
+		.ipc = ipc,
 		.engine = itrace->engine,
-		.blocks_max = BLOCKS_MAX / MIN(setup->workers, 8),
+		.blocks = { &catalog->probes,
+			    .kernel = binaries_kernel(setup->trace->machine->binaries),
+			    .count_max = BLOCKS_MAX / MIN(setup->workers, 8) },
+		.clock_lag = clock_lag(config),
 		.items_max = chunk_items(setup->trace->queues.count),
 		.wants = setup->filter->by_place && !needs_every_thread ? filter_wants : NULL,
 		.ctx = setup->filter,
 	};
+	pt->flow.switch_ip = find_switch_ip(pt);
 	pt->options.flow = &pt->flow;
+	pt->sampler.approximates = itrace->approximate || !config->cyc;
+	if (itrace->walks && config->no_tnt)
+		notify(&setup->trace->recording->damage.notifier, PTD_NOTICE_INFO,
+		       "the trace was recorded with notnt, so its code cannot be followed; it is read as with --itrace=q");
 	if (has_stubs(&catalog->probes) &&
 	    !(pt->flow.stubs = stub_index_new(setup->trace, &catalog->probes)))
 		return false;
-	return !itrace->instructions || sampler_init(&pt->sampler, setup);
+	return address_filters_parse(&pt->flow.blocks.filters, config->aux.filter) &&
+	       (!pt->flow.instructions || sampler_init(&pt->sampler, setup, &pt->flow));
 }
 
 static int open_decoder(const struct aux_setup *setup, struct aux_plan *plan, void **decoder,
@@ -103,12 +158,13 @@ static int open_decoder(const struct aux_setup *setup, struct aux_plan *plan, vo
 	pt->pebs_sources = calloc(catalog->types.count + 1, sizeof(*pt->pebs_sources));
 	pt->core_ratios = calloc(trace->queues.count + 1, sizeof(*pt->core_ratios));
 	if (!pt->pebs_types || !pt->pebs_sources || !pt->core_ratios ||
-	    (itrace_needs_flow(itrace, trace->config.branches) && !prepare_flow(pt)))
+	    ((itrace_needs_flow(itrace, trace->config.branches) || walks_for_payloads(pt)) &&
+	     !prepare_flow(pt)))
 		return error_nomem(err);
 	*plan = (struct aux_plan){
 		.chunk_size = chunk_size(&pt->flow, trace->queues.count),
 		.has_branches = pt->flow.branches,
-		.stitches = itrace->hits,
+		.stitches = itrace->hits || pt->flow.emulated_ptwrite,
 		.follows_threads = itrace->hits && trace->config.ptwrite,
 		.emits_in_order = pt->flow.instructions,
 	};
@@ -131,11 +187,13 @@ static void close_decoder(void *decoder)
 		if (!pt->workers[i])
 			continue;
 		scan_free(&pt->workers[i]->scan);
-		blocks_free(&pt->workers[i]->blocks);
+		flow_worker_free(&pt->workers[i]->flow);
 		free(pt->workers[i]);
 	}
 	assembly_free(&pt->assembly);
 	stub_index_free(pt->flow.stubs);
+	payloads_free(&pt->payloads);
+	address_filters_free(&pt->flow.blocks.filters);
 	sampler_free(&pt->sampler);
 	free(pt->pebs_types);
 	free(pt->pebs_sources);
@@ -150,7 +208,7 @@ struct intel_pt_worker *intel_pt_new_worker(struct intel_pt *pt, unsigned int nu
 	if (worker) {
 		worker->scan.trace = pt->setup.trace;
 		worker->scan.options = &pt->options;
-		worker->scan.blocks = &worker->blocks;
+		worker->scan.flow_worker = &worker->flow;
 	}
 	return worker;
 }
@@ -179,9 +237,12 @@ static void hide_repeated_ratio(void *decoder, struct aux_chunk *chunk)
 	*shown = chunk->last_ratio;
 }
 
-static bool assemble_hits(void *decoder, struct aux_chunk *chunk, const struct context_span *span)
+static bool stitch(void *decoder, struct aux_chunk *chunk, const struct context_span *span)
 {
-	return assembly_add(&((struct intel_pt *)decoder)->assembly, chunk, span);
+	struct intel_pt *pt = decoder;
+
+	return (!pt->options.assemble || assembly_add(&pt->assembly, chunk, span)) &&
+	       (!pt->flow.emulated_ptwrite || payloads_stitch(&pt->payloads, chunk, span));
 }
 
 static bool has_open_hit(void *decoder, u64 now, u64 *since)
@@ -204,7 +265,7 @@ const struct aux_decoder intel_pt_decoder = {
 	.decode = decode,
 	.drop_rest = scan_drop_rest,
 	.receive = hide_repeated_ratio,
-	.stitch = assemble_hits,
+	.stitch = stitch,
 	.waits = has_open_hit,
 	.emit = intel_pt_emit,
 };

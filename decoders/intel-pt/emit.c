@@ -191,12 +191,12 @@ static ALWAYS_INLINE void make_branch(const struct aux_setup *setup, struct ptd_
 }
 
 static int emit_power(const struct item_emitter *emitter, struct ptd_event *event,
-		      const struct aux_item *item)
+		      const struct aux_chunk *chunk, const struct aux_item *item)
 {
-	if (item->packet == PACKET_PAD)
+	if (item->packet == PACKET_PAD || item->packet == PACKET_EVD)
 		return 0;
 	event->kind = PTD_EVENT_POWER;
-	event->power = power_event_of(item, &emitter->pt->options.config);
+	event->power = power_event_of(chunk, item, &emitter->pt->options.config);
 	return filter_accepts_event(emitter->pt->setup.filter, ptd_event_name(event))
 		       ? emit(emitter->to, event)
 		       : 0;
@@ -213,7 +213,17 @@ static int emit_item(const struct item_emitter *emitter, struct ptd_event *event
 	case ITEM_PEBS:
 		return emit_pebs(emitter, event, chunk, item);
 	case ITEM_POWER:
-		return emit_power(emitter, event, item);
+		return emit_power(emitter, event, chunk, item);
+	case ITEM_TRANSACTION:
+		make_flow_sample(event, &emitter->worker->transaction,
+				 &emitter->pt->setup.catalog->transactions.type, item);
+		return event->sample.type->wanted ? emit(emitter->to, event) : 0;
+	case ITEM_BITS:
+		if (item->bit_count < PAYLOAD_BITS)
+			return 0;
+		return emit_ptwrite(
+			emitter, event,
+			(struct hit_word){ item->word.payload, item->word.ip, 8, false }, false);
 	case ITEM_ERROR:
 		counts->errors++;
 		event->kind = PTD_EVENT_ERROR;
@@ -274,6 +284,28 @@ static ALWAYS_INLINE void place_event(const struct item_emitter *emitter, struct
 	event->scratch = &emitter->to->scratch;
 }
 
+/* Takes the items that instructions and cycles are counted from, whether they pass or not. */
+static int emit_counted(const struct item_emitter *emitter, struct ptd_event *event,
+			const struct aux_queue *queue, const struct aux_item *item, bool passes)
+{
+	const struct aux_setup *setup = &emitter->pt->setup;
+	struct instruction_sampler *sampler = &emitter->pt->sampler;
+
+	if (item->kind == ITEM_RUN)
+		return sampler_emit(sampler, queue, item, event, emitter->to);
+	if (item->kind == ITEM_CYCLES) {
+		ipc_add_cycles(&sampler->queues[queue->number].ipc, item);
+		return 0;
+	}
+
+	const bool is_listed = setup->catalog->branches.type.wanted &&
+			       item->flags & itrace_branch_flags(setup->itrace);
+
+	make_branch(setup, event, item);
+	event->branch.ipc = sampler_branch_ipc(sampler, queue, item->flags, is_listed);
+	return setup->whole_flow || (is_listed && passes) ? emit(emitter->to, event) : 0;
+}
+
 static NOINLINE int emit_pebs_items(const struct item_emitter *emitter, struct aux_slice *items,
 				    u64 through)
 {
@@ -294,6 +326,7 @@ static NOINLINE int emit_items(const struct item_emitter *emitter, struct aux_sl
 	const struct aux_setup *setup = &emitter->pt->setup;
 	const struct aux_chunk *chunk = items->chunk;
 	const struct aux_item *item = items->next, *end = items->end;
+	const bool counts_cycles = emitter->pt->flow.ipc;
 	struct ptd_event event;
 	int result = 0;
 
@@ -302,7 +335,7 @@ static NOINLINE int emit_items(const struct item_emitter *emitter, struct aux_sl
 
 		bool passes = event_passes(setup->filter, &event);
 
-		if (item->kind == ITEM_BRANCH && (passes || setup->whole_flow)) {
+		if (item->kind == ITEM_BRANCH && !counts_cycles && (passes || setup->whole_flow)) {
 			result = emit_branches(
 				emitter, &event, &item, end,
 				setup->whole_flow ? through
@@ -310,9 +343,9 @@ static NOINLINE int emit_items(const struct item_emitter *emitter, struct aux_sl
 										      item->time)));
 			continue;
 		}
-		if (unlikely(item->kind == ITEM_RUN))
-			result = sampler_emit(&emitter->pt->sampler, chunk->queue, item, &event,
-					      emitter->to);
+		if (unlikely(item->kind == ITEM_RUN || item->kind == ITEM_CYCLES ||
+			     (item->kind == ITEM_BRANCH && counts_cycles)))
+			result = emit_counted(emitter, &event, chunk->queue, item, passes);
 		else if (passes)
 			result = emit_item(emitter, &event, chunk, item);
 		item += 1 + (starts_plain_hit(item) ? header_arguments(item->word.payload) : 0);

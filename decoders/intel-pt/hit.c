@@ -97,7 +97,6 @@ void hits_settle_chunk(struct aux_chunk *chunk, const struct probe_set *probes)
 		struct aux_item *first = items + span->first,
 				*end = items + context_span_end(chunk, span);
 
-		span->time = first < end ? first->time : 0;
 		span->unsettled =
 			(u32)(hits_settle(first, end, &span->context, probes, &places) - items);
 	}

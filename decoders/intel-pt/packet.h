@@ -60,6 +60,8 @@ enum ip_form {
 	IP_WHOLE = 6,
 };
 
+#define PIP_NON_ROOT 0x1    /* a guest is running */
+#define MODE_EXEC_IFLAG 0x4 /* in `detail` */
 #define MODE_TSX_IN_TX 0x1
 #define MODE_TSX_ABORT 0x2
 #define TRIG_HAS_COUNT 0x40 /* in `detail` */

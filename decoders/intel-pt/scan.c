@@ -9,76 +9,6 @@
 /* Estimates from CYC overshoot by less than this many nanoseconds. A longer step back is real. */
 #define SLIP_MAX 50000
 
-static const struct thread *thread_by_time(struct packet_scan *scan, u64 time, u64 *until)
-{
-	const struct aux_queue *queue = scan->chunk->queue;
-
-	if (queue->cpu < 0 || !queue->sched_rows.count)
-		return queue->thread;
-	scan->sched_rows_passed =
-		MAX(spill_count_through(&scan->sched_rows, time, scan->sched_rows_passed), 1);
-	if (scan->sched_rows_passed < queue->sched_rows.count)
-		*until = ((const struct sched_row *)spill_row(&scan->sched_rows,
-							      scan->sched_rows_passed))
-				 ->since;
-
-	const struct sched_row *sched = spill_row(&scan->sched_rows, scan->sched_rows_passed - 1);
-
-	return sched->thread ? sched->thread : queue->thread;
-}
-
-/* The AUX record that closed the bytes being decoded, or NULL. Sets where the span ends. */
-static const struct mark_row *closing_mark(struct packet_scan *scan)
-{
-	const struct chunk_bytes *input = &scan->input;
-	size_t at = (size_t)(scan->at - input->bytes.items);
-	const struct chunk_part *part = chunk_part_at(input, at);
-	u64 aux_offset = part->aux_offset + (at - part->at);
-
-	scan->marks_passed = spill_count_through(&scan->marks, aux_offset, scan->marks_passed);
-	if (scan->marks_passed == scan->marks.table->count)
-		return NULL;
-
-	const struct mark_row *mark = spill_row(&scan->marks, scan->marks_passed);
-	size_t part_end = part == vec_last(&input->parts) ? input->bytes.count + 1 : part[1].at;
-
-	scan->span_end = scan->at + MIN(mark->aux_offset - aux_offset, part_end - at);
-	return mark;
-}
-
-void scan_start_span(struct packet_scan *scan, u64 time)
-{
-	const struct aux_index *trace = scan->trace;
-	struct aux_chunk *chunk = scan->chunk;
-	bool by_time = aux_stamps_are_times(trace);
-	bool by_mark = !by_time || (chunk->queue->cpu >= 0 && !trace->has_switches);
-	u64 until = UINT64_MAX;
-
-	scan->span_end = scan->input.bytes.items + scan->input.bytes.count + 1;
-
-	const struct mark_row *mark = by_mark ? closing_mark(scan) : NULL;
-	const struct thread *thread;
-
-	if (by_time)
-		scan->stamp = time;
-	else
-		scan->stamp = MAX(scan->stamp, mark ? mark->stamp : trace->last_stamp + 1);
-	if (mark && mark->thread && chunk->queue->cpu >= 0)
-		thread = mark->thread;
-	else
-		thread = thread_by_time(scan, scan->stamp, &until);
-
-	struct context_span span = {
-		.context = machine_context(trace->machine, thread, scan->stamp, &until),
-		.thread = thread,
-		.first = (u32)chunk->items.count,
-	};
-
-	scan->span_since = by_time ? time : 0;
-	scan->span_length = by_time ? until - time : UINT64_MAX;
-	scan->out_of_memory |= !vec_push(&chunk->spans, span);
-}
-
 static struct aux_item *add_item(struct packet_scan *scan, enum item_kind kind)
 {
 	scan->time = scan_now(scan);
@@ -90,8 +20,7 @@ static bool is_yet_to_run(struct packet_scan *scan, u64 time)
 {
 	return aux_stamps_are_times(scan->trace) && scan->trace->has_switches &&
 	       scan->sched_rows_passed &&
-	       ((const struct sched_row *)spill_row(&scan->sched_rows, scan->sched_rows_passed - 1))
-			       ->arrived >= time;
+	       scan_sched_row(scan, scan->sched_rows_passed - 1).arrived >= time;
 }
 
 /* Another thread may run now than when the gap began, and it may have lost words too. */
@@ -281,7 +210,8 @@ void scan_take(struct packet_scan *scan, const struct packet *packet, const u8 *
 /* Returns `limit`, or the bad packet that it stopped at. A packet cut by `limit` is dropped. */
 static const u8 *scan_packets(struct packet_scan *scan, const u8 *at, const u8 *limit)
 {
-	bool is_fast = scan->trace->simd != &simd_scalar && !scan->trace->config.branches;
+	bool is_fast = scan->trace->simd != &simd_scalar && !scan->trace->config.branches &&
+		       !(scan->options->config.errata & ERRATUM_SKD007);
 
 	while (at < limit) {
 		bool is_quiet = !scan->item_size && scan->open_gap == NO_ITEM;
@@ -296,6 +226,10 @@ static const u8 *scan_packets(struct packet_scan *scan, const u8 *at, const u8 *
 		scan->at = at;
 		if (packet.type == PACKET_PAD) {
 			at = scan_skip_padding(scan, at, limit);
+			continue;
+		}
+		if (unlikely(scan_stray_bytes(scan, &packet))) {
+			at += scan_stray_bytes(scan, &packet);
 			continue;
 		}
 		if (take_timing(scan, &packet)) {
@@ -411,10 +345,12 @@ static void start_chunk(struct packet_scan *scan, struct aux_chunk *chunk)
 
 	scan->chunk = chunk;
 	scan->at = scan->span_end = input->bytes.items + input->first_psb;
-	scan->cyc_end = NULL;
+	scan->cyc_end = scan->next_stamp_at = NULL;
 	scan->clock = clock_new(&scan->options->config);
-	scan->time = scan->paused_at = scan->stamp = scan->sched_rows_passed = scan->marks_passed =
-		0;
+	scan->time = scan->paused_at = scan->stamp = 0;
+	scan->sched_rows_passed = scan->sched_rows_min = scan->marks_passed = 0;
+	scan->hold = HOLD_NONE;
+	scan->is_holding = scan->in_guest = false;
 	scan->open_gap = NO_ITEM;
 	spill_cursor_open(&scan->sched_rows, &chunk->queue->sched_rows);
 	spill_cursor_open(&scan->marks, &chunk->queue->marks);
@@ -449,7 +385,7 @@ static void resume_chunk(struct packet_scan *scan, struct aux_chunk *chunk)
 {
 	struct packet_scan *rest = chunk->rest;
 
-	rest->blocks = scan->blocks;
+	rest->flow_worker = scan->flow_worker;
 	scan_free(scan);
 	*scan = *rest;
 	free(rest);
@@ -460,6 +396,13 @@ static void resume_chunk(struct packet_scan *scan, struct aux_chunk *chunk)
 	spill_cursor_open(&scan->marks, &chunk->queue->marks);
 	pebs_start_chunk(scan);
 	chunk->is_empty = false;
+}
+
+static void time_spans(struct aux_chunk *chunk)
+{
+	vec_for_each(span, &chunk->spans)
+		if (span->first < context_span_end(chunk, span))
+			span->time = chunk->items.items[span->first].time;
 }
 
 int scan_chunk(struct packet_scan *scan, struct aux_chunk *chunk, struct error *err)
@@ -493,6 +436,7 @@ int scan_chunk(struct packet_scan *scan, struct aux_chunk *chunk, struct error *
 		return error_nomem(err);
 	if (scan->sched_rows.failed || scan->marks.failed || scan->pebs.rows.failed)
 		return spill_error(err);
+	time_spans(chunk);
 	if (scan->options->assemble)
 		hits_settle_chunk(chunk, scan->options->probes);
 	return 0;
@@ -501,7 +445,7 @@ int scan_chunk(struct packet_scan *scan, struct aux_chunk *chunk, struct error *
 void scan_free(struct packet_scan *scan)
 {
 	chunk_bytes_free(&scan->input);
-	flow_free(scan);
+	free(scan->flow);
 }
 
 void scan_drop_rest(struct aux_chunk *chunk)

@@ -29,6 +29,13 @@ enum fup_owner {
 	FUP_OTHER
 };
 
+/* How long a thread keeps the trace after the record that gives its CPU to the next. */
+enum thread_hold {
+	HOLD_NONE,
+	HOLD_UNTIL_ARRIVAL, /* up to the next thread's own record */
+	HOLD_UNTIL_SWITCH,  /* until the flow says otherwise, or the switch after that */
+};
+
 #define NO_ITEM SIZE_MAX
 
 /* One worker's state. Zero it and set the first two members; it then serves chunk after chunk. */
@@ -54,13 +61,23 @@ struct packet_scan {
 	u64 span_length;
 	const u8 *span_end;
 	u64 stamp; /* of the span, where the trace's times cannot serve */
+	u64 thread_until;
 	size_t sched_rows_passed, marks_passed;
+
+	/* What the flow has seen, and the records' times cannot show. */
+	size_t sched_rows_min;
+	enum thread_hold hold;
+	bool is_holding; /* the span is that of such a thread */
+	bool in_guest;
+
+	u64 next_stamp; /* see scan_next_stamp() */
+	const u8 *next_stamp_at;
 
 	struct pebs_router pebs;
 	struct spill_cursor sched_rows, marks;
 	struct chunk_bytes input;
 
-	struct blocks *blocks; /* the worker's; set it if the options ask for flow */
+	struct flow_worker *flow_worker; /* set it if the options ask for flow */
 	struct flow *flow;
 	bool is_paused;
 	u64 paused_at; /* the time, which nothing after the pause may precede */
@@ -76,6 +93,36 @@ void scan_take(struct packet_scan *scan, const struct packet *packet, const u8 *
 
 /* Makes the last span of the chunk the one for `time` and the current packet. */
 void scan_start_span(struct packet_scan *scan, u64 time);
+
+/* The next item is to have a span of its own. */
+static inline void scan_end_span(struct packet_scan *scan)
+{
+	scan->span_end = scan->at;
+}
+
+/* The time of the next TSC or MTC packet. The current packet was written no later. */
+u64 scan_next_stamp(struct packet_scan *scan);
+
+static inline struct sched_row scan_sched_row(struct packet_scan *scan, size_t index)
+{
+	return *(const struct sched_row *)spill_row(&scan->sched_rows, index);
+}
+
+static inline const struct thread *scan_sched_thread(struct packet_scan *scan, size_t index)
+{
+	const struct thread *thread = scan_sched_row(scan, index).thread;
+
+	return thread ? thread : scan->chunk->queue->thread;
+}
+
+/* Of the current packet: see errata_stray_bytes(). */
+static ALWAYS_INLINE unsigned int scan_stray_bytes(const struct packet_scan *scan,
+						   const struct packet *packet)
+{
+	const u32 errata = scan->options->config.errata;
+
+	return errata ? errata_stray_bytes(errata, packet, scan->at) : 0;
+}
 
 static inline u64 scan_now(const struct packet_scan *scan)
 {

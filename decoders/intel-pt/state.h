@@ -6,7 +6,7 @@
 #include "aux/decoder.h"
 #include "base/pool.h"
 #include "intel-pt/assembly.h"
-#include "intel-pt/flow/blocks.h"
+#include "intel-pt/flow/emulated.h"
 #include "intel-pt/flow/flow.h"
 #include "intel-pt/flow/sampler.h"
 #include "intel-pt/pebs_sample.h"
@@ -14,7 +14,8 @@
 
 struct intel_pt_worker {
 	struct packet_scan scan;
-	struct blocks blocks;
+	struct flow_worker flow;
+	struct sample transaction;
 	struct pebs_sample pebs;
 	struct hit hit;
 	struct hit_verdicts verdicts;
@@ -25,6 +26,7 @@ struct intel_pt {
 	struct trace_options options;
 	struct flow_options flow;
 	struct assembly assembly;
+	struct partial_payloads payloads;
 	struct instruction_sampler sampler;
 	const struct event_type **pebs_types;  /* by attr_index; the catalog's list may yet move */
 	enum pebs_source_format *pebs_sources; /* the same */

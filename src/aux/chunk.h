@@ -73,6 +73,7 @@ struct aux_item {
 		struct {
 			u64 count;
 			bool is_exact;
+			bool is_ahead; /* they run up to the next branch that needs a packet */
 		} cycles;
 		struct {
 			u64 payload;

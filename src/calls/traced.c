@@ -17,11 +17,9 @@ static int follow_call(struct call_tracker *tracker, struct thread_calls *thread
 		       const struct ptd_event *event)
 {
 	const struct branch_event *branch = &event->branch;
-	bool leaves_the_trace = branch->flags & BRANCH_TRACE_END;
 
-	/* Code calls its next instruction to learn its own address, and never returns from that. */
-	if (!branch->to || branch->to == branch->return_to ||
-	    (leaves_the_trace && branch->flags & (BRANCH_ASYNC | BRANCH_SYSCALL)))
+	if (!branch->to || !branch_opens_call(branch) ||
+	    (branch->flags & BRANCH_TRACE_END && branch->flags & (BRANCH_ASYNC | BRANCH_SYSCALL)))
 		return 0;
 
 	struct location target = locate(event, branch->to);
@@ -34,33 +32,36 @@ static int follow_call(struct call_tracker *tracker, struct thread_calls *thread
 
 	struct tracked_call *open = innermost_call(thread);
 
-	open->open.in_kernel = branch->to >> 63;
+	open->open = call_opened_by(branch);
 	open->traced.running = target.symbol;
-	open->open.left_the_trace = leaves_the_trace;
 	return 0;
 }
 
-static int return_from(struct call_tracker *tracker, struct thread_calls *thread,
-		       struct tracked_call *open)
+/* `ended` is as from call_stack_ended_by(). A way back to user code returns only from an entry. */
+static int end_calls(struct call_tracker *tracker, struct thread_calls *thread, size_t ended,
+		     u64 to)
 {
-	open->call.returned = true;
-	return tracker_unwind(tracker, thread, open->call.depth);
+	struct tracked_call *outermost = call_at(&thread->stack, ended - 1);
+	const struct open_call *open = &outermost->open;
+
+	outermost->call.returned =
+		open->key == to || !open->in_kernel || open->is_interrupt || open->is_syscall;
+	return tracker_unwind(tracker, thread, ended - 1);
 }
 
 static int follow_return(struct call_tracker *tracker, struct thread_calls *thread,
 			 const struct ptd_event *event)
 {
 	struct tracked_call *top = innermost_call(thread);
-	struct tracked_call *open =
-		tracker_search(tracker, thread, call_returns_to, &event->branch.to);
+	const size_t ended = call_stack_ended_by(&tracker->threads, &thread->stack, &event->branch);
 
-	if (likely(open))
-		return return_from(tracker, thread, open);
+	if (likely(ended))
+		return end_calls(tracker, thread, ended, event->branch.to);
 
-	/* A retpoline or a return probe has changed the return address. */
+	/* A return probe has changed the return address. */
 	if (top && top->traced.running &&
 	    top->traced.running == locate(event, event->branch.from).symbol)
-		return return_from(tracker, thread, top);
+		return end_calls(tracker, thread, thread->stack.depth, top->open.key);
 	tracker->stray_exits += tracker_in_view(tracker, event);
 	return 0;
 }
@@ -109,12 +110,11 @@ static int follow_jump(struct call_tracker *tracker, struct thread_calls *thread
 static int follow_resumption(struct call_tracker *tracker, struct thread_calls *thread,
 			     const struct ptd_event *event)
 {
-	struct tracked_call *top = innermost_call(thread);
+	const struct tracked_call *top = innermost_call(thread);
+	const size_t ended = call_stack_ended_by(&tracker->threads, &thread->stack, &event->branch);
 
-	if (!top)
-		return 0;
-	if (top->open.left_the_trace && top->open.key == event->branch.to)
-		return return_from(tracker, thread, top);
+	if (!top || ended)
+		return ended ? end_calls(tracker, thread, ended, event->branch.to) : 0;
 
 	struct location to = locate(event, event->branch.to);
 
@@ -124,15 +124,20 @@ static int follow_resumption(struct call_tracker *tracker, struct thread_calls *
 	return land_in(tracker, thread, event, to.symbol);
 }
 
-int follow_branch(struct call_tracker *tracker, const struct ptd_event *event)
+int follow_branch(struct call_tracker *tracker, const struct ptd_event *given)
 {
-	u32 flags = event->branch.flags;
+	struct ptd_event plain = *given, *event = &plain;
 	struct thread_calls *thread;
 	int result = tracker_thread(tracker, event, &thread);
 
 	if (result)
 		return result;
 	thread_calls_advance(thread, event);
+	if (!call_stack_pass_thunks(&thread->stack, given, &plain.branch))
+		return 0;
+
+	const u32 flags = event->branch.flags;
+
 	if (flags & BRANCH_TRACE_END && thread->stack.depth)
 		innermost_call(thread)->traced.stopped_at = event->branch.from;
 	if (flags & BRANCH_TRACE_BEGIN)

@@ -64,12 +64,18 @@ static bool take_argument(struct itrace *itrace, char letter, const char **text)
 		return take_size(text, &itrace->frames, DEFAULT_FRAMES);
 	if (letter == 'l')
 		return take_size(text, &itrace->last_branches, DEFAULT_LAST_BRANCHES);
+	if (letter == 'G')
+		return take_size(text, &itrace->sample_frames, DEFAULT_FRAMES);
+	if (letter == 'L')
+		return take_size(text, &itrace->sample_branches, DEFAULT_LAST_BRANCHES);
+	if (letter == 'q')
+		itrace->quick = itrace->quick ? 2 : 1;
 	return letter != 'i' || take_period(itrace, text);
 }
 
 int itrace_parse(struct itrace *itrace, const char *letters, const char *engine, struct error *err)
 {
-	static const char known[] = "bcrewoqpigl";
+	static const char known[] = "bcrewoqpiglGLIxA";
 	const char *next = letters && *letters ? letters : "ewo";
 	bool given[128] = { 0 };
 
@@ -98,7 +104,11 @@ int itrace_parse(struct itrace *itrace, const char *letters, const char *engine,
 	itrace->returns = given['r'];
 	itrace->branches = given['b'] || given['c'] || given['r'];
 	itrace->instructions = given['i'];
-	itrace->walks = !given['q'] && (itrace->branches || itrace->instructions ||
+	itrace->transactions = given['x'];
+	itrace->interrupts = given['I'];
+	itrace->approximate = given['A'];
+	itrace->walks = !given['q'] && (itrace->branches || itrace->instructions || given['I'] ||
+					itrace_follows_calls(itrace) ||
 					(given['e'] && !given['w'] && !given['o'] && !given['p']));
 	itrace->engine = engine && !strcmp(engine, "libipt") ? ENGINE_LIBIPT : ENGINE_FAST;
 	if (engine && itrace->engine == ENGINE_FAST && strcmp(engine, "fast") != 0)

@@ -55,8 +55,9 @@ int itrace_parse(struct itrace *itrace, const char *letters, const char *engine,
 /* Whether the flow is decoded, in a trace that `has_branches` or not. */
 static inline bool itrace_needs_flow(const struct itrace *itrace, bool has_branches)
 {
-	return itrace->power || (has_branches && (itrace->walks || itrace->branches ||
-						  itrace->instructions || itrace->transactions));
+	return itrace->power || itrace->interrupts ||
+	       (has_branches && (itrace->walks || itrace->branches || itrace->instructions ||
+				 itrace->transactions));
 }
 
 /* Whether events depend on the calls that their thread is in, or on its last branches. */

@@ -6,11 +6,25 @@
 
 #include "base/escape.h"
 #include "output/event_json.h"
+#include "output/insn_text.h"
 #include "output/json.h"
 #include "output/text_parts.h"
 
 #define CALL_TRACE_DSO_WIDTH 50
 #define INDENT_MAX 256
+
+/* A guest's addresses say nothing about the host's code. */
+static struct frame source_of(const struct branch_event *branch)
+{
+	return (struct frame){ branch->from,
+			       branch->flags & BRANCH_VM_EXIT ? SPACE_FOREIGN : SPACE_EITHER };
+}
+
+static struct frame target_of(const struct branch_event *branch)
+{
+	return (struct frame){ branch->to,
+			       branch->flags & BRANCH_VM_ENTRY ? SPACE_FOREIGN : SPACE_EITHER };
+}
 
 static void render_flags(u32 flags, struct buf *out)
 {
@@ -44,13 +58,16 @@ static void render_heading(const struct printer *printer, const char *name, u32 
 static void call_indent(const struct ptd_event *event, u32 columns, struct buf *out)
 {
 	const struct branch_event *branch = &event->branch;
-	u64 address =
-		branch->flags & (BRANCH_CALL | BRANCH_TRACE_BEGIN) ? branch->to : branch->from;
-	const struct symbol *symbol = event_locate(event, address, SPACE_EITHER).symbol;
+	const struct frame named = branch->flags & (BRANCH_CALL | BRANCH_TRACE_BEGIN)
+					   ? target_of(branch)
+					   : source_of(branch);
+	const u64 address = named.address;
+	const struct symbol *symbol = event_locate(event, address, named.space).symbol;
 	size_t start = out->size;
 
 	if (columns & COLUMN_DSO && !(columns & (COLUMN_IP | COLUMN_ADDR))) {
-		const struct mapping *mapping = event_mapping(event, branch->from, SPACE_EITHER);
+		const struct mapping *mapping =
+			event_mapping(event, branch->from, source_of(branch).space);
 
 		buf_putc(out, '(');
 		buf_text_string(out, mapping ? binary_name(mapping->binary) : "[unknown]");
@@ -100,11 +117,16 @@ void branch_text_rest(struct printer *printer, const struct ptd_event *event, st
 	char *at = buf_reserve(out, LINE_ROOM);
 
 	if (columns & COLUMN_IP)
-		at = put_place(put_literal(at, " "), printer, event,
-			       (struct frame){ branch->from, SPACE_EITHER }, columns, out);
+		at = put_place(put_literal(at, " "), printer, event, source_of(branch), columns,
+			       out);
 	if (columns & COLUMN_ADDR)
-		at = put_place(put_literal(at, " => "), printer, event,
-			       (struct frame){ branch->to, SPACE_EITHER }, columns, out);
+		at = put_place(put_literal(at, " => "), printer, event, target_of(branch), columns,
+			       out);
+	if (unlikely(columns & COLUMNS_OF_INSTRUCTION)) {
+		buf_commit(out, at);
+		insn_text(printer, event, columns, out);
+		at = buf_reserve(out, 1);
+	}
 	buf_commit(out, put_literal(at, "\n"));
 }
 
@@ -126,24 +148,32 @@ static void render_json_heading(const struct branch_event *branch, struct buf *o
 	buf_putc(out, ']');
 }
 
+void ipc_json(struct ipc ipc, struct buf *out)
+{
+	if (!ipc.cycles)
+		return;
+	json_unsigned(out, "insn_cnt", ipc.instructions);
+	json_unsigned(out, "cyc_cnt", ipc.cycles);
+}
+
 void branch_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
 	const struct branch_event *branch = &event->branch;
 
 	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
 		       render_json_heading(branch, out));
-	json_place(printer, event, ((struct frame){ branch->from, SPACE_EITHER }), ",", "from",
-		   "from_", "", out);
-	json_place(printer, event, ((struct frame){ branch->to, SPACE_EITHER }), ",", "to", "to_",
-		   "", out);
+	json_place(printer, event, source_of(branch), ",", "from", "from_", "", out);
+	json_place(printer, event, target_of(branch), ",", "to", "to_", "", out);
 	if (printer->options->columns.added[CLASS_HARDWARE] & COLUMN_CALLINDENT)
 		json_unsigned(out, "depth", branch->depth);
+	ipc_json(branch->ipc, out);
 }
 
 void branch_details(const struct ptd_event *event, struct buf *out)
 {
 	const struct branch_event *branch = &event->branch;
-	const struct symbol *symbol = event_locate(event, branch->to, SPACE_EITHER).symbol;
+	const struct symbol *symbol =
+		event_locate(event, branch->to, target_of(branch).space).symbol;
 	const char *words[BRANCH_WORDS_MAX];
 	size_t count = branch_flag_words(branch->flags, words);
 
@@ -158,6 +188,24 @@ void branch_details(const struct ptd_event *event, struct buf *out)
 		buf_puts(out, " to_sym=");
 		buf_escape_text(out, symbol->name, symbol->length);
 	}
+}
+
+static void interrupt_details(const struct power_event *event, struct buf *out)
+{
+	static const char *const types[] = { NULL,	 "INTR", "IRET",    "SMI",    "RSM",
+					     "SIPI",	 "INIT", "VMENTRY", "VMEXIT", "VMEXIT_INTR",
+					     "SHUTDOWN", NULL,	 "UINTR",   "UIRET" };
+	static const char *const data[POWER_VALUES_MAX] = { [3] = "PFA", "VMXQ", "VMXR" };
+	const u64 *values = event->values;
+
+	if (values[0] < ARRAY_SIZE(types) && types[values[0]])
+		buf_printf(out, " cfe: %s", types[values[0]]);
+	else
+		buf_printf(out, " cfe: %" PRIu64, values[0]);
+	buf_printf(out, " IP: %" PRIu64 " vector: %" PRIu64, values[1], values[2]);
+	for (size_t i = 0; i < POWER_VALUES_MAX; i++)
+		if (data[i] && !(event->absent & BIT(i)))
+			buf_printf(out, " %s: %#" PRIx64, data[i], values[i]);
 }
 
 static void power_details(const struct power_event *power, struct buf *out)
@@ -187,10 +235,25 @@ static void power_details(const struct power_event *power, struct buf *out)
 			   " wake reason: %#" PRIx64 " ",
 			   values[0], values[1], values[2]);
 		break;
+	case POWER_EVT:
+		interrupt_details(power, out);
+		break;
+	case POWER_IFLAG:
+		buf_printf(out, " IFLAG: %d->%" PRIu64 " %s branch", !values[0], values[0],
+			   values[1] ? "via" : "non");
+		break;
 	default:
 		buf_printf(out, " IP: %" PRIu64 " ", values[0]);
 		break;
 	}
+}
+
+void power_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	json_string(out, "event", ptd_event_name(event));
+	if (event->power.ip)
+		json_place(printer, event, ((struct frame){ event->power.ip, SPACE_EITHER }), ",",
+			   "ip", "", "", out);
 }
 
 void power_text(struct printer *printer, const struct ptd_event *event, struct buf *out)

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Follows every branch of each thread, in time order, on the way to a sink. From that it gives
- * branches their depth, and instruction samples their call chain and last branches.
+ * branches their depth, gives samples their call chain and last branches, and applies
+ * --graph-function.
  */
 #ifndef PTD_STACKS_THREAD_STACK_H
 #define PTD_STACKS_THREAD_STACK_H
@@ -18,6 +19,8 @@ struct thread_stacks {
 	int (*event)(void *worker, const struct ptd_event *event, struct buf *out); /* the sink's */
 	void *sink_state;
 	struct call_stacks calls;
+	unsigned int branches_kept;  /* for each thread */
+	struct idmap kernel_entries; /* by CPU */
 	u64 chain[2 * ITRACE_HISTORY_MAX];
 	u8 branches[ITRACE_HISTORY_MAX][BRANCH_ENTRY_SIZE];
 };

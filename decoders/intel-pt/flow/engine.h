@@ -3,21 +3,19 @@
 #ifndef PTD_INTEL_PT_FLOW_ENGINE_H
 #define PTD_INTEL_PT_FLOW_ENGINE_H
 
-#include "intel-pt/flow/blocks.h"
 #include "intel-pt/flow/flow.h"
+#include "intel-pt/flow/returns.h"
 #include "intel-pt/scan.h"
-
-#define RETURN_STACK_SIZE 64
 
 /* An address is zero where the trace withholds it. */
 enum step_kind {
-	STEP_SYNC,	  /* a PSB: execution is at `to`, or is not being traced */
-	STEP_BEGIN,	  /* tracing starts at `to` */
-	STEP_END,	  /* the branch that ends it leads to `to` */
-	STEP_ASYNC,	  /* something other than the instruction at `from` leads to `to` */
-	STEP_TRANSACTION, /* one begins or commits at `to` */
-	STEP_PASS,	  /* execution is at `to`, which only helps if the way was lost */
-	STEP_WORD,	  /* a PTWRITE of `to` */
+	STEP_SYNC,  /* a PSB: execution is at `to`, or is not being traced */
+	STEP_BEGIN, /* tracing starts at `to` */
+	STEP_END,   /* the branch that ends it, or that enters a guest, leads to `to` */
+	STEP_ASYNC, /* something other than the instruction at `from` leads to `to` */
+	STEP_REACH, /* something happens at `to`, so the branches before that are due */
+	STEP_PASS,  /* execution is at `to`, which only helps if the way was lost */
+	STEP_WORD,  /* a PTWRITE of `to` */
 	STEP_GAP,
 };
 
@@ -25,7 +23,7 @@ struct step {
 	enum step_kind kind;
 	u64 from;
 	u64 to;
-	u32 flags; /* of the branch of STEP_ASYNC */
+	u32 flags; /* of STEP_ASYNC's branch; of STEP_END, BRANCH_TRACE_END or BRANCH_VM_ENTRY */
 };
 
 struct flow;
@@ -42,7 +40,7 @@ struct flow_engine {
 	void (*finish)(struct flow *flow);
 };
 
-extern const struct flow_engine fast_engine, libipt_engine, packet_engine;
+extern const struct flow_engine fast_engine, libipt_engine, packet_engine, psb_engine;
 
 /* Whether an engine knows where execution is. */
 enum track {
@@ -52,7 +50,7 @@ enum track {
 	TRACK_LOST,
 };
 
-/* The fast engine's place in the code. */
+/* The fast engine's place in the code. The libipt engine keeps `ip` over a pause. */
 struct walker {
 	u64 ip;
 	struct code_block *block; /* at `ip` */
@@ -60,17 +58,13 @@ struct walker {
 	unsigned int deferred_count;
 	unsigned int words_due; /* from the stub of the site at `ip` */
 	bool in_stub;
-	u32 depth, height; /* of the stack, which is a ring: in all, and what is left of it */
-	struct caller {
-		u64 return_to;
-		struct code_block *block;
-	} callers[RETURN_STACK_SIZE];
 };
 
 enum fup_role {
 	FUP_STARTS_BRANCH,
 	FUP_ABORTS,
 	FUP_MARKS_TRANSACTION,
+	FUP_MARKS_IFLAG,
 	FUP_RESUMES,
 	FUP_STANDS_ALONE,
 };
@@ -80,29 +74,49 @@ struct flow {
 	const struct flow_options *options;
 	const struct flow_engine *engine; /* NULL if the chunk's flow is not wanted */
 	struct blocks *blocks;
+	size_t items_max; /* less those that an engine has yet to add */
+	unsigned int tips_since_full;
 
-	/* What the packets so far have said. */
+	/* What the packets so far have said. What is `next` applies from the next TIP or FUP. */
 	struct aux_item model; /* has the time and span for the next item */
 	unsigned int mode, next_mode;
-	u32 in_tx, next_in_tx; /* BRANCH_IN_TX or zero */
+	u32 state, next_state; /* of BRANCH_STATES */
+	bool in_guest, next_in_guest;
 	enum fup_role fup_role;
 	struct step async; /* `from` is set between its FUP and its TIP */
 	bool is_enabled;   /* tracing is, or may be */
 	bool in_psb;
-	u64 power_ip; /* that PSB's */
+	u64 psb_ip;
+
+	/* For context.h. */
+	bool in_kernel;
+	bool maps_may_lag;	/* they change within the clock's lag */
+	bool thread_is_unsure;	/* the chunk began inside a switch, and may still be there */
+	size_t sched_rows_seen; /* those whose threads the trace has shown to have come */
+
+	/* For events.h. */
 	u8 core_ratio;
+	unsigned int waiting_count;
+	struct packet waiting[8];
+	struct cycle_count {
+		u64 count; /* since the last item */
+		bool is_exact;
+		u8 core_ratio;
+		u64 tsc;
+	} cycles;
 
 	enum track track;
-	bool stack_is_partial; /* calls were missed, so a compressed return may have no target */
 	const u8 *lost_at;
 	struct binary *lost_in; /* for want of whose code the way was last lost */
 	struct walker walk;
+	struct return_stack returns;
+	unsigned int paused_mode; /* of the libipt engine, at `walk.ip` */
+	size_t last_bits;	  /* one past the last ITEM_BITS, if more can join it */
 	struct stub_memo {
 		const struct maps *maps;
 		u64 ip;
 		u64 site;
 	} stub_memos[16];
-	struct libipt_input *input; /* of the libipt engine, and kept from chunk to chunk */
 };
 
 /* Finds a cycle of direct branches, by Brent's method. Zero it to start. */
@@ -146,8 +160,14 @@ static inline void flow_enter(struct flow *flow)
 /* `size` is that of the instruction. */
 void flow_report_branch(struct flow *flow, u64 from, u64 to, u32 flags, unsigned int size);
 
-/* `count` instructions ran, one after the other in memory. */
-void flow_report_run(struct flow *flow, u64 ip, unsigned int count);
+/* `count` instructions ran, one after the other in memory. A packet tells of the last, or not. */
+void flow_report_run(struct flow *flow, u64 ip, unsigned int count, bool has_packet);
+
+/* Without the code: a packet has given this address, or zero. */
+void flow_report_address(struct flow *flow, u64 ip);
+
+/* Packets are missing. */
+void flow_report_gap(struct flow *flow);
 
 /* The way is lost at `ip`. */
 void flow_report_error(struct flow *flow, enum trace_error code, u64 ip);
@@ -158,13 +178,15 @@ void flow_set_track(struct flow *flow, enum track track);
 /* Tracing starts at `ip`, or the way has been found again. */
 void flow_report_begin(struct flow *flow, u64 ip);
 
-/* If there is no code at `ip`, the way is lost, and one error stands for all until it is found.
- */
+/* If there is no code at `ip`, the way is lost, and one error stands for the whole stay. */
 bool flow_can_read(struct flow *flow, u64 ip);
 
-void libipt_engine_free(struct flow *flow);
+/*
+ * Whether the relative branch that ends the block at `ip` is the one that left an address filter.
+ * `*to` is the address in the TIP.PGD. If that is zero, it is filled in where the filter tells.
+ */
+bool flow_leaves_filter(struct flow *flow, const struct code_block *block, u64 ip, u64 *to);
 
-/* Adds an item for a packet that --itrace=p shows. */
-void flow_report_power(struct flow *flow, const struct packet *packet, u64 ip);
+void libipt_engine_free(struct libipt_worker *worker);
 
 #endif

@@ -3,7 +3,8 @@
  * The default engine. It stands at the start of a block, and each packet moves it on: over the
  * direct branches, which leave no trace, and then through the branch that the packet decides.
  */
-#include "intel-pt/flow/engine.h"
+#include "intel-pt/flow/context.h"
+#include "intel-pt/flow/emulated.h"
 #include "intel-pt/flow/stubs.h"
 #include "intel-pt/hit.h"
 
@@ -19,29 +20,9 @@ static ALWAYS_INLINE bool leaves_no_trace(const struct code_block *block)
 	return block->exit >= EXIT_DIRECT && block->exit != EXIT_MISSING;
 }
 
-static ALWAYS_INLINE u64 successor(const struct code_block *block, u64 ip, bool taken)
-{
-	return ip + (u64)(s64)block->distance[taken];
-}
-
 static ALWAYS_INLINE u8 last_size(const struct code_block *block)
 {
 	return (u8)(block->distance[0] - block->last);
-}
-
-static ALWAYS_INLINE void push(struct walker *walk, struct code_block *block, u64 ip)
-{
-	walk->callers[walk->depth++ % RETURN_STACK_SIZE] =
-		(struct caller){ successor(block, ip, false), block };
-	walk->height += walk->height < RETURN_STACK_SIZE;
-}
-
-static ALWAYS_INLINE const struct caller *pop(struct walker *walk)
-{
-	if (unlikely(!walk->height))
-		return NULL;
-	walk->height--;
-	return &walk->callers[--walk->depth % RETURN_STACK_SIZE];
 }
 
 /* The block at `ip` ran to its end, and then to `to`. */
@@ -49,8 +30,10 @@ static ALWAYS_INLINE void report(struct flow *flow, const struct code_block *blo
 				 bool taken)
 {
 	if (flow->options->instructions)
-		flow_report_run(flow, ip, block->count);
-	if (taken && block->flags & flow->options->branches)
+		flow_report_run(flow, ip, block->count, !leaves_no_trace(block));
+	if (unlikely(block->payload_bit) && flow->options->emulated_ptwrite)
+		flow_report_bit(flow, block, ip, taken);
+	if (taken && (block->flags & flow->options->branches || flow->state & BRANCH_INTR_TOGGLE))
 		flow_report_branch(flow, ip + block->last, to, block->flags, last_size(block));
 }
 
@@ -86,7 +69,7 @@ static ALWAYS_INLINE bool report_in(struct flow *flow, struct room *room,
 		.span = flow->model.span,
 		.kind = ITEM_BRANCH,
 		.length = last_size(block),
-		.flags = (u16)(block->flags | flow->in_tx),
+		.flags = (u16)(block->flags | (flow->state & ~(u32)BRANCH_INTR_TOGGLE)),
 	};
 	room->next += taken;
 	return true;
@@ -94,7 +77,7 @@ static ALWAYS_INLINE bool report_in(struct flow *flow, struct room *room,
 
 static void lose(struct flow *flow, enum trace_error code, u64 ip)
 {
-	flow->walk.height = flow->walk.deferred_count = 0;
+	flow->walk.deferred_count = 0;
 	flow_report_error(flow, code, ip);
 }
 
@@ -120,7 +103,8 @@ static NOINLINE void stall(struct flow *flow, u64 bits, unsigned int count)
 	if (walk->block->exit == EXIT_INDIRECT) {
 		walk->deferred_bits = bits;
 		walk->deferred_count = count;
-	} else if (walk->block->exit == EXIT_RETURN && !walk->height && flow->stack_is_partial) {
+	} else if (walk->block->exit == EXIT_RETURN && !flow->returns.height &&
+		   flow->returns.is_partial) {
 		flow_set_track(flow, TRACK_LOST);
 	} else {
 		fail(flow);
@@ -140,22 +124,25 @@ static ALWAYS_INLINE void follow_bits(struct flow *flow, u64 bits, unsigned int 
 
 	while (count) {
 		bool taken = bits >> (count - 1) & 1;
+		bool switches = false;
 		struct code_block **guess;
 		u64 to;
 
 		if (likely(block->exit == EXIT_CONDITIONAL)) {
-			to = successor(block, ip, taken);
+			to = block_successor(block, ip, taken);
 			guess = &block->next[taken];
 			count--;
 			guard.steps = 0;
 		} else if (leaves_no_trace(block) && !is_looping(&guard, ip)) {
 			taken = block->exit == EXIT_DIRECT;
-			to = successor(block, ip, taken);
+			to = block_successor(block, ip, taken);
 			guess = &block->next[taken];
+			switches = to == flow->options->switch_ip && taken;
 			if (block->pushes)
-				push(walk, block, ip);
-		} else if (block->exit == EXIT_RETURN && taken && walk->height) {
-			const struct caller *caller = pop(walk);
+				returns_push(&flow->returns, block_successor(block, ip, false),
+					     block);
+		} else if (block->exit == EXIT_RETURN && taken && flow->returns.height) {
+			const struct caller *caller = returns_pop(&flow->returns);
 
 			to = caller->return_to;
 			guess = &caller->block->next[0];
@@ -169,6 +156,11 @@ static ALWAYS_INLINE void follow_bits(struct flow *flow, u64 bits, unsigned int 
 		else if (reporting == REPORT_BRANCHES &&
 			 !report_in(flow, &room, block, ip, to, taken))
 			break;
+		if (unlikely(switches)) {
+			if (reporting == REPORT_BRANCHES)
+				items->count = (size_t)(room.next - items->items);
+			flow_switch_thread(flow);
+		}
 		block = blocks_follow(blocks, guess, to);
 		ip = to;
 	}
@@ -184,14 +176,15 @@ static ALWAYS_INLINE void follow_bits(struct flow *flow, u64 bits, unsigned int 
 static void take_tnt(struct flow *flow, u64 bits, unsigned int count)
 {
 	const struct flow_options *options = flow->options;
+	const bool is_simple = !options->instructions && !options->emulated_ptwrite;
 
 	if (unlikely(flow->track != TRACK_ON))
 		return;
 	if (unlikely(flow->walk.deferred_count))
 		fail(flow);
-	else if (!options->instructions && !options->branches)
+	else if (is_simple && !options->branches)
 		follow_bits(flow, bits, count, REPORT_NOTHING);
-	else if (!options->instructions && options->branches & BRANCH_TAKEN)
+	else if (is_simple && options->branches & BRANCH_TAKEN)
 		follow_bits(flow, bits, count, REPORT_BRANCHES);
 	else
 		follow_bits(flow, bits, count, REPORT_AS_ASKED);
@@ -205,9 +198,11 @@ static ALWAYS_INLINE void leave_block(struct flow *flow, u64 to, bool taken)
 
 	report(flow, block, walk->ip, to, taken);
 	if (block->pushes)
-		push(walk, block, walk->ip);
+		returns_push(&flow->returns, block_successor(block, walk->ip, false), block);
 	else if (block->exit == EXIT_RETURN)
-		pop(walk);
+		returns_pop(&flow->returns);
+	if (unlikely(to == flow->options->switch_ip) && taken && !(block->flags & BRANCH_INTERRUPT))
+		flow_switch_thread(flow);
 	walk->ip = to;
 	walk->block = blocks_follow(flow->blocks, guess, to);
 	walk->in_stub = false;
@@ -221,7 +216,7 @@ static ALWAYS_INLINE bool advance(struct flow *flow, struct loop_guard *guard)
 
 	if (!leaves_no_trace(walk->block) || is_looping(guard, walk->ip))
 		return false;
-	leave_block(flow, successor(walk->block, walk->ip, taken), taken);
+	leave_block(flow, block_successor(walk->block, walk->ip, taken), taken);
 	return true;
 }
 
@@ -239,6 +234,8 @@ static void place(struct flow *flow, u64 ip)
 	walk->ip = site ? site : ip;
 	walk->block = blocks_find(flow->blocks, walk->ip);
 	walk->deferred_count = 0;
+	if (!flow->in_guest)
+		returns_regain(&flow->returns, ip, flow->blocks->missing);
 	flow_set_track(flow, TRACK_ON);
 }
 
@@ -274,7 +271,8 @@ static void take_tip(struct flow *flow, u64 ip)
 	unsigned int deferred = walk->deferred_count;
 
 	leave_block(flow, ip, true);
-	if (unlikely(flow->mode != flow->next_mode || walk->block->exit == EXIT_MISSING))
+	if (unlikely(flow->mode != flow->next_mode || walk->block->exit == EXIT_MISSING ||
+		     flow->returns.user_count))
 		place(flow, ip);
 	walk->deferred_count = 0;
 	if (deferred)
@@ -292,7 +290,7 @@ static bool stop_inside(struct flow *flow, u64 ip)
 		at += walk->block->sizes[count++];
 	if (at != ip)
 		return false;
-	flow_report_run(flow, walk->ip, count);
+	flow_report_run(flow, walk->ip, count, false);
 	walk->ip = ip;
 	walk->block = blocks_find(flow->blocks, ip);
 	return true;
@@ -319,24 +317,20 @@ static bool reach(struct flow *flow, u64 ip)
 }
 
 /* With an address filter, any kind of branch can end the trace, and `to` tells which. */
-static void take_end(struct flow *flow, u64 to)
+static void take_end(struct flow *flow, u64 to, u32 flags)
 {
 	struct walker *walk = &flow->walk;
 	struct loop_guard guard = { 0 };
 
 	do {
 		struct code_block *block = walk->block;
-		bool is_relative = block->exit == EXIT_DIRECT || block->exit == EXIT_CONDITIONAL;
 
 		if (block->exit == EXIT_INDIRECT || block->exit == EXIT_RETURN ||
-		    (is_relative && successor(block, walk->ip, true) == to)) {
-			flow_report_run(flow, walk->ip, block->count);
-			flow_report_branch(flow, walk->ip + block->last, to,
-					   block->flags | BRANCH_TRACE_END, last_size(block));
-			if (block->exit == EXIT_RETURN)
-				pop(walk);
-			else if (block->pushes)
-				push(walk, block, walk->ip);
+		    (flags && flow_leaves_filter(flow, block, walk->ip, &to))) {
+			flow_report_run(flow, walk->ip, block->count, true);
+			flow_report_branch(flow, walk->ip + block->last, to, block->flags | flags,
+					   last_size(block));
+			returns_end(&flow->returns, block, walk->ip, to);
 			return;
 		}
 		if (block->is_site && may_be_stub(flow, to)) {
@@ -359,7 +353,7 @@ static bool word_lies_ahead(struct flow *flow, bool is_header)
 			return true;
 		if (!leaves_no_trace(block) || is_looping(&guard, ip))
 			return false;
-		ip = successor(block, ip, block->exit == EXIT_DIRECT);
+		ip = block_successor(block, ip, block->exit == EXIT_DIRECT);
 		block = blocks_find(flow->blocks, ip);
 	}
 }
@@ -408,13 +402,13 @@ static void take_sync(struct flow *flow, u64 ip)
 		if (flow->track == TRACK_LOST)
 			recover(flow, ip);
 	}
-	flow->walk.height = 0;
-	flow->stack_is_partial = flow->track == TRACK_LOST;
+	returns_clear(&flow->returns);
+	flow->returns.is_partial = flow->track == TRACK_LOST;
 }
 
 static void take_async(struct flow *flow, const struct step *step)
 {
-	if (flow->track == TRACK_ON)
+	if (flow->track == TRACK_ON && !(step->flags & BRANCH_VM_EXIT))
 		reach(flow, step->from);
 	flow_report_branch(flow, step->from, step->to, step->flags, 0);
 	if (step->to && !(step->flags & BRANCH_TRACE_END))
@@ -435,17 +429,18 @@ static void take_step(struct flow *flow, const struct step *step)
 		break;
 	case STEP_BEGIN:
 		place(flow, step->to);
+		returns_begin(&flow->returns, step->to);
 		flow_report_begin(flow, step->to);
 		break;
 	case STEP_END:
 		if (flow->track == TRACK_ON)
-			take_end(flow, step->to);
+			take_end(flow, step->to, step->flags & BRANCH_TRACE_END);
 		flow_set_track(flow, TRACK_OFF);
 		break;
 	case STEP_ASYNC:
 		take_async(flow, step);
 		break;
-	case STEP_TRANSACTION:
+	case STEP_REACH:
 		if (flow->track == TRACK_ON)
 			reach(flow, step->to);
 		FALLTHROUGH;
@@ -458,9 +453,7 @@ static void take_step(struct flow *flow, const struct step *step)
 			take_word(flow, step->to);
 		break;
 	case STEP_GAP:
-		flow->walk.height = 0;
-		flow_set_track(flow, TRACK_LOST);
-		flow->lost_in = NULL;
+		flow_report_gap(flow);
 		break;
 	}
 }
@@ -471,7 +464,7 @@ static void relocate(struct flow *flow, bool blocks_are_new)
 	struct walker *walk = &flow->walk;
 
 	for (size_t i = 0; i < RETURN_STACK_SIZE && blocks_are_new; i++)
-		walk->callers[i].block = flow->blocks->missing;
+		flow->returns.callers[i].block = flow->blocks->missing;
 	if (flow->track == TRACK_ON)
 		walk->block = blocks_find(flow->blocks, walk->ip);
 }

@@ -12,6 +12,7 @@
 
 #include "aux/chunk.h"
 #include "event/itrace.h"
+#include "intel-pt/flow/blocks.h"
 
 struct packet_scan;
 struct stub_index;
@@ -20,16 +21,32 @@ struct flow_options {
 	bool walks;	   /* through the code; without that, only packets tell of branches */
 	u32 branches;	   /* those with any of these flags become items */
 	bool instructions; /* runs of them do too */
+	bool only_psbs;	   /* without the code, of all packets */
+	bool hides_errors; /* the code is walked only for `emulated_ptwrite` */
+	bool emulated_ptwrite;
 	bool power;
+	bool interrupts;
+	bool transactions;
+	bool ipc;
 	enum flow_engine_name engine;
-	size_t blocks_max; /* that each worker keeps */
-	size_t items_max;  /* in a chunk, roughly; the rest of its bytes then make another */
+	struct block_options blocks;
+	u64 switch_ip; /* of the kernel's __switch_to; zero if threads are to go by the records */
+	u64 clock_lag; /* how far the trace's clock can be behind, in nanoseconds */
+	size_t items_max; /* in a chunk, roughly; the rest of its bytes then make another */
 	struct stub_index *stubs;
 
 	/* If set, a chunk in which it accepts no thread is not walked. For any thread. */
 	bool (*wants)(const void *ctx, s32 cpu, const struct task *task);
 	const void *ctx;
 };
+
+/* What a worker keeps from chunk to chunk. Zero it to start. */
+struct flow_worker {
+	struct blocks blocks;
+	struct libipt_worker *libipt;
+};
+
+void flow_worker_free(struct flow_worker *worker);
 
 /* Once the chunk's first PSB has set the time, or after a pause. False if memory ran out. */
 bool flow_start(struct packet_scan *scan, bool resumes);
@@ -42,7 +59,5 @@ void flow_interrupt(struct packet_scan *scan);
 
 /* The scan is at the next chunk's first PSB, or the end of the queue; or it has paused. */
 void flow_finish(struct packet_scan *scan);
-
-void flow_free(struct packet_scan *scan);
 
 #endif

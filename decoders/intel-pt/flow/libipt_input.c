@@ -13,7 +13,8 @@ enum {
 	OPCODE_PSBEND = 0x2302,
 	MODE_LEAF_TSX = 0x20,
 	SHORT_TNT_MAX = 6,
-	RESTART_SIZE = PSB_SIZE + 2 + 9 + 2,
+	LONG_TNT_SIZE = 8,
+	RESTART_SIZE = PSB_SIZE + 2 + 9 + 2 + LONG_TNT_SIZE,
 	STEP_SIZE_MAX = 32,
 };
 
@@ -39,7 +40,7 @@ static u8 *put_mode(u8 *out, unsigned int mode)
 /* Where to write a step, or NULL if memory ran out. The first leaves room for a restart. */
 static u8 *open_mark(struct flow *flow)
 {
-	struct libipt_input *input = flow->input;
+	struct libipt_worker *input = libipt_of(flow);
 
 	if (!input || !vec_reserve(&input->bytes, RESTART_SIZE + STEP_SIZE_MAX) ||
 	    !vec_reserve(&input->marks, 1) || !flow_add(flow, ITEM_STEP)) {
@@ -52,13 +53,14 @@ static u8 *open_mark(struct flow *flow)
 
 static void close_mark(struct flow *flow, const u8 *end, struct mark mark)
 {
-	struct libipt_input *input = flow->input;
+	struct libipt_worker *input = libipt_of(flow);
 
 	mark.end = input->bytes.count = (size_t)(end - input->bytes.items);
 	mark.at = flow->scan->at;
-	mark.in_tx = flow->in_tx;
+	mark.state = flow->state;
 	mark.mode = (u8)flow->mode;
 	input->marks.items[input->marks.count++] = mark;
+	flow->items_max -= MIN(flow->items_max, mark.decisions);
 }
 
 static u64 outside_stubs(struct flow *flow, u64 ip)
@@ -68,16 +70,20 @@ static u64 outside_stubs(struct flow *flow, u64 ip)
 	return site ? site : ip;
 }
 
+static u64 long_tnt(u64 bits, unsigned int count)
+{
+	return (zero_extend(bits, count) | BIT(count)) << 16 | OPCODE_LONG_TNT;
+}
+
 void transcribe_tnt(struct flow *flow, u64 bits, unsigned int count)
 {
 	u8 *out = count ? open_mark(flow) : NULL;
 
 	if (!out)
 		return;
-	bits |= BIT(count);
-	store_le64(out, count <= SHORT_TNT_MAX ? bits << 1 : bits << 16 | OPCODE_LONG_TNT);
-	close_mark(flow, out + (count <= SHORT_TNT_MAX ? 1 : 8),
-		   (struct mark){ .step.kind = STEP_PASS, .decisions = (u8)count });
+	store_le64(out, count <= SHORT_TNT_MAX ? (bits | BIT(count)) << 1 : long_tnt(bits, count));
+	close_mark(flow, out + (count <= SHORT_TNT_MAX ? 1 : LONG_TNT_SIZE),
+		   (struct mark){ .step.kind = STEP_PASS, .bits = bits, .decisions = (u8)count });
 }
 
 static u8 *enter_mode(struct flow *flow, u8 *out)
@@ -98,7 +104,7 @@ void transcribe_tip(struct flow *flow, u64 ip)
 	u64 site = outside_stubs(flow, ip);
 
 	close_mark(flow, put_address(enter_mode(flow, out), OPCODE_TIP, site),
-		   (struct mark){ { STEP_PASS, .to = ip }, site, .decisions = 1 });
+		   (struct mark){ { STEP_PASS, .to = ip }, site, .is_tip = true, .decisions = 1 });
 }
 
 /* libipt would run on past a PSB's address, so that is written as the end of tracing. */
@@ -121,22 +127,26 @@ void transcribe_step(struct flow *flow, const struct step *step)
 		out = step->flags & BRANCH_TRACE_END
 			      ? put_address(out, OPCODE_PGD, site)
 			      : put_address(enter_mode(flow, out), OPCODE_TIP, site);
-	} else if (step->kind == STEP_TRANSACTION) {
-		out = put_pair(out, OPCODE_MODE | (MODE_LEAF_TSX | !!flow->next_in_tx) << 8);
+	} else if (step->kind == STEP_REACH) {
+		out = put_pair(out,
+			       OPCODE_MODE | (MODE_LEAF_TSX | !!(flow->next_state & BRANCH_IN_TX))
+						     << 8);
 		out = put_address(out, OPCODE_FUP, site);
 	} else {
-		out = put_address(out, OPCODE_PGD, step->to);
+		out = put_address(out, OPCODE_PGD, step->flags & BRANCH_VM_ENTRY ? 0 : step->to);
 	}
 	close_mark(flow, out, (struct mark){ *step, site, .decisions = 1 });
 }
 
-size_t libipt_input_restart(struct libipt_input *input, const struct mark *mark)
+size_t libipt_input_restart(struct libipt_worker *input, size_t end, struct restart restart)
 {
-	u8 *out = input->bytes.items + mark->end - RESTART_SIZE;
+	const size_t start = MAX(end, RESTART_SIZE) - RESTART_SIZE;
+	u8 *out = input->bytes.items + start;
 
 	for (int i = 0; i < PSB_SIZE / 2; i++)
 		out = put_pair(out, PSB_FIRST_BYTE | PSB_SECOND_BYTE << 8);
-	out = put_address(put_mode(out, mark->mode), OPCODE_FUP, mark->site);
-	put_pair(out, OPCODE_PSBEND);
-	return mark->end - RESTART_SIZE;
+	out = put_address(put_mode(out, restart.mode), OPCODE_FUP, restart.ip);
+	store_le64(put_pair(out, OPCODE_PSBEND),
+		   restart.count ? long_tnt(restart.bits, restart.count) : 0);
+	return start;
 }

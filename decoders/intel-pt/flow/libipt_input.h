@@ -14,22 +14,46 @@ struct mark {
 	u64 site;     /* `step.to`, unless that is in a stub */
 	const u8 *at; /* in the trace */
 	size_t end;   /* in the input */
-	u32 in_tx;
+	u64 bits;     /* of a TNT */
+	u32 state;
+	bool is_tip;
 	u8 mode;
 	u8 decisions; /* the branches and events that it accounts for */
 };
 
-/* A zeroed one is empty. */
-struct libipt_input {
+static inline bool mark_is_tnt(const struct mark *mark)
+{
+	return mark->step.kind == STEP_PASS && !mark->is_tip;
+}
+
+/* One worker's. It holds nothing of a chunk once that has been replayed. */
+struct libipt_worker {
 	VEC(u8) bytes;
 	VEC(struct mark) marks;
+	struct aux_items steps; /* the chunk's items as the scan left them */
+	struct pt_image_section_cache *sections;
+	struct pt_image *image;
+	struct context context; /* that `image` shows part of */
+};
+
+static inline struct libipt_worker *libipt_of(const struct flow *flow)
+{
+	return flow->scan->flow_worker->libipt;
+}
+
+/* Where libipt is to start from: an address, and TNT bits that are still to be used. */
+struct restart {
+	u64 ip;
+	unsigned int mode;
+	u64 bits;
+	unsigned int count;
 };
 
 void transcribe_tnt(struct flow *flow, u64 bits, unsigned int count);
 void transcribe_tip(struct flow *flow, u64 ip);
 void transcribe_step(struct flow *flow, const struct step *step);
 
-/* Overwrites what leads up to a mark's end with a PSB at its address. Returns the PSB's offset. */
-size_t libipt_input_restart(struct libipt_input *input, const struct mark *mark);
+/* Overwrites what leads up to `end`, a mark's or zero, with a PSB. Returns the PSB's offset. */
+size_t libipt_input_restart(struct libipt_worker *input, size_t end, struct restart restart);
 
 #endif

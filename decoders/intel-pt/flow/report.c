@@ -1,8 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "intel-pt/flow/engine.h"
+#include "intel-pt/flow/events.h"
 
 void flow_report_branch(struct flow *flow, u64 from, u64 to, u32 flags, unsigned int size)
 {
+	const u32 can_toggle = BRANCH_SYSCALL | BRANCH_INTERRUPT | BRANCH_ASYNC | BRANCH_VM_ENTRY;
+	u32 state = flow->state;
+
+	if (flow->in_guest)
+		return;
+	if (flags & (BRANCH_ASYNC | BRANCH_TX_ABORT))
+		state &= ~(u32)BRANCH_IN_TX;
+	if (!(flags & can_toggle))
+		state &= ~(u32)BRANCH_INTR_TOGGLE;
+	if (state & BRANCH_INTR_TOGGLE)
+		flow_report_iflag(flow, flags & BRANCH_VM_EXIT ? to : from, true);
+
 	struct aux_item *item =
 		flags & flow->options->branches ? flow_add(flow, ITEM_BRANCH) : NULL;
 
@@ -11,10 +23,10 @@ void flow_report_branch(struct flow *flow, u64 from, u64 to, u32 flags, unsigned
 	item->branch.from = from;
 	item->branch.to = to;
 	item->length = (u8)size;
-	item->flags = (u16)(flags | (flags & (BRANCH_ASYNC | BRANCH_TX_ABORT) ? 0 : flow->in_tx));
+	item->flags = (u16)(flags | state);
 }
 
-void flow_report_run(struct flow *flow, u64 ip, unsigned int count)
+void flow_report_run(struct flow *flow, u64 ip, unsigned int count, bool has_packet)
 {
 	struct aux_item *item =
 		flow->options->instructions && count ? flow_add(flow, ITEM_RUN) : NULL;
@@ -23,16 +35,30 @@ void flow_report_run(struct flow *flow, u64 ip, unsigned int count)
 		return;
 	item->run.ip = ip;
 	item->run.count = count;
+	item->run.has_packet = has_packet;
 	item->mode = (u8)flow->mode;
+}
+
+void flow_report_address(struct flow *flow, u64 ip)
+{
+	flow->mode = flow->next_mode;
+	flow_report_run(flow, ip, ip ? 1 : 0, true);
+}
+
+/* The host's calls are still open when a guest exits. */
+static void lose_track(struct flow *flow, u64 ip, bool for_want_of_code)
+{
+	if (!flow->in_guest)
+		returns_lose(&flow->returns, ip);
+	flow_set_track(flow, TRACK_LOST);
+	flow->lost_in = for_want_of_code ? blocks_region(flow->blocks, ip)->binary : NULL;
 }
 
 void flow_report_error(struct flow *flow, enum trace_error code, u64 ip)
 {
-	struct aux_item *item = flow_add(flow, ITEM_ERROR);
-	const struct image *image = blocks_region(flow->blocks, ip)->image;
+	struct aux_item *item = flow->options->hides_errors ? NULL : flow_add(flow, ITEM_ERROR);
 
-	flow_set_track(flow, TRACK_LOST);
-	flow->lost_in = code == TRACE_ERROR_NO_CODE && image ? image->binary : NULL;
+	lose_track(flow, ip, code == TRACE_ERROR_NO_CODE);
 	if (!item)
 		return;
 	item->code = (u8)code;
@@ -48,26 +74,15 @@ void flow_set_track(struct flow *flow, enum track track)
 		binary_add_cost(flow->lost_in, (u64)(at - flow->lost_at));
 	flow->track = track;
 	flow->lost_at = at;
-	flow->stack_is_partial |= track == TRACK_LOST;
+	flow->returns.is_partial |= track == TRACK_LOST;
 }
 
-void flow_report_power(struct flow *flow, const struct packet *packet, u64 ip)
+void flow_report_gap(struct flow *flow)
 {
-	struct aux_chunk *chunk = flow->scan->chunk;
-	bool is_ratio = packet->type == PACKET_CBR;
-
-	if (!flow->options->power || (is_ratio && (u8)packet->payload == flow->core_ratio))
-		return;
-
-	struct aux_item *item = flow_add(flow, ITEM_POWER);
-
-	if (!item)
-		return;
-	item->packet = packet->type;
-	item->power.payload = packet->type == PACKET_EXSTOP ? packet->fup_follows : packet->payload;
-	item->power.ip = ip;
-	if (is_ratio)
-		chunk->last_ratio = flow->core_ratio = (u8)packet->payload;
+	returns_clear(&flow->returns);
+	flow_set_track(flow, TRACK_LOST);
+	flow->lost_in = NULL;
+	flow->last_bits = 0;
 }
 
 void flow_report_begin(struct flow *flow, u64 ip)
@@ -79,10 +94,6 @@ bool flow_can_read(struct flow *flow, u64 ip)
 {
 	if (blocks_find(flow->blocks, ip)->exit != EXIT_MISSING)
 		return true;
-
-	const struct image *image = blocks_region(flow->blocks, ip)->image;
-
-	flow_set_track(flow, TRACK_LOST);
-	flow->lost_in = image ? image->binary : NULL;
+	lose_track(flow, ip, true);
 	return false;
 }

@@ -6,6 +6,7 @@
 #include "intel-pt/hit.h"
 
 #define JUMP_SIZE 5
+#define FENCE_SIZE 3
 #define READING_STEP (64 * KIB)
 #define STUB_SIZE_MAX 256
 
@@ -17,6 +18,7 @@ struct stub_index {
 	struct aux_chunk chunk;
 	u64 position; /* how far each queue has been read */
 	bool is_complete;
+	bool out_of_memory;
 	struct idmap by_header; /* probes, by header_key() */
 };
 
@@ -76,38 +78,40 @@ static void read_further(struct stub_index *index)
 
 	index->is_complete = true;
 	vec_for_each(queue, &index->trace->queues) {
-		if (index->position >= queue_size(*queue))
+		if (index->position >= queue_size(*queue) || index->out_of_memory)
 			continue;
 		aux_chunk_reset(&index->chunk, *queue, index->position,
 				index->position + READING_STEP);
-		if (!scan_chunk(&index->scan, &index->chunk, &ignored) && note_headers(index))
-			index->is_complete = false;
+
+		int result = scan_chunk(&index->scan, &index->chunk, &ignored);
+
+		index->out_of_memory = result == PTD_E_NOMEM || (!result && !note_headers(index));
+		index->is_complete &= result || index->out_of_memory;
 	}
 	index->position += READING_STEP;
 }
 
-/* Stubs are 8-aligned, and the header comes first or after a fence. */
+/* The header comes first in a stub, or after a fence. A stub can start at any address. */
 static const struct probe *known_probe(const struct stub_index *index, const struct task *task,
 				       u64 ip, enum ptw_version version)
 {
-	for (u64 into = ip % 8; into < STUB_SIZE_MAX; into += 8) {
-		for (u64 header = 0; header < 8; header++) {
-			const struct probe *probe =
-				idmap_get(&index->by_header, header_key(task, ip - into + header));
+	for (u64 back = 0; back < STUB_SIZE_MAX; back++) {
+		const u64 header = ip + FENCE_SIZE - back;
+		const struct probe *probe = idmap_get(&index->by_header, header_key(task, header));
 
-			for (const struct probe_site *site = probe ? probe->sites : NULL; site;
-			     site = site->next)
-				if (header == site->stubs[version].words[0].offset &&
-				    into <= site->stubs[version].jump_back_offset)
-					return probe;
-		}
+		for (const struct probe_site *site = probe ? probe->sites : NULL; site;
+		     site = site->next)
+			if (ip - (header - site->stubs[version].words[0].offset) <=
+			    site->stubs[version].jump_back_offset)
+				return probe;
 	}
 	return NULL;
 }
 
 /* A v1 stub is the longer, so it could be taken to hold the start of one that is not yet known. */
-static const struct probe *find_probe(struct stub_index *index, const struct task *task, u64 ip)
+static const struct probe *find_probe(struct flow *flow, const struct task *task, u64 ip)
 {
+	struct stub_index *index = flow->options->stubs;
 	const struct probe *probe;
 
 	pthread_mutex_lock(&index->lock);
@@ -115,6 +119,7 @@ static const struct probe *find_probe(struct stub_index *index, const struct tas
 		read_further(index);
 	if (!probe)
 		probe = known_probe(index, task, ip, PTW_V1);
+	flow->scan->out_of_memory |= index->out_of_memory;
 	pthread_mutex_unlock(&index->lock);
 	return probe;
 }
@@ -128,30 +133,38 @@ static bool puns_to(struct blocks *blocks, u64 site, u64 ip)
 	       ip - (site + JUMP_SIZE + (u64)(s32)load_le32(code.data + 1)) < STUB_SIZE_MAX;
 }
 
+static bool has_site(const struct probe *probe, const struct probe_site *wanted)
+{
+	const struct probe_site *site = probe->sites;
+
+	while (site && site != wanted)
+		site = site->next;
+	return site;
+}
+
 /* The one site of the process that `ip` can belong to, or zero. NULL stands for any probe. */
 static u64 only_site(struct blocks *blocks, const struct probe *probe, u64 ip)
 {
 	u64 found = 0, count = 0, address = 0;
 
 	do {
-		struct mapping_range range = context_find(&blocks->context, address, false);
+		const struct mapping_range range = context_find(&blocks->context, address, false);
+		const struct image *image = range.mapping && range.mapping->is_file
+						    ? blocks_region(blocks, range.first)->image
+						    : NULL;
 
 		address = range.last + 1;
-		vec_for_each(each, &blocks->probes->probes) {
-			if (!range.mapping || !(*each)->arg_count || (probe && *each != probe))
-				continue;
-			for (const struct probe_site *site = (*each)->sites; site;
-			     site = site->next) {
-				u64 at = site->def.offset + range.mapping->bias;
+		for (size_t i = 0; image && i < image->sites.count; i++) {
+			const struct probe_site *site = image->sites.items[i];
+			const u64 at = site->def.offset + range.mapping->bias;
 
-				if (at < range.first || at > range.last ||
-				    !site_is_in(site, range.mapping->binary))
-					continue;
-				if (puns_to(blocks, at, ip))
-					return at;
-				found = at;
-				count++;
-			}
+			if (at < range.first || at > range.last ||
+			    (probe && !has_site(probe, site)))
+				continue;
+			if (puns_to(blocks, at, ip))
+				return at;
+			found = at;
+			count++;
 		}
 	} while (address);
 	return count == 1 ? found : 0;
@@ -159,7 +172,7 @@ static u64 only_site(struct blocks *blocks, const struct probe *probe, u64 ip)
 
 bool may_be_stub(struct flow *flow, u64 ip)
 {
-	if (!flow->options->stubs || !ip || ip >> 63)
+	if (!flow->options->stubs || !ip || ip >> 63 || flow->in_guest)
 		return false;
 
 	const struct mapping *mapping = blocks_region(flow->blocks, ip)->mapping;
@@ -187,7 +200,7 @@ u64 stub_site(struct flow *flow, u64 ip)
 	if (memo->ip == ip && memo->maps == context->user)
 		return memo->site;
 
-	const struct probe *probe = find_probe(flow->options->stubs, context->task, ip);
+	const struct probe *probe = find_probe(flow, context->task, ip);
 	u64 site = probe || blocks_region(flow->blocks, ip)->mapping
 			   ? only_site(flow->blocks, probe, ip)
 			   : 0;

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/insn_text.h"
+
+#include <inttypes.h>
+
+#include "event/code.h"
+#include "event/instruction.h"
+#include "event/locate.h"
+
+static size_t read_instruction(const struct ptd_event *event, u8 bytes[INSTRUCTION_SIZE_MAX])
+{
+	const u64 ip = ptd_event_ip(event);
+
+	if (event->kind == PTD_EVENT_BRANCH)
+		return event_read_code(event, ip, bytes, (size_t)(event->branch.return_to - ip));
+	if (event_space(event) == SPACE_FOREIGN || event->scratch->arch != ARCH_X86)
+		return 0;
+
+	const size_t size = event_read_code(event, ip, bytes, INSTRUCTION_SIZE_MAX);
+	const unsigned int mode =
+		event->sample.mode ? event->sample.mode : event_code_mode(event, ip);
+
+	return size ? instruction_decode(bytes, size, mode).size : 0;
+}
+
+static void render_instruction(const struct ptd_event *event, u64 columns, struct buf *out)
+{
+	u8 bytes[INSTRUCTION_SIZE_MAX];
+	const size_t size = read_instruction(event, bytes);
+
+	if (columns & COLUMN_INSNLEN)
+		buf_printf(out, " ilen: %zu", size);
+	for (size_t i = 0; i < size && columns & COLUMN_INSN; i++)
+		buf_printf(out, i ? " %02x" : " insn: %02x", bytes[i]);
+}
+
+void insn_text(struct printer *printer UNUSED, const struct ptd_event *event, u64 columns,
+	       struct buf *out)
+{
+	const struct ipc ipc =
+		event->kind == PTD_EVENT_BRANCH ? event->branch.ipc : event->sample.ipc;
+
+	if (columns & COLUMN_IPC && ipc.cycles && ipc.instructions) {
+		const u64 percent = 100 * ipc.instructions / ipc.cycles;
+
+		buf_printf(out, " \t IPC: %" PRIu64 ".%02" PRIu64 " (%" PRIu64 "/%" PRIu64 ") ",
+			   percent / 100, percent % 100, ipc.instructions, ipc.cycles);
+	}
+	columns &= COLUMN_INSN | COLUMN_INSNLEN;
+	if (columns)
+		render_instruction(event, columns, out);
+}
