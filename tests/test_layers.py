@@ -23,3 +23,9 @@ def test_includes_point_one_way():
             if used != own and rank[used] >= rank[own]:
                 upward.append(f"{path.relative_to(ROOT)} includes {used}/")
     assert sources and upward == []
+
+
+def test_one_file_names_intel_pt():
+    users = [str(path.relative_to(ROOT)) for path in (ROOT / "src").rglob("*.[ch]")
+             if re.search(r'^#include .*intel-pt/', path.read_text(), re.MULTILINE)]
+    assert users == ["src/pipeline/aux_decoders.c"]

@@ -14,6 +14,9 @@
 struct simd {
 	const char *name;
 
+	/* The first place where `first` is followed by `second`, or NULL. */
+	const u8 *(*find_pair)(const u8 *from, const u8 *end, u8 first, u8 second);
+
 	/* The first place where `first`, `second` stands eight times running, or NULL. */
 	const u8 *(*find_pair_run)(const u8 *from, const u8 *end, u8 first, u8 second);
 

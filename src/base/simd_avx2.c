@@ -11,6 +11,22 @@ AVX2 static __m256i load_32(const u8 *bytes)
 	return _mm256_loadu_si256((const void *)bytes);
 }
 
+AVX2 static const u8 *find_pair(const u8 *from, const u8 *end, u8 first, u8 second)
+{
+	const __m256i firsts = _mm256_set1_epi8((char)first),
+		      seconds = _mm256_set1_epi8((char)second);
+
+	for (; end - from > 32; from += 32) {
+		u32 hits = (u32)_mm256_movemask_epi8(
+			_mm256_and_si256(_mm256_cmpeq_epi8(load_32(from), firsts),
+					 _mm256_cmpeq_epi8(load_32(from + 1), seconds)));
+
+		if (hits)
+			return from + lowest_bit(hits);
+	}
+	return simd_scalar.find_pair(from, end, first, second);
+}
+
 /* A run of 16 bytes covers a whole 8-byte lane, in one of two phases; then look closely. */
 AVX2 static const u8 *find_pair_run(const u8 *from, const u8 *end, u8 first, u8 second)
 {
@@ -97,5 +113,5 @@ AVX2 static void ascii_row(char *out, const u8 *bytes, size_t count)
 			 blank_from(_mm_blendv_epi8(_mm_set1_epi8('.'), row, printable), count));
 }
 
-const struct simd simd_avx2 = { "avx2", find_pair_run, skip_zeros, hex_row, ascii_row };
+const struct simd simd_avx2 = { "avx2", find_pair, find_pair_run, skip_zeros, hex_row, ascii_row };
 #endif

@@ -2,6 +2,11 @@
 #include "base/bytes.h"
 #include "base/simd.h"
 
+static const u8 *find_pair(const u8 *from, const u8 *end, u8 first, u8 second)
+{
+	return memmem(from, (size_t)(end - from), (const u8[]){ first, second }, 2);
+}
+
 static const u8 *find_pair_run(const u8 *from, const u8 *end, u8 first, u8 second)
 {
 	u64 pairs = (first | (u64)second << 8) * 0x0001000100010001;
@@ -35,4 +40,6 @@ static void ascii_row(char *out, const u8 *bytes, size_t count)
 		out[i] = bytes[i] >= ' ' && bytes[i] < 0x7f ? (char)bytes[i] : '.';
 }
 
-const struct simd simd_scalar = { "scalar", find_pair_run, skip_zeros, hex_row, ascii_row };
+const struct simd simd_scalar = {
+	"scalar", find_pair, find_pair_run, skip_zeros, hex_row, ascii_row
+};

@@ -35,6 +35,13 @@ struct id_offsets {
 	u8 cpu;
 };
 
+/* Whether a word of counters for each branch follows the branch stack of a sample. */
+enum branch_counters {
+	BRANCH_COUNTERS_NO,
+	BRANCH_COUNTERS_YES,	/* the event or another in its group asks for them */
+	BRANCH_COUNTERS_BY_SIZE /* some other event does, which is not known to be in its group */
+};
+
 struct event_attr {
 	struct wire_attr wire; /* in host order, zero where the recording's was shorter */
 	struct span raw;       /* as recorded */
@@ -48,7 +55,8 @@ struct event_attr {
 	/* Worked out by sample_layout_compile(). */
 	u8 parts[SAMPLE_PARTS_MAX]; /* indexes into sample_parts[] */
 	u8 part_count;
-	bool is_intricate; /* its samples are more than fixed parts, a call chain and RAW data */
+	u8 branch_counters; /* an enum branch_counters; the recording can raise it */
+	bool is_intricate;  /* its samples are more than fixed parts, a call chain and RAW data */
 	u16 sample_size_min;
 	u64 variable_parts;	  /* the sample_type bits whose size varies */
 	struct id_offsets sample; /* from the start of a sample record */

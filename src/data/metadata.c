@@ -102,7 +102,8 @@ static int give_default_name(struct recording *recording, struct event_attr *att
 
 	attr_default_name(&attr->wire, &name);
 
-	int result = keep_text(recording, &attr->name, buf_span(&name), err);
+	int result = name.failed ? error_nomem(err)
+				 : keep_text(recording, &attr->name, buf_span(&name), err);
 
 	buf_free(&name);
 	return result;
@@ -114,6 +115,44 @@ static bool same_layout(const struct wire_attr *a, const struct wire_attr *b)
 	       a->branch_sample_type == b->branch_sample_type &&
 	       a->sample_regs_user == b->sample_regs_user &&
 	       a->sample_regs_intr == b->sample_regs_intr;
+}
+
+static bool asks_for_counters(const struct event_attr *attr)
+{
+	return attr->wire.branch_sample_type & BRANCH_SAMPLE_COUNTERS;
+}
+
+/* Until the groups are known, any event may be in one with the event that asks for counters. */
+static void suspect_counters(struct recording *recording, const struct event_attr *added)
+{
+	bool is_first = !recording->has_branch_counters && asks_for_counters(added);
+
+	recording->has_branch_counters |= is_first;
+	for (size_t i = is_first ? 0 : added->index;
+	     recording->has_branch_counters && i <= added->index; i++)
+		if (!asks_for_counters(recording->attrs.items[i]))
+			recording->attrs.items[i]->branch_counters = BRANCH_COUNTERS_BY_SIZE;
+}
+
+/* The kernel writes branch counters in every sample of a group if any member asks for them. */
+static void share_counters(struct recording *recording, const struct ptd_field *groups)
+{
+	struct event_attr **attrs = recording->attrs.items;
+	size_t done = 0;
+
+	for (size_t group = 0; group < groups->count; group++) {
+		u64 first = field_member(&groups->elements[group], "leader_idx")->value;
+		u64 end = first + field_member(&groups->elements[group], "nr_members")->value;
+		bool any_asks = false;
+
+		if (first < done || end > recording->attrs.count)
+			return;
+		for (size_t i = first; i < end; i++)
+			any_asks |= asks_for_counters(attrs[i]);
+		for (size_t i = first; i < end && any_asks; i++)
+			attrs[i]->branch_counters = BRANCH_COUNTERS_YES;
+		done = end;
+	}
 }
 
 int recording_add_attr(struct recording *recording, struct span raw, struct span ids,
@@ -139,6 +178,7 @@ int recording_add_attr(struct recording *recording, struct span raw, struct span
 		return result;
 	if (!vec_push(&recording->attrs, attr))
 		return error_nomem(err);
+	suspect_counters(recording, attr);
 	recording->layouts_differ |= !same_layout(&attr->wire, &recording->attrs.items[0]->wire);
 	return add_ids(recording, attr, ids, err);
 }
@@ -206,6 +246,9 @@ static int apply_feature(struct recording *recording, enum feature feature,
 		if (arch_from_elf_machine((u32)first->value) != ARCH_UNKNOWN)
 			recording->arch = arch_from_elf_machine((u32)first->value);
 		break;
+	case FEATURE_GROUP_DESC:
+		share_counters(recording, first);
+		break;
 	case FEATURE_NRCPUS:
 		recording->cpu_count = (u32)first->value;
 		break;
@@ -220,7 +263,8 @@ int recording_set_feature(struct recording *recording, enum feature feature, str
 {
 	const u64 of_interest = BIT(FEATURE_HOSTNAME) | BIT(FEATURE_OSRELEASE) |
 				BIT(FEATURE_CPUID) | BIT(FEATURE_ARCH) | BIT(FEATURE_E_MACHINE) |
-				BIT(FEATURE_NRCPUS) | BIT(FEATURE_EVENT_DESC);
+				BIT(FEATURE_NRCPUS) | BIT(FEATURE_EVENT_DESC) |
+				BIT(FEATURE_GROUP_DESC);
 	struct field_list fields = { 0 };
 	int result = keep(recording, &recording->features[feature], content, err);
 
@@ -228,6 +272,8 @@ int recording_set_feature(struct recording *recording, enum feature feature, str
 		return result;
 	if (recording_feature_fields(recording, feature, &fields))
 		result = apply_feature(recording, feature, fields.fields.items, err);
+	else if (fields.failed)
+		result = error_nomem(err);
 	else
 		notify(&recording->damage.notifier, PTD_NOTICE_INFO,
 		       "%s: header feature %s does not have perf's layout, and is ignored",

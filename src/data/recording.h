@@ -48,6 +48,7 @@ struct recording {
 	VEC(struct event_attr *) attrs;
 	struct idmap ids; /* to struct event_id */
 	bool layouts_differ;
+	bool has_branch_counters;
 	u64 late_names; /* how often an attr has got a `late_name` */
 
 	/* `data` is set for a feature that is present, even if empty. */

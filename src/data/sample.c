@@ -58,6 +58,8 @@ void sample_layout_compile(struct event_attr *attr)
 					     PERF_SAMPLE_TIME,	     PERF_SAMPLE_TID };
 
 	attr->sample_size_min = RECORD_HEADER_SIZE;
+	if (attr->wire.branch_sample_type & BRANCH_SAMPLE_COUNTERS)
+		attr->branch_counters = BRANCH_COUNTERS_YES;
 	for (size_t i = 0; i < ARRAY_SIZE(sample_parts); i++) {
 		const struct sample_part *part = &sample_parts[i];
 
@@ -141,14 +143,15 @@ struct counter counter_at(struct words read, u64 read_format, bool swap, size_t 
 	return counter;
 }
 
-static void take_branches(struct cursor *in, u64 branch_sample_type, struct sample *sample)
+static void take_branches(struct cursor *in, u64 branch_sample_type, bool has_counters,
+			  struct sample *sample)
 {
 	u64 count = cursor_u64(in);
 
 	if (branch_sample_type & BRANCH_SAMPLE_HW_INDEX)
 		sample->branch_hw_index = cursor_u64(in);
 	sample->branches = take_entries(in, count, BRANCH_ENTRY_SIZE);
-	if (branch_sample_type & BRANCH_SAMPLE_COUNTERS)
+	if (has_counters)
 		sample->branch_counters = take_entries(in, count, sizeof(u64));
 }
 
@@ -185,12 +188,13 @@ static struct span take_stack(struct cursor *in)
 }
 
 static NOINLINE void take_rare_part(struct cursor *in, const struct sample_part *part,
-				    const struct wire_attr *attr, struct sample *sample)
+				    const struct wire_attr *attr, bool has_counters,
+				    struct sample *sample)
 {
 	if (part->kind == PART_READ)
 		sample->read = read_values_take(in, attr->read_format);
 	else if (part->kind == PART_BRANCHES)
-		take_branches(in, attr->branch_sample_type, sample);
+		take_branches(in, attr->branch_sample_type, has_counters, sample);
 	else if (part->bits == PERF_SAMPLE_REGS_USER)
 		take_regs(in, attr->sample_regs_user, &sample->user_regs);
 	else if (part->bits == PERF_SAMPLE_REGS_INTR)
@@ -201,7 +205,9 @@ static NOINLINE void take_rare_part(struct cursor *in, const struct sample_part 
 		sample->aux = cursor_span(in, cursor_u64(in));
 }
 
-bool sample_parse(const struct ptd_record *record, struct sample *sample)
+/* Returns the cursor at the end of the last part. */
+static ALWAYS_INLINE struct cursor take_parts(const struct ptd_record *record, bool has_counters,
+					      struct sample *sample)
 {
 	const struct event_attr *attr = record->attr;
 	struct cursor in = record_after(record, 0);
@@ -229,11 +235,32 @@ bool sample_parse(const struct ptd_record *record, struct sample *sample)
 			/* Through a copy, so that `in` can stay in registers. */
 			struct cursor rest = in;
 
-			take_rare_part(&rest, part, &attr->wire, sample);
+			take_rare_part(&rest, part, &attr->wire, has_counters, sample);
 			in = rest;
 		}
 	}
-	return !in.overran;
+	return in;
+}
+
+/* The kernel pads no sample, so counters show as bytes that are left over without them. */
+static NOINLINE bool size_shows_counters(const struct ptd_record *record, struct sample *scratch)
+{
+	for (int has_counters = 0; has_counters < 2; has_counters++) {
+		struct cursor end = take_parts(record, has_counters, scratch);
+
+		if (!end.overran && !cursor_left(&end))
+			return has_counters;
+	}
+	return false;
+}
+
+bool sample_parse(const struct ptd_record *record, struct sample *sample)
+{
+	bool has_counters = unlikely(record->attr->branch_counters == BRANCH_COUNTERS_BY_SIZE)
+				    ? size_shows_counters(record, sample)
+				    : record->attr->branch_counters;
+
+	return !take_parts(record, has_counters, sample).overran;
 }
 
 bool sample_parses(const struct ptd_record *record)

@@ -34,10 +34,11 @@ static void encode_raw(const struct encoder *e, struct span raw)
 	encode_padding(e, start);
 }
 
-static void encode_branches(const struct encoder *e, u64 type, const struct sample *sample)
+static void encode_branches(const struct encoder *e, const struct event_attr *attr,
+			    const struct sample *sample)
 {
 	encode_u64(e, sample->branches.count);
-	if (type & BRANCH_SAMPLE_HW_INDEX)
+	if (attr->wire.branch_sample_type & BRANCH_SAMPLE_HW_INDEX)
 		encode_u64(e, sample->branch_hw_index);
 	for (size_t i = 0; i < sample->branches.count; i++) {
 		struct branch branch = sample_branch(sample, i);
@@ -46,7 +47,7 @@ static void encode_branches(const struct encoder *e, u64 type, const struct samp
 		branch_encode(entry, &branch, e->swap);
 		buf_append(e->out, entry, sizeof(entry));
 	}
-	if (type & BRANCH_SAMPLE_COUNTERS)
+	if (attr->branch_counters == BRANCH_COUNTERS_YES)
 		buf_fill(e->out, 0, sample->branches.count * sizeof(u64));
 }
 
@@ -64,8 +65,9 @@ static void encode_regs(const struct encoder *e, u64 mask, const struct sample_r
 }
 
 static void encode_part(const struct encoder *e, const struct sample_part *part,
-			const struct wire_attr *attr, const struct sample *sample, u16 misc)
+			const struct event_attr *event, const struct sample *sample, u16 misc)
 {
+	const struct wire_attr *attr = &event->wire;
 	const void *member = (const char *)sample + part->member;
 
 	switch ((enum sample_part_kind)part->kind) {
@@ -90,7 +92,7 @@ static void encode_part(const struct encoder *e, const struct sample_part *part,
 		encode_raw(e, sample->raw);
 		break;
 	case PART_BRANCHES:
-		encode_branches(e, attr->branch_sample_type, sample);
+		encode_branches(e, event, sample);
 		break;
 	case PART_REGS:
 		encode_regs(e,
@@ -111,6 +113,6 @@ bool sample_encode(const struct encoder *e, const struct event_attr *attr,
 	size_t start = encode_record_start(e);
 
 	for (size_t i = 0; i < attr->part_count; i++)
-		encode_part(e, &sample_parts[attr->parts[i]], &attr->wire, sample, misc);
+		encode_part(e, &sample_parts[attr->parts[i]], attr, sample, misc);
 	return encode_record_end(e, start, PTD_RECORD_SAMPLE, misc);
 }

@@ -3,9 +3,11 @@
 
 #include "base/escape.h"
 #include "base/ordered_jobs.h"
-#include "data/reader.h"
 #include "dump/listing.h"
+#include "event/unmatched.h"
+#include "pipeline/aux_decoders.h"
 #include "pipeline/time_span.h"
+#include "session/loop.h"
 
 /* A batch is full at any of these, which keeps its text within a core's cache, or nearly. */
 #define BATCH_ITEMS 1024
@@ -15,7 +17,7 @@
 /* Records that were selected sparsely must not keep much of the file in memory. */
 #define BATCH_BLOCKS 4
 
-#define BATCH_COPIES_SIZE (BATCH_TRACE_BYTES + PACKET_RUN_MAX + PACKET_SIZE_MAX)
+#define BATCH_COPIES_SIZE (BATCH_TRACE_BYTES + PACKET_RUN_MAX + PACKET_RUN_SLACK)
 
 struct dump_item {
 	bool is_trace;
@@ -37,13 +39,15 @@ struct dump_batch {
 struct dump {
 	const struct dump_options *options;
 	struct recording *recording;
-	struct reader reader;
+	struct error *err;
+	struct record_loop loop;
 	struct ordered_jobs jobs;
 	struct dump_batch *batch; /* being filled */
 	struct listing_style style;
 	size_t file;	    /* that the style is for */
 	struct arena paths; /* that styles point to */
-	struct buf trace;   /* the bytes of a buffer that are in no batch yet */
+	struct run_cutter cutter;
+	bool write_failed;
 };
 
 static void format_batch(struct job *job, unsigned int worker UNUSED)
@@ -53,7 +57,7 @@ static void format_batch(struct job *job, unsigned int worker UNUSED)
 	for (const struct dump_item *item = batch->items; item < batch->items + batch->item_count;
 	     item++) {
 		if (item->is_trace)
-			list_packets(&batch->listing, &item->run);
+			list_run(&batch->listing, &item->run);
 		else
 			list_record(&batch->listing, &item->record);
 	}
@@ -68,11 +72,13 @@ static void empty_batch(struct dump_batch *batch)
 
 static int retire_batch(void *owner, struct job *job)
 {
-	const struct dump_options *options = ((struct dump *)owner)->options;
+	struct dump *dump = owner;
 	struct dump_batch *batch = container_of(job, struct dump_batch, job);
+	int result = dump->options->write(dump->options->write_ctx, &batch->listing.text);
 
 	empty_batch(batch);
-	return options->write(options->write_ctx, &batch->listing.text);
+	dump->write_failed |= result != 0;
+	return result;
 }
 
 static void release_batch(void *owner UNUSED, struct job *job)
@@ -85,7 +91,8 @@ static void release_batch(void *owner UNUSED, struct job *job)
 
 static int submit(struct dump *dump)
 {
-	if (!dump->batch->item_count && !dump->batch->listing.text.size)
+	if (!dump->batch->item_count && !dump->batch->listing.text.size &&
+	    !dump->batch->listing.text.failed)
 		return 0;
 	dump->batch->listing.style = dump->style;
 
@@ -162,7 +169,7 @@ static u32 capability(const struct ptd_field *caps, const char *name)
 }
 
 /* A hybrid machine lists capabilities by PMU. Like perf, go by the first. */
-static void learn_branch_counters(struct listing_style *style, const struct recording *recording)
+static bool learn_branch_counters(struct sampled_cpu *cpu, const struct recording *recording)
 {
 	struct field_list fields = { 0 };
 	const struct ptd_field *caps = NULL;
@@ -172,25 +179,36 @@ static void learn_branch_counters(struct listing_style *style, const struct reco
 	else if (recording_feature_fields(recording, FEATURE_PMU_CAPS, &fields) &&
 		 fields.fields.items[0].count)
 		caps = field_member(fields.fields.items[0].elements, "caps");
-	style->branch_counters = capability(caps, "branch_counter_nr");
-	style->branch_counter_width = capability(caps, "branch_counter_width");
+	cpu->branch_counters = capability(caps, "branch_counter_nr");
+	cpu->branch_counter_width = capability(caps, "branch_counter_width");
+
+	bool has_memory = !fields.failed;
+
 	field_list_free(&fields);
+	return has_memory;
 }
 
-/* Takes in what the recording has said about itself so far. */
-static int update_style(struct dump *dump, const struct ptd_record *news)
+/* Takes in what the recording has said about itself so far. Earlier records keep their style. */
+static int update_style(struct dump *dump)
 {
-	bool is_feature = news && news->type == PTD_RECORD_FEATURE && !news->malformed;
-	u64 feature = is_feature ? record_get(news, feature, feat_id) : 0;
+	const struct aux_kind *kind = aux_kind_of(trace_type(dump->recording));
 	int result = submit(dump);
 
-	dump->style.arch = dump->recording->arch;
-	if (!is_feature && !dump->style.intel_pt)
-		dump->style.intel_pt =
-			intel_pt_config_read(&dump->options->selection->trace, dump->recording);
-	if (!news || feature == FEATURE_CPU_PMU_CAPS || feature == FEATURE_PMU_CAPS)
-		learn_branch_counters(&dump->style, dump->recording);
+	dump->style.cpu.arch = dump->recording->arch;
+	if (kind->decoder && !dump->style.dumper) {
+		kind->decoder->read_config(&dump->options->selection->trace, dump->recording);
+		dump->style.dumper = dump->cutter.dumper = kind->dumper;
+	}
 	return result;
+}
+
+static int update_cpu(struct dump *dump)
+{
+	int result = update_style(dump);
+
+	return result || learn_branch_counters(&dump->style.cpu, dump->recording)
+		       ? result
+		       : error_nomem(dump->err);
 }
 
 static int enter_file(struct dump *dump, size_t index)
@@ -201,10 +219,10 @@ static int enter_file(struct dump *dump, size_t index)
 
 	buf_text_string(&path, file->input.name);
 	dump->file = index;
-	dump->style.path = arena_copy(&dump->paths, path.data, path.size);
+	dump->style.path = path.failed ? NULL : arena_copy(&dump->paths, path.data, path.size);
 	buf_free(&path);
 	if (!dump->style.path)
-		return error_nomem(dump->reader.err);
+		return error_nomem(dump->err);
 	if (dump->recording->container != CONTAINER_DIR)
 		return result;
 	dump->style.base_name = file->base_name;
@@ -213,39 +231,85 @@ static int enter_file(struct dump *dump, size_t index)
 	return result;
 }
 
-static int take(struct dump *dump, const struct ptd_record *record)
+static bool is_selected(const struct dump *dump, const struct ptd_record *record)
 {
 	struct selection *selection = dump->options->selection;
-	int result = 0;
 
-	if (unlikely(record->type == PTD_RECORD_FEATURE ||
-		     record->type == PTD_RECORD_AUXTRACE_INFO))
-		result = update_style(dump, record);
-	if (result || (selection->is_restricted && !selection_accepts(selection, record)))
-		return result;
-	if (unlikely(record->file != dump->file))
-		result = enter_file(dump, record->file);
-	if (!result && dump->recording->container != CONTAINER_RAW)
-		result = add_record(dump, record);
-	if (!result && record->type == PTD_RECORD_AUXTRACE && style_shows_packets(&dump->style))
-		result = read_packet_runs(&dump->reader, dump->style.simd, &dump->trace, add_run,
-					  dump);
-	return result;
+	return !selection->is_restricted || selection_accepts(selection, record);
 }
+
+static int list_selected(void *ctx, const struct ptd_record *record)
+{
+	struct dump *dump = ctx;
+
+	if (!is_selected(dump, record))
+		return 0;
+
+	int result = unlikely(record->file != dump->file) ? enter_file(dump, record->file) : 0;
+
+	return result || dump->recording->container == CONTAINER_RAW ? result
+								     : add_record(dump, record);
+}
+
+static int list_feature(void *dump, const struct ptd_record *record)
+{
+	u64 feature = record_get(record, feature, feat_id);
+	int result = feature == FEATURE_CPU_PMU_CAPS || feature == FEATURE_PMU_CAPS
+			     ? update_cpu(dump)
+			     : update_style(dump);
+
+	return result ? result : list_selected(dump, record);
+}
+
+static int list_trace_info(void *dump, const struct ptd_record *record)
+{
+	int result = update_style(dump);
+
+	return result ? result : list_selected(dump, record);
+}
+
+static int list_piece(void *ctx, const struct ptd_record *record)
+{
+	return record->type == PTD_RECORD_AUXTRACE
+		       ? run_cutter_add(&((struct dump *)ctx)->cutter, record)
+		       : 0;
+}
+
+/* The data of a buffer whose packets are not shown is not even read. */
+static int list_buffer(void *ctx, const struct ptd_record *record)
+{
+	struct dump *dump = ctx;
+
+	dump->loop.trailing_data =
+		style_shows_packets(&dump->style) && is_selected(dump, record) ? list_piece : NULL;
+	return list_selected(dump, record);
+}
+
+static const struct ptd_tool dump_tool = {
+	.feature = list_feature,
+	.auxtrace_info = list_trace_info,
+	.auxtrace = list_buffer,
+	.other = list_selected,
+	.idle = flush,
+};
 
 static int list_all(struct dump *dump)
 {
-	struct ptd_record record;
-	int result = update_style(dump, NULL), status = 0;
+	int result = update_cpu(dump);
 
 	if (dump->style.format == FORMAT_CSV)
 		list_columns(&dump->batch->listing.text, dump->style.hex);
-	while (!result && (status = reader_next(&dump->reader, &record)) > 0)
-		result = take(dump, &record);
-	/* What was read before a failure to read is still shown. */
 	if (!result)
-		result = flush(dump);
-	return result ? result : status;
+		result = record_loop_run(&dump->loop);
+	if (!result)
+		result = run_cutter_finish(&dump->cutter);
+
+	/* What was read before a failure to read is still shown. */
+	int flushed = dump->write_failed ? 0 : flush(dump);
+
+	if (!result && !flushed)
+		tell_unmatched_names(&dump->options->selection->filter, dump->recording, NULL);
+	return flushed ? flushed : result;
 }
 
 int dump_recording(struct recording *recording, const struct dump_options *options,
@@ -255,19 +319,19 @@ int dump_recording(struct recording *recording, const struct dump_options *optio
 	struct dump dump = {
 		.options = options,
 		.recording = recording,
+		.err = err,
 		.jobs = { .retire = retire_batch,
 			  .owner = &dump,
 			  .batch_size = sizeof(struct dump_batch) },
 		.style = { .format = options->format, .hex = options->hex, .simd = simd_select() },
 		.file = SIZE_MAX,
+		.cutter = { .simd = simd_select(), .take = add_run, .ctx = &dump, .err = err },
 	};
 	int result = time_span_resolve(&options->selection->filter, recording, err);
 
 	if (result)
 		return result;
-	result = reader_open(&dump.reader, recording, err);
-	dump.reader.idle = flush;
-	dump.reader.idle_ctx = &dump;
+	result = record_loop_open(&dump.loop, recording, &dump_tool, &dump, err);
 	dump.jobs.pool = pool_new(workers);
 	if (!result && (!dump.jobs.pool || !ordered_jobs_init(&dump.jobs, workers, format_batch)))
 		result = error_nomem(err);
@@ -277,8 +341,8 @@ int dump_recording(struct recording *recording, const struct dump_options *optio
 	}
 	pool_free(dump.jobs.pool);
 	ordered_jobs_free(&dump.jobs, release_batch);
-	reader_close(&dump.reader);
+	record_loop_close(&dump.loop);
 	arena_free(&dump.paths);
-	buf_free(&dump.trace);
+	buf_free(&dump.cutter.bytes);
 	return result;
 }

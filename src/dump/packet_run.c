@@ -1,47 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "dump/packet_run.h"
 
-/*
- * Even a listing that is out of step falls in at the end of a PSB: no other packet is long enough
- * to cover it, and its bytes alone read as packets of one byte, the last of which closes any
- * block. That fails only if more of the pattern, or padding, follows.
- */
-static const u8 *end_of_next_psb(const u8 *from, const u8 *end, const struct simd *simd)
-{
-	const u8 *psb = simd->find_pair_run(from, end, PSB_FIRST_BYTE, PSB_SECOND_BYTE);
-
-	if (!psb || !psb[PSB_SIZE] ||
-	    (psb[PSB_SIZE] == PSB_FIRST_BYTE && psb[PSB_SIZE + 1] == PSB_SECOND_BYTE))
-		return NULL;
-	return psb + PSB_SIZE;
-}
-
-/* Takes a run off the front of `rest`, which has PACKET_RUN_MAX bytes or more. */
-static struct packet_run split(struct packet_run *rest, const struct simd *simd)
-{
-	const u8 *start = rest->bytes.data, *end = start + rest->bytes.size;
-	const u8 *cut = end_of_next_psb(start + PACKET_RUN_MIN, start + 2 * PACKET_RUN_MIN, simd);
-	struct packet_run front = *rest;
-
-	if (cut)
-		rest->item_size = 0;
-	else
-		for (cut = start; cut < start + PACKET_RUN_MIN;)
-			cut += packet_at(cut, end, &rest->item_size).size;
-	front.bytes.size = (size_t)(cut - start);
-	rest->bytes = (struct span){ cut, (size_t)(end - cut) };
-	rest->offset += front.bytes.size;
-	return front;
-}
+#include <ptdump/record.h>
 
 /* The contents of `scratch` once `bytes` are added, with the slack that decoding needs. */
 static struct span append(struct buf *scratch, struct span bytes)
 {
 	buf_append(scratch, bytes.data, bytes.size);
-	buf_fill(scratch, 0, PACKET_SIZE_MAX);
+	buf_fill(scratch, 0, PACKET_RUN_SLACK);
 	if (scratch->failed)
 		return (struct span){ 0 };
-	scratch->size -= PACKET_SIZE_MAX;
+	scratch->size -= PACKET_RUN_SLACK;
 	return buf_span(scratch);
 }
 
@@ -51,27 +20,39 @@ struct packet_run packet_run_copy(struct buf *scratch, struct span bytes)
 	return (struct packet_run){ .bytes = append(scratch, bytes) };
 }
 
-int read_packet_runs(struct reader *reader, const struct simd *simd, struct buf *scratch,
-		     packet_run_fn *fn, void *ctx)
+int run_cutter_finish(struct run_cutter *cutter)
 {
-	struct packet_run rest = { 0 };
+	int result = cutter->rest.bytes.size ? cutter->take(cutter->ctx, &cutter->rest) : 0;
+
+	cutter->rest = (struct packet_run){ 0 };
+	cutter->received = 0;
+	return result;
+}
+
+int run_cutter_add(struct run_cutter *cutter, const struct ptd_record *record)
+{
+	struct packet_run *rest = &cutter->rest;
 	struct span piece;
-	int result;
+	int result = 0;
 
-	while ((result = reader_trailer(reader, &piece)) > 0) {
-		if (rest.bytes.size)
-			memmove(scratch->data, rest.bytes.data, rest.bytes.size);
-		scratch->size = rest.bytes.size;
-		rest.bytes = append(scratch, piece);
-		if (scratch->failed)
-			return error_nomem(reader->err);
-		while (rest.bytes.size >= PACKET_RUN_MAX) {
-			struct packet_run front = split(&rest, simd);
+	piece.data = ptd_record_trailing_data(record, &piece.size);
+	if (rest->bytes.size)
+		memmove(cutter->bytes.data, rest->bytes.data, rest->bytes.size);
+	cutter->bytes.size = rest->bytes.size;
+	cutter->received += piece.size;
+	rest->bytes = append(&cutter->bytes, piece);
+	if (cutter->bytes.failed)
+		return error_nomem(cutter->err);
+	while (!result && rest->bytes.size >= PACKET_RUN_MAX) {
+		struct packet_run run = *rest;
 
-			result = fn(ctx, &front);
-			if (result)
-				return result;
-		}
+		run.bytes.size =
+			cutter->dumper->measure_run(rest->bytes, &rest->state, cutter->simd);
+		rest->bytes.data += run.bytes.size;
+		rest->bytes.size -= run.bytes.size;
+		rest->offset += run.bytes.size;
+		result = cutter->take(cutter->ctx, &run);
 	}
-	return result || !rest.bytes.size ? result : fn(ctx, &rest);
+	return result || cutter->received < record->trailer_size ? result
+								 : run_cutter_finish(cutter);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A record as text, as JSON or as a row of CSV. */
+#include <inttypes.h>
+
 #include "data/layout.h"
 #include "dump/listing.h"
 #include "output/json.h"
@@ -73,11 +75,10 @@ static void list_place(struct buf *out, const struct ptd_record *record)
 
 static void list_trace_heading(struct listing *listing, u64 size)
 {
-	buf_puts(&listing->text, listing->style.intel_pt
-					 ? ". ... Intel Processor Trace data: size "
-					 : ". ... AUX data of unknown format: size ");
-	buf_unsigned(&listing->text, size);
-	buf_puts(&listing->text, " bytes\n");
+	const struct aux_dumper *dumper = listing->style.dumper;
+
+	buf_printf(&listing->text, ". ... %s data%s: size %" PRIu64 " bytes\n",
+		   dumper ? dumper->title : "AUX", dumper ? "" : " of unknown format", size);
 }
 
 static void list_text(struct listing *listing, const struct ptd_record *record,
@@ -87,7 +88,7 @@ static void list_text(struct listing *listing, const struct ptd_record *record,
 		list_bytes(listing, record);
 	list_place(&listing->text, record);
 	if (sample) {
-		list_sample_text(listing, record, sample);
+		sample_record_text(&listing->text, record, sample, &listing->style.cpu);
 		if (sample->aux.size)
 			list_trace_heading(listing, sample->aux.size);
 		return;
@@ -107,7 +108,7 @@ static void put_fields(struct listing *listing, struct buf *out, const struct pt
 		       const struct sample *sample)
 {
 	if (sample) {
-		sample_as_json(out, sample, record->attr, &listing->fields);
+		sample_record_json(out, sample, record->attr, &listing->fields);
 	} else {
 		field_list_clear(&listing->fields);
 		record_fields(record, &listing->fields);
@@ -210,12 +211,20 @@ static void list_csv(struct listing *listing, const struct ptd_record *record,
 	buf_puts(out, "\r\n");
 }
 
+void list_run(struct listing *listing, const struct packet_run *run)
+{
+	const struct listing_style *style = &listing->style;
+
+	style->dumper->list_packets(&listing->text, run, style->format == FORMAT_JSONL,
+				    style->simd);
+}
+
 static void list_aux_sample(struct listing *listing, struct span aux)
 {
 	struct packet_run run = packet_run_copy(&listing->scratch, aux);
 
 	if (run.bytes.size)
-		list_packets(listing, &run);
+		list_run(listing, &run);
 	else
 		listing->text.failed = true;
 }

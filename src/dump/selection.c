@@ -91,9 +91,8 @@ static bool accepts_event(struct selection *selection, const struct ptd_record *
 /* A trace buffer counts at the time when perf read it. */
 static u64 time_of(const struct selection *selection, const struct ptd_record *record)
 {
-	if (record->type == PTD_RECORD_AUXTRACE && !record->malformed && selection->trace.aux.timed)
-		return time_from_tsc(&selection->trace.aux,
-				     record_get(record, auxtrace, reference));
+	if (record->type == PTD_RECORD_AUXTRACE && !record->malformed && selection->trace.timed)
+		return time_from_tsc(&selection->trace, record_get(record, auxtrace, reference));
 	return record_time(record);
 }
 

@@ -3,11 +3,12 @@
 #ifndef PTD_DUMP_SELECTION_H
 #define PTD_DUMP_SELECTION_H
 
+#include "aux/config.h"
 #include "event/filter.h"
-#include "intel-pt/config.h"
 
+/* Whether --event accepts an event. */
 struct event_verdict {
-	const char *name; /* that it was reached for; a pipe can rename an event */
+	const char *name; /* that the event had then, as a pipe can rename it */
 	bool accepted;
 };
 
@@ -16,7 +17,7 @@ struct selection {
 	VEC(u32) types;
 	bool unknown_types;
 	bool is_restricted;
-	struct intel_pt_config trace; /* gives AUXTRACE records a time */
+	struct aux_config trace; /* gives AUXTRACE records a time */
 	struct event_verdict *verdicts;
 };
 

@@ -4,16 +4,56 @@
 #include "data/sample.h"
 #include "dump/packet_run.h"
 #include "event/off_cpu.h"
+#include "session/loop.h"
 
-struct survey {
+/* The context of the tool. */
+struct summary_pass {
 	struct summary *summary;
-	struct reader reader;
-	const struct simd *simd;
-	struct buf scratch;
+	struct record_loop loop;
+	struct run_cutter cutter;
+	struct buf aux_sample;
 };
 
-static void count_lost_samples(struct tally *tally, const struct ptd_record *record)
+static inline int count_record(void *ctx, const struct ptd_record *record)
 {
+	struct summary *summary = ((struct summary_pass *)ctx)->summary;
+	u64 time = record->malformed ? 0 : record_time(record);
+
+	summary->records++;
+	summary->by_type[record_layout(record->type) ? record->type : SUMMARY_UNKNOWN_TYPE]++;
+	if (time_is_real(time)) {
+		summary->first_time = summary->first_time ? MIN(summary->first_time, time) : time;
+		summary->last_time = MAX(summary->last_time, time);
+	}
+	return 0;
+}
+
+/* Counts the record, and returns the tally of its event. */
+static ALWAYS_INLINE struct event_tally *count_for_event(void *ctx, const struct ptd_record *record)
+{
+	struct summary *summary = ((struct summary_pass *)ctx)->summary;
+
+	count_record(ctx, record);
+	return record->attr && !record->unknown_event
+		       ? &summary->by_event.items[record->attr->index]
+		       : &summary->of_no_event;
+}
+
+static int count_throttle(void *ctx, const struct ptd_record *record)
+{
+	count_for_event(ctx, record)->throttles++;
+	return 0;
+}
+
+static int count_lost(void *ctx, const struct ptd_record *record)
+{
+	count_for_event(ctx, record)->lost_in_ring += record_get(record, lost, lost);
+	return 0;
+}
+
+static int count_lost_samples(void *ctx, const struct ptd_record *record)
+{
+	struct event_tally *tally = count_for_event(ctx, record);
 	u64 lost = record_get(record, lost_samples, lost);
 
 	if (record->misc & MISC_LOST_SAMPLES_BPF)
@@ -22,146 +62,144 @@ static void count_lost_samples(struct tally *tally, const struct ptd_record *rec
 		tally->lost_in_pmu += lost;
 	else
 		tally->lost_at_end += lost;
-}
-
-static void count_in(struct tally *tally, const struct ptd_record *record)
-{
-	if (record->type == PTD_RECORD_SAMPLE)
-		tally->samples++;
-	else if (record->type == PTD_RECORD_THROTTLE)
-		tally->throttles++;
-	else if (record->type == PTD_RECORD_LOST)
-		tally->lost_in_ring += record_get(record, lost, lost);
-	else if (record->type == PTD_RECORD_LOST_SAMPLES)
-		count_lost_samples(tally, record);
+	return 0;
 }
 
 static int count_overflows(void *ctx, const struct packet_run *run)
 {
-	static const u8 overflow[] = { 0x02, 0xf3 };
-	const u8 *at = run->bytes.data, *end = at + run->bytes.size;
-	unsigned int item_size = run->item_size;
-	struct trace_tally *trace = ctx;
+	struct summary_pass *pass = ctx;
 
-	if (!memmem(at, run->bytes.size, overflow, sizeof(overflow)))
-		return 0;
-	while (at < end) {
-		struct packet packet = packet_at(at, end, &item_size);
-
-		trace->overflows += packet.type == PACKET_OVF;
-		at += packet.size;
-	}
+	pass->summary->trace.overflows +=
+		pass->cutter.dumper->count_overflows(run, pass->cutter.simd);
 	return 0;
 }
 
-static int count_buffer(struct survey *survey, const struct ptd_record *record)
+static int count_aux_sample(struct summary_pass *pass, const struct ptd_record *record)
 {
-	struct summary *summary = survey->summary;
-
-	summary->trace.buffers++;
-	summary->trace.bytes += record->trailer_size;
-	if (!summary->is_intel_pt)
-		return 0;
-	return read_packet_runs(&survey->reader, survey->simd, &survey->scratch, count_overflows,
-				&summary->trace);
-}
-
-static int count_aux_sample(struct survey *survey, const struct ptd_record *record)
-{
-	struct summary *summary = survey->summary;
 	struct sample sample;
 
 	if (!sample_parse(record, &sample) || !sample.aux.size)
 		return 0;
-	summary->trace.buffers++;
-	summary->trace.bytes += sample.aux.size;
-	if (!summary->is_intel_pt)
+	pass->summary->trace.buffers++;
+	pass->summary->trace.bytes += sample.aux.size;
+	if (!pass->cutter.dumper)
 		return 0;
 
-	struct packet_run run = packet_run_copy(&survey->scratch, sample.aux);
+	struct packet_run run = packet_run_copy(&pass->aux_sample, sample.aux);
 
-	return run.bytes.size ? count_overflows(&summary->trace, &run)
-			      : error_nomem(survey->reader.err);
+	return run.bytes.size ? count_overflows(pass, &run) : error_nomem(pass->cutter.err);
 }
 
-static void count_aux(struct trace_tally *trace, const struct ptd_record *record)
+static int count_sample(void *ctx, const struct ptd_record *record)
 {
+	count_for_event(ctx, record)->samples++;
+	return record->attr && attr_samples(record->attr, PERF_SAMPLE_AUX)
+		       ? count_aux_sample(ctx, record)
+		       : 0;
+}
+
+static int count_buffer(void *ctx, const struct ptd_record *record)
+{
+	struct trace_tally *trace = &((struct summary_pass *)ctx)->summary->trace;
+
+	trace->buffers++;
+	trace->bytes += record->trailer_size;
+	return count_record(ctx, record);
+}
+
+static int count_aux(void *ctx, const struct ptd_record *record)
+{
+	struct trace_tally *trace = &((struct summary_pass *)ctx)->summary->trace;
 	u64 flags = record_get(record, aux, flags);
 
 	if (!(flags & PERF_AUX_FLAG_OVERWRITE))
 		trace->announced_bytes += record_get(record, aux, aux_size);
 	trace->truncations += !!(flags & PERF_AUX_FLAG_TRUNCATED);
 	trace->gaps += !!(flags & (PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_COLLISION));
+	return count_record(ctx, record);
 }
 
-/* A pipe adds events as it goes. */
-static int add_new_events(struct survey *survey)
+static int scan_piece(void *ctx, const struct ptd_record *record)
 {
-	struct summary *summary = survey->summary;
+	return record->type == PTD_RECORD_AUXTRACE
+		       ? run_cutter_add(&((struct summary_pass *)ctx)->cutter, record)
+		       : 0;
+}
+
+/* Only a trace of a kind that can be scanned is read at all. */
+static int learn_trace_kind(void *ctx, const struct ptd_record *record)
+{
+	struct summary_pass *pass = ctx;
+
+	pass->cutter.dumper = summary_trace_kind(pass->summary)->dumper;
+	pass->loop.trailing_data = pass->cutter.dumper ? scan_piece : NULL;
+	return count_record(pass, record);
+}
+
+static int add_new_events(struct summary_pass *pass)
+{
+	struct summary *summary = pass->summary;
 
 	while (summary->by_event.count < summary->recording->attrs.count)
-		if (!vec_push(&summary->by_event, (struct tally){ 0 }))
-			return error_nomem(survey->reader.err);
+		if (!vec_push(&summary->by_event, (struct event_tally){ 0 }))
+			return error_nomem(pass->cutter.err);
 	return 0;
 }
 
-static void note_time(struct summary *summary, u64 time)
+static int count_attr(void *ctx, const struct ptd_record *record)
 {
-	if (!time_is_real(time))
-		return;
-	summary->first_time = summary->first_time ? MIN(summary->first_time, time) : time;
-	summary->last_time = MAX(summary->last_time, time);
+	count_record(ctx, record);
+	return add_new_events(ctx);
 }
 
-static int count_record(struct survey *survey, const struct ptd_record *record)
+static const struct ptd_tool summary_tool = {
+	.sample = count_sample,
+	.throttle = count_throttle,
+	.lost = count_lost,
+	.lost_samples = count_lost_samples,
+	.aux = count_aux,
+	.auxtrace = count_buffer,
+	.auxtrace_info = learn_trace_kind,
+	.attr = count_attr,
+	.other = count_record,
+};
+
+static void add_tally(struct event_tally *total, const struct event_tally *part)
 {
-	struct summary *summary = survey->summary;
-
-	summary->records++;
-	summary->by_type[record_layout(record->type) ? record->type : SUMMARY_UNKNOWN_TYPE]++;
-	if (record->malformed)
-		return 0;
-	note_time(summary, record_time(record));
-	count_in(&summary->total, record);
-	if (record->attr && !record->unknown_event)
-		count_in(&summary->by_event.items[record->attr->index], record);
-
-	switch (record->type) {
-	case PTD_RECORD_SAMPLE:
-		if (record->attr && attr_samples(record->attr, PERF_SAMPLE_AUX))
-			return count_aux_sample(survey, record);
-		return 0;
-	case PTD_RECORD_AUX:
-		count_aux(&summary->trace, record);
-		return 0;
-	case PTD_RECORD_AUXTRACE:
-		return count_buffer(survey, record);
-	case PTD_RECORD_AUXTRACE_INFO:
-		summary->is_intel_pt = trace_type(summary->recording) == AUXTRACE_TYPE_INTEL_PT;
-		return 0;
-	case PTD_RECORD_ATTR:
-		return add_new_events(survey);
-	default:
-		return 0;
-	}
+	total->samples += part->samples;
+	total->throttles += part->throttles;
+	total->lost_in_ring += part->lost_in_ring;
+	total->lost_at_end += part->lost_at_end;
+	total->lost_in_pmu += part->lost_in_pmu;
+	total->dropped_by_user += part->dropped_by_user;
 }
 
 int summary_read(struct summary *summary, struct recording *recording, struct error *err)
 {
-	struct survey survey = { .summary = summary, .simd = simd_select() };
-	struct ptd_record record;
+	struct summary_pass pass = {
+		.summary = summary,
+		.cutter = { .simd = simd_select(),
+			    .take = count_overflows,
+			    .ctx = &pass,
+			    .err = err },
+	};
 
 	*summary = (struct summary){ .recording = recording };
 
-	int result = reader_open(&survey.reader, recording, err);
+	int result = record_loop_open(&pass.loop, recording, &summary_tool, &pass, err);
 
 	if (!result)
-		result = add_new_events(&survey);
-	while (!result && (result = reader_next(&survey.reader, &record)) > 0)
-		result = count_record(&survey, &record);
-	reader_close(&survey.reader);
-	buf_free(&survey.scratch);
-	intel_pt_config_read(&summary->pt, recording);
+		result = add_new_events(&pass);
+	if (!result)
+		result = record_loop_run(&pass.loop);
+	if (!result)
+		result = run_cutter_finish(&pass.cutter);
+	record_loop_close(&pass.loop);
+	buf_free(&pass.cutter.bytes);
+	buf_free(&pass.aux_sample);
+	summary->total = summary->of_no_event;
+	vec_for_each(tally, &summary->by_event)
+		add_tally(&summary->total, tally);
 	return result;
 }
 
@@ -194,35 +232,10 @@ const char *summary_container(const struct summary *summary)
 	return names[summary->recording->container];
 }
 
-const char *summary_trace_format(const struct summary *summary)
+bool summary_counts_samples(const struct summary *summary, size_t event)
 {
-	return summary->is_intel_pt ? "intel_pt" : "unknown";
-}
-
-void summary_trace_settings(const struct summary *summary, struct field_list *fields)
-{
-	const struct intel_pt_config *pt = &summary->pt;
-	const char *mode = pt->aux.in_samples ? "samples" : pt->aux.snapshot ? "snapshot" : "full";
-
-	field_list_clear(fields);
-	field_list_add(fields, field_bytes("mode", PTD_FIELD_STRING, mode, strlen(mode)));
-	field_list_add(fields, field_flag("per_cpu", pt->aux.per_cpu));
-	field_list_add(fields, field_flag("timed", pt->aux.timed));
-	if (pt->aux.filter.size)
-		field_list_add(fields, field_bytes("filter", PTD_FIELD_STRING, pt->aux.filter.data,
-						   pt->aux.filter.size));
-	if (!pt->aux.event)
-		return;
-	field_list_add(fields, field_flag("branch", pt->aux.branches));
-	field_list_add(fields, field_flag("noretcomp", !pt->return_compression));
-	field_list_add(fields, field_flag("ptw", pt->aux.ptwrite));
-	field_list_add(fields, field_flag("fup_on_ptw", pt->aux.fup_on_ptw));
-	field_list_add(fields, field_flag("tsc", pt->aux.tsc));
-	field_list_add(fields, field_flag("cyc", pt->cyc));
-	field_list_add(fields, field_flag("mtc", pt->mtc));
-	if (pt->mtc)
-		field_list_add(fields,
-			       field_number("mtc_period", PTD_FIELD_UNSIGNED, pt->mtc_shift));
+	return summary->by_event.items[event].samples || !summary->trace.buffers ||
+	       !(summary->recording->attrs.items[event]->wire.flags & ATTR_AUX_OUTPUT);
 }
 
 struct ptd_field summary_feature(const struct summary *summary, enum feature feature,

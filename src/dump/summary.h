@@ -4,12 +4,12 @@
 #define PTD_DUMP_SUMMARY_H
 
 #include "data/layout.h"
-#include "intel-pt/config.h"
+#include "pipeline/aux_decoders.h"
 
 /* Types that we do not know are all counted under this one, which no record has. */
 #define SUMMARY_UNKNOWN_TYPE 0
 
-struct tally {
+struct event_tally {
 	u64 samples;
 	u64 throttles;
 	u64 lost_in_ring;    /* LOST records: the ring buffer was full */
@@ -32,18 +32,16 @@ struct summary {
 	u64 records;
 	u64 by_type[RECORD_TYPES];
 	u64 first_time, last_time; /* zero if no record has a time */
-	struct tally total;
-	VEC(struct tally) by_event; /* one for each of the recording's attrs */
+	struct event_tally total, of_no_event;
+	VEC(struct event_tally) by_event; /* one for each of the recording's attrs */
 	struct trace_tally trace;
-	struct intel_pt_config pt;
-	bool is_intel_pt;
 };
 
 /* Reads the whole recording. Free the summary either way. */
 int summary_read(struct summary *summary, struct recording *recording, struct error *err);
 void summary_free(struct summary *summary);
 
-static inline u64 tally_lost_samples(const struct tally *tally)
+static inline u64 tally_lost_samples(const struct event_tally *tally)
 {
 	return MAX(tally->lost_in_ring, tally->lost_at_end) + tally->lost_in_pmu;
 }
@@ -58,11 +56,13 @@ bool summary_has_loss(const struct summary *summary);
 bool summary_has_trace(const struct summary *summary);
 const char *summary_container(const struct summary *summary);
 
-/* "intel_pt", or "unknown". */
-const char *summary_trace_format(const struct summary *summary);
+static inline const struct aux_kind *summary_trace_kind(const struct summary *summary)
+{
+	return aux_kind_of(trace_type(summary->recording));
+}
 
-/* The settings of an Intel PT trace. */
-void summary_trace_settings(const struct summary *summary, struct field_list *fields);
+/* False for an event whose samples are inside the trace, which is not decoded here. */
+bool summary_counts_samples(const struct summary *summary, size_t event);
 
 /* The field of a feature that has one, kept in `scratch`. Null if the feature is absent. */
 struct ptd_field summary_feature(const struct summary *summary, enum feature feature,

@@ -49,9 +49,10 @@ static void put_records(struct buf *out, const struct summary *summary)
 	close_list(out, '}');
 }
 
-static void put_tally(struct buf *out, const struct tally *tally)
+static void put_tally(struct buf *out, const struct event_tally *tally, bool has_samples)
 {
-	json_unsigned(out, "samples", tally->samples);
+	json_key(out, "samples");
+	json_known(out, has_samples, tally->samples);
 	json_unsigned(out, "lost_samples", tally_lost_samples(tally));
 	json_unsigned(out, "filtered_samples", tally->dropped_by_user);
 	json_unsigned(out, "throttles", tally->throttles);
@@ -70,7 +71,7 @@ static void put_events(struct buf *out, const struct summary *summary, struct fi
 
 		buf_puts(out, "{\"name\":");
 		buf_json_string(out, attr->name);
-		put_tally(out, &summary->by_event.items[i]);
+		put_tally(out, &summary->by_event.items[i], summary_counts_samples(summary, i));
 		field_list_clear(scratch);
 		walk_attr(&w);
 		json_key(out, "attr");
@@ -88,12 +89,18 @@ static void put_trace(struct buf *out, const struct summary *summary, struct fie
 	json_unsigned(out, "overflows", summary->trace.overflows);
 	if (!summary_has_trace(summary))
 		return;
-	buf_printf(out, ",\"trace\":{\"format\":\"%s\"", summary_trace_format(summary));
+
+	const struct aux_kind *kind = summary_trace_kind(summary);
+
+	buf_printf(out, ",\"trace\":{\"format\":\"%s\"",
+		   kind->dumper ? kind->dumper->format : "unknown");
+	json_string(out, "name", kind->name);
 	json_unsigned(out, "type", trace_type(summary->recording));
 	json_unsigned(out, "bytes", summary->trace.bytes);
 	json_unsigned(out, "buffers", summary->trace.buffers);
-	if (summary->is_intel_pt) {
-		summary_trace_settings(summary, scratch);
+	if (kind->dumper) {
+		field_list_clear(scratch);
+		kind->dumper->list_settings(summary->recording, scratch);
 		json_key(out, "settings");
 		json_fields(out, scratch);
 	}
@@ -138,7 +145,7 @@ void summary_as_json(const struct summary *summary, struct buf *out)
 		json_unsigned(out, "duration", summary->last_time - summary->first_time);
 	}
 	put_records(out, summary);
-	put_tally(out, &summary->total);
+	put_tally(out, &summary->total, true);
 	put_trace(out, summary, &scratch);
 	put_events(out, summary, &scratch);
 	put_features(out, recording, &scratch);

@@ -110,36 +110,43 @@ static void show_features(struct buf *out, const struct recording *recording)
 static void show_trace(struct buf *out, const struct summary *summary, struct field_list *scratch)
 {
 	const struct trace_tally *trace = &summary->trace;
+	const struct aux_kind *kind = summary_trace_kind(summary);
 
-	buf_printf(out, "\nTrace:\n  format: %s", summary_trace_format(summary));
-	if (!summary->is_intel_pt)
-		buf_printf(out, " (type %u)", trace_type(summary->recording));
+	buf_puts(out, "\nTrace:\n  format: ");
+	if (kind->dumper)
+		buf_puts(out, kind->dumper->format);
+	else
+		buf_printf(out, "%s (type %u)%s", kind->name ? kind->name : "unknown",
+			   trace_type(summary->recording), kind->name ? ", not decoded" : "");
 	buf_printf(out, "\n  size: %" PRIu64 " bytes in %" PRIu64 " buffer%s\n", trace->bytes,
 		   trace->buffers, plural(trace->buffers));
-	if (!summary->is_intel_pt)
+	if (!kind->dumper)
 		return;
-	summary_trace_settings(summary, scratch);
+	field_list_clear(scratch);
+	kind->dumper->list_settings(summary->recording, scratch);
 	field_lines(out, "  ", scratch);
 }
 
 static void show_events(struct buf *out, const struct summary *summary)
 {
-	u64 unclaimed = summary->total.samples;
+	u64 unclaimed = summary->of_no_event.samples;
 
 	buf_printf(out, "\nEvents:\n%12s %10s  name\n", "samples", "lost");
 	for (size_t i = 0; i < summary->by_event.count; i++) {
 		const struct event_attr *attr = summary->recording->attrs.items[i];
-		const struct tally *tally = &summary->by_event.items[i];
+		const struct event_tally *tally = &summary->by_event.items[i];
 
-		buf_printf(out, "%12" PRIu64 " %10" PRIu64 "  ", tally->samples,
-			   tally_lost_samples(tally));
+		if (summary_counts_samples(summary, i))
+			buf_printf(out, "%12" PRIu64, tally->samples);
+		else
+			buf_printf(out, "%12s", "in trace");
+		buf_printf(out, " %10" PRIu64 "  ", tally_lost_samples(tally));
 		buf_text_string(out, attr->name);
 		if (attr->wire.sample_period > 1)
 			buf_printf(out, " (%s %" PRIu64 ")",
 				   attr->wire.flags & ATTR_FREQ ? "frequency" : "period",
 				   (u64)attr->wire.sample_period);
 		buf_putc(out, '\n');
-		unclaimed -= tally->samples;
 	}
 	if (unclaimed)
 		buf_printf(out, "%12" PRIu64 " %10s  (of no known event)\n", unclaimed, "");

@@ -5,8 +5,8 @@
 
 #include "base/escape.h"
 #include "data/layout.h"
-#include "intel-pt/config.h"
 #include "output/field_lines.h"
+#include "pipeline/aux_decoders.h"
 
 /* A field that is absent reads as zero, or as an empty array. */
 static const struct ptd_field *or_empty(const struct ptd_field *field)
@@ -56,49 +56,13 @@ static void describe_id_index(struct buf *out, const struct field_list *fields)
 	}
 }
 
-static void describe_pt_info(struct buf *out, const struct field_list *fields)
-{
-	/* The labels are perf's, to the letter. */
-	static const struct {
-		const char *label;
-		bool is_mask;
-	} words[] = {
-		[PT_INFO_PMU_TYPE] = { "PMU Type", false },
-		[PT_INFO_TIME_SHIFT] = { "Time Shift", false },
-		[PT_INFO_TIME_MULT] = { "Time Muliplier", false },
-		[PT_INFO_TIME_ZERO] = { "Time Zero", false },
-		[PT_INFO_CAP_TIME_ZERO] = { "Cap Time Zero", false },
-		[PT_INFO_TSC_BIT] = { "TSC bit", true },
-		[PT_INFO_NORETCOMP_BIT] = { "NoRETComp bit", true },
-		[PT_INFO_HAVE_SCHED_SWITCH] = { "Have sched_switch", false },
-		[PT_INFO_SNAPSHOT] = { "Snapshot mode", false },
-		[PT_INFO_PER_CPU] = { "Per-cpu maps", false },
-		[PT_INFO_MTC_BIT] = { "MTC bit", true },
-		[PT_INFO_MTC_PERIOD_BITS] = { "MTC freq bits", true },
-		[PT_INFO_TSC_CTC_NUMERATOR] = { "TSC:CTC numerator", false },
-		[PT_INFO_TSC_CTC_DENOMINATOR] = { "TSC:CTC denominator", false },
-		[PT_INFO_CYC_BIT] = { "CYC bit", true },
-		[PT_INFO_NONTURBO_RATIO] = { "Max non-turbo ratio", false },
-	};
-	const struct ptd_field *values = find(fields, "priv"), *caps = find(fields, "caps");
-
-	for (size_t i = 0; i < MIN(values->count, ARRAY_SIZE(words)); i++)
-		buf_printf(out, words[i].is_mask ? "  %-20s%#" PRIx64 "\n" : "  %-20s%" PRIu64 "\n",
-			   words[i].label, values->elements[i].value);
-	if (field_list_find(fields, "filter_len")) {
-		buf_printf(out, "  Filter string len.  %" PRIu64 "\n  Filter string       ",
-			   number(fields, "filter_len"));
-		end_with_text(out, find(fields, "filter"));
-	}
-	if (caps->count)
-		buf_printf(out, "  Cap Event Trace     %d\n", caps->elements[0].value != 0);
-}
-
 static void describe_auxtrace_info(struct buf *out, const struct field_list *fields)
 {
+	const struct aux_dumper *dumper = aux_kind_of((u32)number(fields, "type"))->dumper;
+
 	buf_printf(out, " type: %" PRIu64 "\n", number(fields, "type"));
-	if (number(fields, "type") == AUXTRACE_TYPE_INTEL_PT) {
-		describe_pt_info(out, fields);
+	if (dumper) {
+		dumper->describe_info(out, fields);
 		return;
 	}
 	buf_puts(out, "... unknown AUX format\n... priv: ");

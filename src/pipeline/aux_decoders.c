@@ -2,13 +2,20 @@
 #include "pipeline/aux_decoders.h"
 
 #include "intel-pt/decoder.h"
+#include "intel-pt/dump/dumper.h"
 
-static const struct aux_decoder *const decoders[] = { &intel_pt_decoder };
+/* perf's enum auxtrace_type. */
+static const struct aux_kind kinds[] = {
+	[AUXTRACE_TYPE_INTEL_PT] = { "Intel PT", &intel_pt_decoder, &intel_pt_dumper },
+	[2] = { .name = "Intel BTS" },
+	[3] = { .name = "Arm CoreSight ETM" },
+	[4] = { .name = "Arm SPE" },
+	[5] = { .name = "s390 CPU-MF sampling (CPUMSF)" },
+	[6] = { .name = "HiSilicon PTT" },
+	[7] = { .name = "PowerPC VPA DTL" },
+};
 
-const struct aux_decoder *aux_decoder_of(const struct recording *recording)
+const struct aux_kind *aux_kind_of(u32 type)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(decoders); i++)
-		if (decoders[i]->type == trace_type(recording))
-			return decoders[i];
-	return NULL;
+	return &kinds[type < ARRAY_SIZE(kinds) ? type : 0];
 }

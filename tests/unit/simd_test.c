@@ -53,6 +53,26 @@ TEST(pair_runs_are_found_at_every_place)
 	}
 }
 
+TEST(a_pair_is_found_at_any_place)
+{
+	const struct simd *simd = vector_routines();
+
+	for (size_t size = 2; size < LENGTH_MAX; size++) {
+		u8 *bytes = malloc(size);
+
+		memset(bytes, 0x02, size);
+		assert_null(simd->find_pair(bytes, bytes + size, 0x02, 0xf3));
+		bytes[0] = 0xf3;
+		for (size_t at = size - 1; at > 1; at--) {
+			bytes[at] = 0xf3;
+			assert_ptr_equal(simd->find_pair(bytes, bytes + size, 0x02, 0xf3),
+					 bytes + at - 1);
+			assert_null(simd->find_pair(bytes, bytes + at, 0x02, 0xf3));
+		}
+		free(bytes);
+	}
+}
+
 TEST(zeros_are_skipped_up_to_any_place)
 {
 	const struct simd *simd = vector_routines();
@@ -105,6 +125,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(pair_runs_are_found_at_every_place),
+		cmocka_unit_test(a_pair_is_found_at_any_place),
 		cmocka_unit_test(zeros_are_skipped_up_to_any_place),
 		cmocka_unit_test(rows_show_every_byte_in_every_column),
 	};

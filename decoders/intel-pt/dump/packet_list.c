@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Intel PT packets as perf lists them, and as JSON. */
-#include "dump/listing.h"
-#include "intel-pt/packet.h"
-#include "output/json.h"
+#include "intel-pt/dump/packet_list.h"
 
 #define PACKET_LINE_MAX 384
 #define VALUES_MAX 4
@@ -186,7 +184,8 @@ static ALWAYS_INLINE char *put_json_values(char *p, const struct packet *packet)
 		*p = ',';
 		p = put_phrase(p + (value != form->values), &value->key);
 		if (value->notation == HEX)
-			p = put_json_hex(p, value_in(packet, value));
+			p = put_literal(put_hex(put_literal(p, "\"0x"), value_in(packet, value)),
+					"\"");
 		else if (value->notation == OUTCOMES)
 			p = put_literal(put_outcomes(put_literal(p, "\""), packet), "\"");
 		else
@@ -195,17 +194,17 @@ static ALWAYS_INLINE char *put_json_values(char *p, const struct packet *packet)
 	return p;
 }
 
-static ALWAYS_INLINE void list_run(struct listing *listing, const struct packet_run *run,
-				   bool as_json)
+static ALWAYS_INLINE void list_run(struct buf *out, const struct packet_run *run, bool as_json,
+				   const struct simd *simd)
 {
 	const u8 *at = run->bytes.data, *end = at + run->bytes.size;
-	unsigned int item_size = run->item_size;
+	unsigned int item_size = run->state;
 	struct phrase names[PACKET_TRIG + 1] = { 0 };
 
 	for (u64 offset = run->offset; at < end;) {
 		struct packet packet = packet_at(at, end, &item_size);
 		struct phrase *name = &names[packet.type];
-		char *p = buf_reserve(&listing->text, PACKET_LINE_MAX);
+		char *p = buf_reserve(out, PACKET_LINE_MAX);
 
 		if (unlikely(!name->size))
 			name->size =
@@ -213,25 +212,26 @@ static ALWAYS_INLINE void list_run(struct listing *listing, const struct packet_
 		if (as_json) {
 			p = put_phrase(put_literal(p, "{\"kind\":\"packet\",\"packet\":\""), name);
 			p = put_unsigned(put_literal(p, "\",\"offset\":"), offset);
-			p = put_short_decimal(put_json_key(p, "size"), packet.size);
+			p = put_short_decimal(put_literal(p, ",\"size\":"), packet.size);
 			p = put_json_values(put_literal(p, ",\"fields\":{"), &packet);
 			p = put_literal(p, "}}\n");
 		} else {
 			p = put_literal(put_hex_padded(put_literal(p, ".  "), offset, 8), ": ");
-			listing->style.simd->hex_row(p, at, packet.size);
+			simd->hex_row(p, at, packet.size);
 			p = put_phrase(put_literal(p + HEX_ROW_WIDTH, " "), name);
 			p = put_literal(put_text_values(p, &packet), "\n");
 		}
-		buf_commit(&listing->text, p);
+		buf_commit(out, p);
 		at += packet.size;
 		offset += packet.size;
 	}
 }
 
-void list_packets(struct listing *listing, const struct packet_run *run)
+void list_packets(struct buf *out, const struct packet_run *run, bool as_json,
+		  const struct simd *simd)
 {
-	if (listing->style.format == FORMAT_JSONL)
-		list_run(listing, run, true);
+	if (as_json)
+		list_run(out, run, true, simd);
 	else
-		list_run(listing, run, false);
+		list_run(out, run, false, simd);
 }

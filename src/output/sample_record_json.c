@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The commonest parts of a sample go straight to JSON. The others go by way of their fields. */
 #include "data/sample_fields.h"
-#include "dump/listing.h"
 #include "output/json.h"
+#include "output/sample_record.h"
 
 #define PART_JSON_MAX (3 * DIGITS_MAX)
 
@@ -43,8 +43,8 @@ static void put_by_fields(struct buf *out, const struct sample_part *part,
 	}
 }
 
-void sample_as_json(struct buf *out, const struct sample *sample, const struct event_attr *attr,
-		    struct field_list *scratch)
+void sample_record_json(struct buf *out, const struct sample *sample, const struct event_attr *attr,
+			struct field_list *scratch)
 {
 	u64 special_words = PERF_SAMPLE_WEIGHT_STRUCT |
 			    (attr_samples(attr, PERF_SAMPLE_IDENTIFIER) ? PERF_SAMPLE_ID : 0);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A sample as `perf report -D` shows it. */
-#include "dump/listing.h"
+#include "output/sample_record.h"
 #include "probe/registers.h"
 
 #define SAMPLE_LINE_MAX 256
@@ -84,9 +84,9 @@ static void list_branch(struct buf *out, size_t index, const struct branch *bran
 	buf_commit(out, put_literal(stpcpy(p, branch_speculation_name(branch)), "\n"));
 }
 
-static void list_branches(struct listing *listing, const struct sample *sample, bool are_calls)
+static void list_branches(struct buf *out, const struct sampled_cpu *cpu,
+			  const struct sample *sample, bool are_calls)
 {
-	struct buf *out = &listing->text;
 	struct words counters = sample->branch_counters;
 
 	if (are_calls) {
@@ -106,19 +106,18 @@ static void list_branches(struct listing *listing, const struct sample *sample, 
 	buf_puts(out, "... branch stack counters: nr:");
 	buf_unsigned(out, counters.count);
 	buf_puts(out, " (counter width: ");
-	buf_unsigned(out, listing->style.branch_counter_width);
+	buf_unsigned(out, cpu->branch_counter_width);
 	buf_puts(out, " max counter nr:");
-	buf_unsigned(out, listing->style.branch_counters);
+	buf_unsigned(out, cpu->branch_counters);
 	buf_puts(out, ")\n");
 	list_entries(out, counters, counters.count, sample->swap);
 }
 
-static void list_registers(struct listing *listing, const char *label,
+static void list_registers(struct buf *out, const struct sampled_cpu *cpu, const char *label,
 			   const struct sample_regs *regs, bool swap)
 {
 	static const char *const abis[] = { " ABI none\n", " ABI 32-bit\n", " ABI 64-bit\n" };
 	const size_t name_width = 5;
-	struct buf *out = &listing->text;
 	u64 abi = regs->abi & ~(u64)REGS_ABI_SIMD, mask = regs->mask;
 
 	buf_puts(out, label);
@@ -127,8 +126,8 @@ static void list_registers(struct listing *listing, const char *label,
 	for (size_t i = 0; mask; i++, mask &= mask - 1) {
 		char *name = put_literal(buf_reserve(out, SAMPLE_LINE_MAX), ".... ");
 		char *p = stpcpy(
-			name, register_in_sample(listing->style.arch, regs->abi, lowest_bit(mask))
-				      ->perf_name);
+			name,
+			register_in_sample(cpu->arch, regs->abi, lowest_bit(mask))->perf_name);
 
 		memset(p, ' ', name_width);
 		p = put_literal(MAX(p, name + name_width), " 0x");
@@ -205,12 +204,11 @@ static void list_scalars(struct buf *out, const struct sample *sample, u64 type)
 		line_with(out, "... transaction: ", put_hex, sample->transaction);
 }
 
-void list_sample_text(struct listing *listing, const struct ptd_record *record,
-		      const struct sample *sample)
+void sample_record_text(struct buf *out, const struct ptd_record *record,
+			const struct sample *sample, const struct sampled_cpu *cpu)
 {
 	const struct wire_attr *attr = &record->attr->wire;
 	bool has_lbr_calls = attr->branch_sample_type & BRANCH_SAMPLE_CALL_STACK;
-	struct buf *out = &listing->text;
 	char *p = buf_reserve(out, SAMPLE_LINE_MAX);
 
 	p = put_hex(put_literal(p, "PERF_RECORD_SAMPLE(IP, 0x"), record->misc);
@@ -224,11 +222,11 @@ void list_sample_text(struct listing *listing, const struct ptd_record *record,
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		list_callchain(out, sample, has_lbr_calls);
 	if (attr->sample_type & PERF_SAMPLE_BRANCH_STACK)
-		list_branches(listing, sample, has_lbr_calls);
+		list_branches(out, cpu, sample, has_lbr_calls);
 	if (sample->user_regs.abi)
-		list_registers(listing, "... user regs: mask ", &sample->user_regs, sample->swap);
+		list_registers(out, cpu, "... user regs: mask ", &sample->user_regs, sample->swap);
 	if (sample->intr_regs.abi)
-		list_registers(listing, "... intr regs: mask ", &sample->intr_regs, sample->swap);
+		list_registers(out, cpu, "... intr regs: mask ", &sample->intr_regs, sample->swap);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
 		list_stack(out, record, sample->stack);
 	list_scalars(out, sample, attr->sample_type);
