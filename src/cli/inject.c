@@ -37,12 +37,17 @@ static int run(const struct options *options)
 	struct inject_options inject = {
 		.events = request_from_options(options),
 		.strips = options->strip,
+		.converts_callchains = options->convert_callchain,
 		.summarize = summarize_shortfalls,
 	};
 	struct io io;
 
 	if (!parse_format(options, &inject.format))
 		return EXIT_USAGE;
+	if (options->convert_callchain && options->itrace) {
+		message("--convert-callchain and --itrace take a run each");
+		return EXIT_USAGE;
+	}
 	if (options->strip && !options->itrace) {
 		message("--strip needs --itrace");
 		return EXIT_USAGE;

@@ -12,6 +12,17 @@ static bool accepts_moment(const struct filter *filter, const struct sample_id *
 	       filter_accepts_cpu(filter, id->cpu);
 }
 
+bool cut_context(struct event_setup *setup, const struct sample_id *id, struct context *context)
+{
+	const struct thread *thread = machine_thread(&setup->machine, id->pid, id->tid);
+	u64 stamp = setup->trace && setup->trace->records_timed ? id->time : STAMP_LATEST;
+
+	if (!thread || !machine_advance(&setup->machine, id->time))
+		return false;
+	*context = machine_context(&setup->machine, thread, stamp, NULL);
+	return true;
+}
+
 /* By its time and place. If memory runs out, more is kept than need be. */
 static bool accepts(const struct cut *cut, const struct sample_id *id)
 {
@@ -23,12 +34,9 @@ static bool accepts(const struct cut *cut, const struct sample_id *id)
 	if (!filter->comms.names.count)
 		return true;
 
-	const struct thread *thread = machine_thread(&setup->machine, id->pid, id->tid);
-	u64 stamp = setup->trace && setup->trace->records_timed ? id->time : STAMP_LATEST;
+	struct context context;
 
-	return !thread ||
-	       filter_accepts_comm(
-		       filter, machine_context(&setup->machine, thread, stamp, NULL).task->comm);
+	return !cut_context(setup, id, &context) || filter_accepts_comm(filter, context.task->comm);
 }
 
 static const struct queue_cut *kept_queue(const struct cut *cut, const struct ptd_record *record)
@@ -219,7 +227,7 @@ static int cut_side_band(void *ctx, const struct ptd_record *record)
 
 	if (record->malformed)
 		return 0;
-	if (setup->filter.comms.names.count && !setup->trace && machine_follows(record->type))
+	if (cut->follows_machine && machine_follows(record->type))
 		result = machine_apply(&setup->machine, record, 0, setup->err);
 	return result ? result : pass_if(cut, time <= cut->horizon || time == UINT64_MAX, record);
 }
@@ -265,7 +273,7 @@ static const struct ptd_tool cut_tool = {
 };
 
 int cut_open(struct cut *cut, struct event_setup *setup, struct copier *copier,
-	     const struct bound_tool *next, bool cuts_trace)
+	     const struct bound_tool *next, bool cuts_trace, bool needs_contexts)
 {
 	const struct recording *recording = setup->recording;
 	const struct filter *filter = &setup->filter;
@@ -274,10 +282,11 @@ int cut_open(struct cut *cut, struct event_setup *setup, struct copier *copier,
 		.setup = setup,
 		.copier = copier,
 		.next = next,
-		.needs_time_order = filter->comms.names.count && !setup->trace,
+		.follows_machine = (needs_contexts || filter->comms.names.count) && !setup->trace,
 		.cuts_trace = cuts_trace && setup->trace,
 		.keeps_trace = trace_type(recording) && !setup->trace,
 	};
+	cut->needs_time_order = cut->follows_machine;
 	tool_bind(&cut->tool, &cut_tool, cut);
 	vec_for_each(attr, &recording->attrs)
 		cut->needs_time_order |= ((*attr)->wire.flags & ATTR_DEFER_CALLCHAIN) != 0;

@@ -11,6 +11,7 @@ struct cut {
 	const struct bound_tool *next;
 	struct event_setup *setup;
 	struct copier *copier; /* for rounds and trace data, which skip the tools in between */
+	bool follows_machine;  /* it applies the side band to the setup's machine */
 	bool needs_time_order; /* of the records that it is given */
 
 	bool cuts_trace;
@@ -24,10 +25,16 @@ struct cut {
 	struct idmap unresolved;    /* the threads whose kept samples await their call chains */
 };
 
-/* Without `cuts_trace`, the caller sees to an Intel PT trace. Close the cut whatever happens. */
+/*
+ * Without `cuts_trace`, the caller sees to an Intel PT trace. With `needs_contexts`, later tools
+ * may call cut_context(). Close the cut whatever happens.
+ */
 int cut_open(struct cut *cut, struct event_setup *setup, struct copier *copier,
-	     const struct bound_tool *next, bool cuts_trace);
+	     const struct bound_tool *next, bool cuts_trace, bool needs_contexts);
 void cut_close(struct cut *cut);
+
+/* The thread's name and maps at the record that the cut has reached. False if memory ran out. */
+bool cut_context(struct event_setup *setup, const struct sample_id *id, struct context *context);
 
 /* Writes a FINISHED_ROUND record, unless it would be pointless or untrue. */
 int cut_end_round(struct cut *cut);

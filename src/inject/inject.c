@@ -2,12 +2,13 @@
 /*
  * Records go through a chain of tools, each of which is there only if it has work:
  *
- *	the loop, or synthesis -> cut -> copier -> writer
+ *	the loop, or synthesis -> cut -> callchain converter -> copier -> writer
  */
 #include "inject/inject.h"
 
 #include "base/pool.h"
 #include "event/unmatched.h"
+#include "inject/convert_callchain.h"
 #include "inject/synthesis.h"
 #include "session/loop.h"
 #include "session/session.h"
@@ -25,6 +26,7 @@ struct injection {
 	struct event_setup setup; /* open if it `cuts` */
 	struct copier copier;
 	struct cut cut;
+	struct callchain_converter converter;
 	const struct bound_tool *first; /* of the chain */
 };
 
@@ -97,11 +99,13 @@ static int open_setup(struct injection *injection)
 	if (given->itrace && !trace_type(recording))
 		note(recording, "%s has no trace, so there is none to replace", recording->name);
 	injection->decodes = given->itrace && trace_type(recording);
-	injection->cuts = injection->decodes || is_restricted(&given->filter);
+	injection->cuts = injection->decodes || is_restricted(&given->filter) ||
+			  injection->options->converts_callchains;
 	if (!injection->cuts)
 		return 0;
 	injection->request = injection->decodes ? *given
 						: (struct event_request){ .filter = given->filter,
+									  .symfs = given->symfs,
 									  .jobs = given->jobs,
 									  .words = true };
 	injection->request.trace_only = injection->decodes;
@@ -126,6 +130,7 @@ static int load_probes(struct injection *injection)
 /* From its end to its start, each tool passing to the one that was `first` until then. */
 static int open_chain(struct injection *injection, struct destination *destination)
 {
+	const bool converts = injection->options->converts_callchains;
 	const struct copier_options copying = {
 		.format = injection->options->format,
 		.probes = injection->probes.probes.count ? &injection->probes : NULL,
@@ -133,14 +138,20 @@ static int open_chain(struct injection *injection, struct destination *destinati
 		.features_left_out = (injection->cuts ? BIT(FEATURE_SAMPLE_TIME) : 0) |
 				     (injection->decodes ? BIT(FEATURE_AUXTRACE) : 0),
 		.workers = worker_count(injection->options->events.jobs),
+		.edit_attr = converts ? convert_callchain_attr : NULL,
 	};
 	int result = copier_open(&injection->copier, injection->recording, destination, &copying,
 				 injection->err);
 
 	injection->first = &injection->copier.tool;
+	if (!result && converts) {
+		result = callchain_converter_open(&injection->converter, &injection->setup,
+						  injection->first);
+		injection->first = &injection->converter.tool;
+	}
 	if (!result && injection->cuts) {
 		result = cut_open(&injection->cut, &injection->setup, &injection->copier,
-				  injection->first, !injection->decodes);
+				  injection->first, !injection->decodes, converts);
 		injection->first = &injection->cut.tool;
 	}
 	return result;
@@ -152,7 +163,9 @@ static int run_chain(struct injection *injection)
 	int result = injection->decodes ? synthesis_run(&injection->cut, options->strips)
 					: pass_all_records(injection);
 
-	if (!result && injection->decodes && options->summarize)
+	if (!result && options->converts_callchains)
+		result = callchain_converter_finish(&injection->converter);
+	if (!result && (injection->decodes || options->converts_callchains) && options->summarize)
 		options->summarize(&injection->setup);
 	/* A trace that is cut without being decoded may hold any name. */
 	if (!result && injection->cuts && !trace_type(injection->recording))
@@ -177,6 +190,7 @@ int inject_run(struct ptd_session *session, const struct inject_options *options
 	if (!result)
 		result = run_chain(&injection);
 	cut_close(&injection.cut);
+	callchain_converter_close(&injection.converter);
 	copier_close(&injection.copier);
 	if (injection.cuts)
 		event_setup_close(&injection.setup);

@@ -14,8 +14,9 @@ struct inject_options {
 	/* Its filter cuts, its `itrace` replaces the trace, and else its `probes` are embedded. */
 	struct event_request events;
 	bool strips;
+	bool converts_callchains; /* not together with `itrace` */
 
-	/* If set, gets the run that decoded a trace, for what it counted. */
+	/* If set, gets the run that decoded a trace or unwound stacks, for what it counted. */
 	void (*summarize)(const struct event_setup *setup);
 };
 
