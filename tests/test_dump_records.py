@@ -204,3 +204,20 @@ def test_simd_registers_and_branch_counters_do_not_displace_later_parts(byte_ord
     assert fields["uregs"]["simd"][4:] == ["0x15", "0x16", "0x17"]
     shown = ptdump("-", stdin=rec.to_bytes(pipe=True)).stdout
     assert "(counter width: 2 max counter nr:4)" in shown
+
+
+@pytest.mark.parametrize("has_groups", [True, False])
+@pytest.mark.parametrize("pipe", [True, False])
+def test_a_group_shares_branch_counters(pipe, has_groups):
+    """The kernel writes them for the leader too. A killed perf leaves no GROUP_DESC."""
+    rec = Recording()
+    alone, leader, _ = (rec.event(name, "identifier branch_stack weight", branch_sample_type=bits)
+                        for name, bits in (("alone", 8), ("leader", 8), ("member", 8 | 1 << 19)))
+    if has_groups:
+        rec.feature("GROUP_DESC", rec.pack("I", 1) + rec.string("group") + rec.pack("II", 1, 2))
+    rec.sample(alone, branch_stack=[(16, 32)], weight=111)
+    rec.sample(leader, branch_stack=rec.words(1, 16, 32, 0, 9), weight=222)
+    data = rec.to_bytes(pipe=pipe)
+    for each in data, ptdump("inject", "--byte-order=big", "-", stdin=data, binary=True).stdout:
+        assert [(fields["weight"], fields["branch_stack"][0].get("counters"))
+                for fields in fields_of("SAMPLE", records(each))] == [(111, None), (222, "0x9")]

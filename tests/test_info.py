@@ -123,3 +123,25 @@ def test_an_unfinished_recording_is_summarized():
 def test_csv_counts_records():
     assert ptdump("info", "--format", "csv", "-", stdin=sampled(3).to_bytes()).stdout == (
         "type,count\r\nSAMPLE,3\r\n")
+
+
+@pytest.mark.parametrize("number, name", [(2, "Intel BTS"), (3, "Arm CoreSight ETM"),
+                                          (4, "Arm SPE"), (6, "HiSilicon PTT"), (99, None)])
+def test_a_trace_that_is_not_decoded_is_named(number, name):
+    """The numbers are perf's enum auxtrace_type."""
+    rec = sampled(1)
+    rec.record("AUXTRACE_INFO", rec.pack("II", number, 0))
+    assert dict(format="unknown", name=name, type=number).items() <= info(rec)["trace"].items()
+    shown = ptdump("info", "-", stdin=rec.to_bytes()).stdout
+    assert f"format: {name or 'unknown'} (type {number})" in shown
+
+
+def test_samples_inside_the_trace_get_no_count(tmp_path):
+    def precise(path):
+        return [event["samples"] for event in jsonl("info", path)[0]["events"]
+                if "aux-output" in event["name"]]
+
+    path = SYNTHETIC / "pebs-multi/perf.data"
+    assert precise(path) == [None] * 4 and ptdump("info", path).stdout.count("in trace") == 4
+    ptdump("inject", "--itrace=o", path, "-o", tmp_path / "samples.data")
+    assert sorted(precise(tmp_path / "samples.data")) == [25, 32, 36, 41]  # from truth.jsonl

@@ -298,3 +298,16 @@ def test_build_ids_cross_a_pipe(tmp_path):
 def test_bad_options(options, tmp_path):
     inject(RECORDED / "s390x/callchain.data", tmp_path / "out", *options.split(), status=2)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("arch, order, other", [("aarch64", "little", "big"),
+                                                ("aarch64_be", "big", "little")])
+def test_a_stack_dump_reads_the_same_in_the_other_byte_order(tmp_path, arch, order, other):
+    rec = Recording(byte_order=order, arch=arch)
+    rec.event(fields="identifier ip tid time regs_user stack_user", sample_regs_user=1 << 31,
+              sample_stack_user=16)
+    rec.sample(regs_user=[0x7000], stack_user=rec.words(5, 0x1122334455667788))
+    path = rec.write(tmp_path / "native")
+    for each in path, inject(path, tmp_path / "swapped", "--byte-order", other):
+        sample, = jsonl("script", "--fetch", "word=+8(%sp):x64", each)
+        assert sample["fields"]["word"] == "0x1122334455667788"

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -227,6 +228,21 @@ int recording_open_fd(struct recording *recording, int fd, const char *name, boo
 		      struct error *err)
 {
 	return open_first_file(recording, fd, false, name, raw, err);
+}
+
+bool recording_memory_is_big_endian(const struct recording *recording)
+{
+	/* As `uname -m` names the machines that come in both orders. */
+	static const struct {
+		const char *pattern;
+		bool is_big_endian;
+	} machines[] = { { "aarch64_be", true }, { "aarch64", false }, { "arm*b", true },
+			 { "arm*", false },	 { "ppc*le", false },  { "ppc*", true } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(machines); i++)
+		if (!fnmatch(machines[i].pattern, recording->arch_name, 0))
+			return machines[i].is_big_endian;
+	return arch_is_big_endian(recording->arch, recording_is_big_endian(recording));
 }
 
 int recording_spool(struct recording *recording, struct error *err)

@@ -85,6 +85,9 @@ static inline bool recording_is_big_endian(const struct recording *recording)
 	return recording->swap != HOST_IS_BIG_ENDIAN;
 }
 
+/* The byte order of the recorded machine's memory, which a converted recording does not share. */
+bool recording_memory_is_big_endian(const struct recording *recording);
+
 static inline bool recording_is_streamed(const struct recording *recording)
 {
 	return !recording->files.items[0].input.seekable;

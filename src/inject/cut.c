@@ -23,8 +23,8 @@ bool cut_context(struct event_setup *setup, const struct sample_id *id, struct c
 	return true;
 }
 
-/* By its time and place. If memory runs out, more is kept than need be. */
-static bool accepts(const struct cut *cut, const struct sample_id *id)
+/* By its time and place. */
+static bool accepts(struct cut *cut, const struct sample_id *id)
 {
 	struct event_setup *setup = cut->setup;
 	const struct filter *filter = &setup->filter;
@@ -36,7 +36,8 @@ static bool accepts(const struct cut *cut, const struct sample_id *id)
 
 	struct context context;
 
-	return !cut_context(setup, id, &context) || filter_accepts_comm(filter, context.task->comm);
+	cut->ran_out_of_memory |= !cut_context(setup, id, &context);
+	return !cut->ran_out_of_memory && filter_accepts_comm(filter, context.task->comm);
 }
 
 static const struct queue_cut *kept_queue(const struct cut *cut, const struct ptd_record *record)
@@ -312,7 +313,7 @@ void cut_close(struct cut *cut)
 
 int cut_finish(struct cut *cut)
 {
-	int result = 0;
+	int result = cut->ran_out_of_memory ? error_nomem(cut->setup->err) : 0;
 
 	for (size_t i = 0; cut->cuts_trace && i < cut->setup->trace->queues.count && !result; i++)
 		result = held_records_release(&cut->hw_ids, (uintptr_t)&cut->trace.queues[i],

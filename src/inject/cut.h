@@ -14,6 +14,8 @@ struct cut {
 	bool follows_machine;  /* it applies the side band to the setup's machine */
 	bool needs_time_order; /* of the records that it is given */
 
+	bool ran_out_of_memory; /* which cut_finish() reports */
+
 	bool cuts_trace;
 	bool keeps_trace; /* whole, as it is not Intel PT */
 	struct trace_cut trace;
