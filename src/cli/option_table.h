@@ -14,7 +14,6 @@ enum option_kind {
 	OPTION_FLAG,	      /* sets a bool. As in perf, --no-NAME clears it */
 	OPTION_CLEAR,	      /* clears a bool */
 	OPTION_TEXT,	      /* sets a string */
-	OPTION_TEXT_IF_ANY,   /* the same; the next word is its value unless an option or a file */
 	OPTION_LIST,	      /* adds to a struct option_list */
 	OPTION_NUMBER,	      /* sets an unsigned int, from 1 up */
 	OPTION_NUMBER_OR_0,   /* the same, from 0 up */

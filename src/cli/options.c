@@ -125,7 +125,6 @@ static int apply(struct command_line *line, const struct option_spec *spec, cons
 		*(bool *)member = spec->kind == OPTION_FLAG;
 		break;
 	case OPTION_TEXT:
-	case OPTION_TEXT_IF_ANY:
 		if (member == &options->input)
 			return add_operand(line, value);
 		if (member == &options->itrace)
@@ -145,9 +144,10 @@ static int apply(struct command_line *line, const struct option_spec *spec, cons
 			return out_of_memory();
 		break;
 	case OPTION_ALWAYS_IN_USE:
-		if (value && strcmp(value, spec->value_name) != 0)
-			return usage_error("--%s %s is perf's; ptdump has only --%s %s", spec->name,
-					   value, spec->name, spec->value_name);
+		if (spec->value_name && (!value || strcmp(value, spec->value_name) != 0))
+			return usage_error("of perf's --%s, ptdump has only --%s %s%s", spec->name,
+					   spec->name, spec->value_name,
+					   strchrnul(spec->help, ';'));
 		break;
 	case OPTION_HELP:
 		print_help(line->command);
@@ -166,18 +166,12 @@ static int take_option(struct command_line *line, const struct option_spec *spec
 
 	if (value && !spec->value_name && spec->kind != OPTION_OF_PERF)
 		return usage_error("--%s=%s: that option takes no value", spec->name, value);
-	if (value || !spec->value_name)
+	if (value || !spec->value_name || option_value_is_optional(spec) ||
+	    (spec->kind == OPTION_ALWAYS_IN_USE && !is_value))
 		return apply(line, spec, value);
-	if (option_value_is_optional(spec)) {
-		if (spec->kind == OPTION_TEXT_IF_ANY && is_value && access(word, F_OK))
-			value = *line->next++;
-		return apply(line, spec, value);
-	}
 	if (spec->member == offsetof(struct options, stats) && !is_value)
 		return usage_error(
 			"--stats needs a named value; for perf's bare --stats, use ptdump info");
-	if (!word && spec->kind == OPTION_ALWAYS_IN_USE)
-		return refuse_as_perfs(line, spec->name, spec->letter, NULL);
 	if (!word)
 		return usage_error("%s needs a value", line->next[-1]);
 	return apply(line, spec, *line->next++);
@@ -284,8 +278,7 @@ static int take_letters(struct command_line *line, const char *letters)
 		if (!spec)
 			return usage_error("%s has no option -%c; see ptdump %s --help", name,
 					   *letters, name);
-		if (spec->value_name &&
-		    (!option_value_is_optional(spec) || spec->kind == OPTION_TEXT_IF_ANY))
+		if (spec->value_name && !option_value_is_optional(spec))
 			return take_option(line, spec, letters[1] ? letters + 1 : NULL);
 		status = apply(line, spec, NULL);
 	}

@@ -92,7 +92,7 @@ struct options {
 	struct option_list counters;
 
 	struct option_list sort;
-	bool no_children, show_nr_samples, off_cpu;
+	bool no_children, show_nr_samples, off_cpu, branch_mode, mem_mode, quiet;
 	const char *percent_limit;
 	const char *call_graph; /* "" for a bare -g */
 	const char *callers, *callees;

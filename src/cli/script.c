@@ -32,7 +32,7 @@ static int choose_columns(const struct options *options, struct column_choice *c
 		columns_choose(choice, "+flags", err);
 	if (options->insn_trace && *options->insn_trace && strcmp(options->insn_trace, "raw") != 0)
 		return error_fail(err, PTD_E_ARGUMENT,
-				  "--insn-trace=%s: instructions are shown only as raw bytes",
+				  "--insn-trace=%s: of perf's forms, ptdump has only raw",
 				  options->insn_trace);
 	if (options->insn_trace)
 		columns_choose(choice, "+insn,-event,-period", err);
@@ -95,6 +95,12 @@ static int run_script(const struct options *options)
 	}
 	request.ipc = print.columns.added[CLASS_HARDWARE] & COLUMN_IPC;
 	request.graph_functions = options->graph_functions.joined;
+	request.no_trace = options->no_itrace;
+	request.filter.time_is_offset = options->reltime;
+	/* As Debian's perf 6.12 prints that field. Other text keeps the names of earlier releases.
+	 */
+	request.signatures =
+		options->format == FORMAT_TEXT && columns_asked_for(&print.columns, COLUMN_DSOFF);
 	request.records = print.shown_records;
 	request.call_depths = print.columns.added[CLASS_HARDWARE] & COLUMN_CALLINDENT;
 	request.rounds = options->show_round;
