@@ -31,7 +31,6 @@ libipt = cc.find_library('ipt')
 library_deps = [
   libperf,
   libipt,
-  dependency('libtraceevent', include_type: 'system'),
   dependency('libzstd'),
   dependency('libelf'),
   dependency('libdw'),

@@ -8,7 +8,7 @@
 	build_packages=(
 		gcc:command:cc libc6-dev:header:stdio.h make:command:make meson:command:meson
 		ninja-build:command:ninja pkg-config:command:pkg-config xz-utils:command:xz
-		libtraceevent-dev:header:traceevent/event-parse.h libzstd-dev:header:zstd.h
+		libzstd-dev:header:zstd.h
 		libipt-dev:header:intel-pt.h libzydis-dev:header:Zydis/Zydis.h
 		libelf-dev:header:gelf.h libdw-dev:header:elfutils/libdw.h
 		liblzma-dev:header:lzma.h libiberty-dev:header:libiberty/demangle.h
