@@ -29,6 +29,7 @@ static ALWAYS_INLINE int emit_sample(const struct event_setup *setup, struct emi
 	if (extra->is_withdrawn || !event_passes(&setup->filter, event))
 		return 0;
 	to->counts.samples++;
+	binary_tally_add(&to->tally, event->context, values->ip, misc);
 	event->kind = PTD_EVENT_SAMPLE;
 	event->sample = (struct sample_event){
 		.type = type,
