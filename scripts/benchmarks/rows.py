@@ -11,7 +11,7 @@ from .inputs import ROOT, Inputs, Unavailable
 from .measure import (Clock, Command, Failed, median_times, serial_share, time_and_megabytes,
                       wall_time)
 
-PTDUMP = ROOT / "build/ptdump"
+PTDUMP = Path(os.environ.get("PTDUMP_BUILD", ROOT / "build")) / "ptdump"
 
 
 @dataclass
