@@ -136,7 +136,7 @@ static bool breaks_calls(const struct pairing *pairing, const struct ptd_event *
 	bool reads_trace = pairing->follows_branches || pairing->pairs.count;
 
 	if (event->kind == PTD_EVENT_ERROR || event->lost.gap != GAP_NONE)
-		return reads_trace;
+		return reads_trace && !(pairing->follows_branches && error_spares_calls(event));
 	return event->lost.record ? !pairing->follows_branches
 				  : pairs_include(&pairing->pairs, ptd_event_name(event));
 }
