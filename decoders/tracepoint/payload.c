@@ -57,10 +57,17 @@ static ALWAYS_INLINE void add_number(const struct tracepoint_field *field, const
 
 	if (field->shown_as == PTD_FIELD_SIGNED)
 		value = sign_extend(value, 8U * field->element.size);
-	if (vec_reserve(&out->fields, 1))
-		out->fields.items[out->fields.count++] = field_number(name, field->shown_as, value);
-	else
+	if (!vec_reserve(&out->fields, 1)) {
 		out->failed = true;
+		return;
+	}
+
+	struct ptd_field *added = &out->fields.items[out->fields.count++];
+
+	added->name = name;
+	added->type = field->shown_as;
+	added->count = 0;
+	added->value = value;
 }
 
 static struct ptd_field string_at(const struct tracepoint *tp, const struct tracepoint_field *field,

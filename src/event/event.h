@@ -49,6 +49,12 @@ struct event_scratch {
 	const struct ptd_event *fields_of; /* what `fields` was listed for, or NULL */
 	bool fields_are_cast;
 	struct buf text; /* where a named value's text is put together */
+	struct named_field {
+		const struct tracepoint *tracepoint;
+		const char *name;
+		const struct tracepoint_field *field; /* NULL if it has none of that name */
+		struct tracepoint_field_type type;
+	} named_fields[64];
 	struct sample sample;
 	struct located {
 		const struct maps *maps;
@@ -126,6 +132,12 @@ static inline bool event_is_sample(const struct ptd_event *event)
 {
 	return event->kind == PTD_EVENT_SAMPLE || event->kind == PTD_EVENT_PEBS ||
 	       event->kind == PTD_EVENT_INSTRUCTION;
+}
+
+/* NULL unless it is a sample of a tracepoint whose format is known. */
+static inline const struct tracepoint *event_tracepoint(const struct ptd_event *event)
+{
+	return event_is_sample(event) && event->sample.type ? event->sample.type->tracepoint : NULL;
 }
 
 /* Whether memory ran out while an event was examined. */

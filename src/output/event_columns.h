@@ -66,8 +66,7 @@ static inline bool is_only_event(const struct event_columns *columns, const stru
 {
 	if (event->kind == PTD_EVENT_PROBE)
 		return columns->only_probe && event->probe.probe == columns->only_probe;
-	return event_is_sample(event) && columns->only_tracepoint && event->sample.type &&
-	       event->sample.type->tracepoint == columns->only_tracepoint;
+	return columns->only_tracepoint && event_tracepoint(event) == columns->only_tracepoint;
 }
 
 /* A table that --event has narrowed to one probe or tracepoint holds nothing else. */

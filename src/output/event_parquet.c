@@ -219,6 +219,70 @@ static void field_cells(struct printer *printer, const struct ptd_event *event, 
 			       printer->options->table_columns->first_fetched + i, out);
 }
 
+/* How the words of a probe's hits become cells, if each is a word in its column too. */
+struct hit_columns {
+	bool is_plain;
+	struct {
+		u64 mask;
+		u64 sign_bit; /* zero unless it is signed */
+		u16 number;
+	} arguments[PTW_ARGS_MAX];
+};
+
+static NOINLINE const struct hit_columns *plan_hits(struct printer *printer,
+						    const struct ptd_event *event)
+{
+	const struct probe *probe = event->probe.probe;
+	const struct field_list *list = event_fields(event);
+	const struct ptd_field *fields = list->fields.items;
+	struct hit_columns *plan = arena_alloc(&printer->arena, sizeof(*plan));
+
+	if (!plan || !idmap_put(&printer->labels, (uintptr_t)probe, plan))
+		return NULL;
+	plan->is_plain = !event_is_cast(event) && list->fields.count == probe->arg_count;
+	for (size_t i = 0; i < probe->arg_count && plan->is_plain; i++) {
+		const struct ptw_arg *arg = &probe->args[i];
+		const struct field_column *column = find_column(printer, &fields[i], fields);
+
+		if (!column)
+			return NULL;
+		plan->arguments[i].mask = zero_extend(UINT64_MAX, arg->bits);
+		plan->arguments[i].sign_bit =
+			arg->type == PTD_FIELD_SIGNED ? BIT(arg->bits - 1) : 0;
+		plan->arguments[i].number = (u16)column->number;
+		plan->is_plain = column->word_types >> arg->type & 1;
+	}
+	return plan;
+}
+
+/* The same cells as from field_cells(), in half the time. False if the hit needs that. */
+static bool hit_cells(struct printer *printer, const struct ptd_event *event, struct buf *out)
+{
+	const struct probe *probe = event->probe.probe;
+
+	if (!probe)
+		return false;
+
+	const struct hit_columns *plan = idmap_get(&printer->labels, (uintptr_t)probe);
+
+	if (unlikely(!plan) && !(plan = plan_hits(printer, event)))
+		buf_fail(out);
+	if (!plan || !plan->is_plain)
+		return false;
+
+	const struct hit *hit = event->probe.hit;
+	char *at = buf_reserve(out, PTW_ARGS_MAX * CELL_SIZE);
+
+	for (unsigned int i = 0; i + 1 < hit->count; i++) {
+		u64 sign_bit = plan->arguments[i].sign_bit;
+		u64 value = hit->words[1 + i].payload & plan->arguments[i].mask;
+
+		at = put_cell(at, plan->arguments[i].number, (value ^ sign_bit) - sign_bit);
+	}
+	buf_commit(out, at);
+	return true;
+}
+
 static NOINLINE void details_cell(struct printer *printer, struct buf *out)
 {
 	const size_t column = printer->options->table_columns->details;
@@ -239,19 +303,23 @@ static NOINLINE void details_cell(struct printer *printer, struct buf *out)
 static void own_cells(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
 	switch (event->kind) {
+	case PTD_EVENT_PROBE:
+		if (!hit_cells(printer, event, out))
+			field_cells(printer, event, out);
+		break;
 	case PTD_EVENT_PTWRITE:
 		if (event->ptwrite.after_gap)
 			buf_puts(&printer->cell, " after_gap=1");
 		FALLTHROUGH;
-	case PTD_EVENT_PROBE:
 	case PTD_EVENT_POWER:
 		field_cells(printer, event, out);
 		break;
 	case PTD_EVENT_SAMPLE:
 	case PTD_EVENT_PEBS:
 	case PTD_EVENT_INSTRUCTION:
-		field_cells(printer, event, out);
-		if (event->sample.parts & PERF_SAMPLE_RAW)
+		if (event_tracepoint(event) || printer->options->fetches->args.count)
+			field_cells(printer, event, out);
+		if (event->sample.parts & PERF_SAMPLE_RAW && !event_tracepoint(event))
 			append_details(printer, event);
 		break;
 	default:

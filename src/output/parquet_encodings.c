@@ -21,6 +21,22 @@ void level_runs_start(struct level_runs *levels, u8 level)
 	levels->count = 0;
 }
 
+void level_runs_add_bitmap(struct level_runs *levels, u32 first, u32 end, const u32 *rows,
+			   size_t count)
+{
+	size_t size = (end - first + 7) / 8;
+
+	buf_varint(&levels->runs, size << 1 | 1);
+	buf_fill(&levels->runs, 0, size);
+	if (levels->runs.failed)
+		return;
+
+	u8 *bitmap = (u8 *)levels->runs.data + levels->runs.size - size;
+
+	for (size_t i = 0; i < count; i++)
+		bitmap[(rows[i] - first) / 8] |= (u8)(1 << (rows[i] - first) % 8);
+}
+
 void level_runs_flush(struct level_runs *levels, struct buf *out)
 {
 	char size[sizeof(u32)];
@@ -92,12 +108,24 @@ static ALWAYS_INLINE char *put_delta_block(char *out, const u64 *values, size_t 
 	return out;
 }
 
-void encode_deltas(struct buf *out, const u64 *values, size_t count)
+static void start_deltas(struct buf *out, u64 first, size_t count)
 {
 	buf_varint(out, BLOCK_VALUES);
 	buf_varint(out, MINIBLOCKS);
 	buf_varint(out, count);
-	buf_zigzag(out, values[0]);
+	buf_zigzag(out, first);
+}
+
+/* Each block is a least delta of zero, and a width of zero for each miniblock. */
+void encode_equal_deltas(struct buf *out, u64 value, size_t count)
+{
+	start_deltas(out, value, count);
+	buf_fill(out, 0, (count - 1 + BLOCK_VALUES - 1) / BLOCK_VALUES * (1 + MINIBLOCKS));
+}
+
+void encode_deltas(struct buf *out, const u64 *values, size_t count)
+{
+	start_deltas(out, values[0], count);
 	for (size_t done = 1; done < count; done += BLOCK_VALUES) {
 		if (!buf_has_room(out, VARINT_MAX + MINIBLOCKS + (BLOCK_VALUES + 1) * sizeof(u64)))
 			return;
@@ -113,15 +141,17 @@ void encode_indexes(struct buf *out, const u64 *indexes, size_t count, unsigned 
 	buf_putc(out, (char)bits);
 	if (!count)
 		return;
-	if (!memcmp(indexes, indexes + 1, (count - 1) * sizeof(*indexes))) {
-		buf_varint(out, count << 1);
-		encode_plain(out, indexes, 1, bits);
-		return;
-	}
 	buf_varint(out, groups << 1 | 1);
 
 	size_t end = out->size + groups * bits;
 
 	encode_plain(out, indexes, count, bits);
 	buf_fill(out, 0, end - MIN(end, out->size));
+}
+
+void encode_equal_indexes(struct buf *out, u64 index, size_t count, unsigned int bits)
+{
+	buf_putc(out, (char)bits);
+	buf_varint(out, count << 1);
+	encode_plain(out, &index, 1, bits);
 }

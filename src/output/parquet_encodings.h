@@ -53,6 +53,10 @@ static inline void level_runs_add(struct level_runs *levels, u8 level, u64 count
 	levels->count += count;
 }
 
+/* All the levels of a page: of the rows from `first` up to `end`, 1 for `rows` and else 0. */
+void level_runs_add_bitmap(struct level_runs *levels, u32 first, u32 end, const u32 *rows,
+			   size_t count);
+
 /* Appends them with their size before them, and empties `levels`. */
 void level_runs_flush(struct level_runs *levels, struct buf *out);
 
@@ -61,9 +65,11 @@ void encode_plain(struct buf *out, const u64 *values, size_t count, unsigned int
 
 /* DELTA_BINARY_PACKED. `count` is not zero. */
 void encode_deltas(struct buf *out, const u64 *values, size_t count);
+void encode_equal_deltas(struct buf *out, u64 value, size_t count);
 
 /* RLE_DICTIONARY, for indexes that fit in `bits`, which is 1 to 32. */
 void encode_indexes(struct buf *out, const u64 *indexes, size_t count, unsigned int bits);
+void encode_equal_indexes(struct buf *out, u64 index, size_t count, unsigned int bits);
 
 static inline unsigned int significant_bits(u64 value)
 {

@@ -7,8 +7,13 @@
 #include "base/string_table.h"
 #include "output/parquet_thrift.h"
 
-#define PAGE_CELLS 4096 /* so that the cells of a dozen columns wait in the L2 cache */
-#define ZSTD_LEVEL 1
+#define PAGE_CELLS 2048 /* so that the cells of a dozen columns wait in the L2 cache */
+
+/* Packed values have repeats at best, and the negative level does not try Huffman codes on them. */
+#define ZSTD_LEVEL_OF_TEXT 1
+#define ZSTD_LEVEL_OF_VALUES (-1)
+
+#define BITMAP_ROWS_MAX (32 * PAGE_CELLS) /* sparser cells are quicker to describe as runs */
 
 enum page_type {
 	PAGE_DATA = 0,
@@ -96,8 +101,9 @@ static void write_page(struct group_encoder *encoder, struct chunk_summary *summ
 	if (encoder->failed)
 		return;
 
-	size_t size = ZSTD_compressCCtx(encoder->zstd, packed->data, room, page->data, page->size,
-					ZSTD_LEVEL);
+	size_t size =
+		ZSTD_compressCCtx(encoder->zstd, packed->data, room, page->data, page->size,
+				  type == PAGE_DATA ? ZSTD_LEVEL_OF_VALUES : ZSTD_LEVEL_OF_TEXT);
 	struct thrift header = { out, 0 };
 
 	encoder->failed |= ZSTD_isError(size);
@@ -197,24 +203,32 @@ static void widen_bounds(struct chunk_writer *column, const u64 *words, size_t c
 static enum parquet_encoding encode_values(struct group_encoder *encoder,
 					   struct chunk_writer *column, u64 *words, size_t count)
 {
+	struct buf *page = &encoder->page;
+	const bool is_constant = count && !memcmp(words, words + 1, (count - 1) * sizeof(*words));
+
 	if (column->type >= PARQUET_DECIMAL) {
-		replace_by_indexes(encoder, column, words, count);
+		replace_by_indexes(encoder, column, words, is_constant ? 1 : count);
 
 		size_t entries = column->dictionary.strings.count;
 		unsigned int bits = significant_bits(MAX(entries, 2) - 1);
 
 		/* zstd finds the stacks that repeat only if their indexes are whole bytes. */
-		if (!encoder->failed)
-			encode_indexes(&encoder->page, words, count,
-				       column->is_list ? (unsigned int)align_up(bits, 8) : bits);
+		bits = column->is_list ? (unsigned int)align_up(bits, 8) : bits;
+		if (is_constant)
+			encode_equal_indexes(page, words[0], count, bits);
+		else
+			encode_indexes(page, words, count, bits);
 		return ENCODING_RLE_DICTIONARY;
 	}
 	if (!count || column->type == PARQUET_BOOL || column->type == PARQUET_DOUBLE) {
-		encode_plain(&encoder->page, words, count, column->type == PARQUET_BOOL ? 1 : 64);
+		encode_plain(page, words, count, column->type == PARQUET_BOOL ? 1 : 64);
 		return ENCODING_PLAIN;
 	}
-	widen_bounds(column, words, count);
-	encode_deltas(&encoder->page, words, count);
+	widen_bounds(column, words, is_constant ? 1 : count);
+	if (is_constant)
+		encode_equal_deltas(page, words[0], count);
+	else
+		encode_deltas(page, words, count);
 	return ENCODING_DELTA_BINARY_PACKED;
 }
 
@@ -224,18 +238,26 @@ static u64 add_list(struct group_encoder *encoder, struct span list)
 	const u8 *at = list.data, *end = at + list.size;
 	u64 count = 0;
 
-	if (!vec_reserve(&encoder->elements, list.size / sizeof(u32))) {
+	if (!vec_reserve(&encoder->elements, list.size / sizeof(u32) + 1)) {
 		encoder->failed = true;
 		return 0;
 	}
+
+	u64 *next = encoder->elements.items + encoder->elements.count, *counted = next;
+
 	for (; at < end; count++) {
 		u16 tag = take_tag(&at);
 
-		level_runs_add(&encoder->definitions,
-			       tag == CELL_END ? DEFINED_NULL_ELEMENT : DEFINED_ELEMENT, 1);
-		if (tag != CELL_END)
-			encoder->elements.items[encoder->elements.count++] = take_word(&at, tag);
+		if (likely(tag != CELL_END)) {
+			*next++ = take_word(&at, tag);
+			continue;
+		}
+		level_runs_add(&encoder->definitions, DEFINED_ELEMENT, (u64)(next - counted));
+		level_runs_add(&encoder->definitions, DEFINED_NULL_ELEMENT, 1);
+		counted = next;
 	}
+	encoder->elements.count = (size_t)(next - encoder->elements.items);
+	level_runs_add(&encoder->definitions, DEFINED_ELEMENT, (u64)(next - counted));
 	level_runs_add(&encoder->definitions, DEFINED_CELL, !count);
 	count = MAX(count, 1);
 	level_runs_add(&encoder->repetitions, 0, 1);
@@ -260,7 +282,14 @@ static u64 add_levels(struct group_encoder *encoder, const struct chunk_writer *
 		level_runs_add(&encoder->definitions, DEFINED_CELL, column->cell_count);
 		return column->cell_count;
 	}
+	if (!column->is_list && column->cell_count && end - next <= BITMAP_ROWS_MAX) {
+		level_runs_add_bitmap(&encoder->definitions, next, end, column->rows,
+				      column->cell_count);
+		return end - next;
+	}
 	for (u32 i = 0; i < column->cell_count; next = column->rows[i++] + 1) {
+		if (column->is_list && i + 8 < column->cell_count)
+			__builtin_prefetch(address_in(column->words[i + 8]));
 		count += add_nulls(encoder, column, column->rows[i] - next);
 		level_runs_add(&encoder->definitions, DEFINED_CELL, !column->is_list);
 		count += column->is_list ? add_list(encoder, bytes_at(address_in(column->words[i])))
@@ -370,6 +399,8 @@ static u32 read_rows(struct group_encoder *encoder)
 	u32 row = 0;
 
 	for (u16 tag; at < end; row++) {
+		prefetch_ahead(at, 1024);
+		prefetch_ahead(at, 1024 + 64);
 		while ((tag = take_tag(&at)) != CELL_END) {
 			struct chunk_writer *column = &encoder->columns[tag & ~CELL_HAS_BYTES];
 			u64 word = take_word(&at, tag);
@@ -379,6 +410,9 @@ static u32 read_rows(struct group_encoder *encoder)
 
 			u32 count = column->cell_count++;
 
+			/* There are more columns than the CPU follows streams. */
+			prefetch_ahead(&column->rows[count], 128);
+			prefetch_ahead(&column->words[count], 128);
 			column->rows[count] = row;
 			column->words[count] = word;
 		}

@@ -57,7 +57,7 @@ struct printer {
 		u64 parts;
 		u64 columns;
 	} chosen[64];
-	struct idmap labels; /* by probe; for Parquet, columns by the name of a field */
+	struct idmap labels; /* by probe; for Parquet, the columns of each probe and field name */
 	struct arena arena;
 	struct buf cell; /* text that is still to be quoted */
 	struct field_list fields;

@@ -125,7 +125,7 @@ static bool read_member(const struct value_def *def, const struct value_subject 
 	default:
 		*value =
 			field_bytes(def->name, PTD_FIELD_BYTES, values->raw.data, values->raw.size);
-		return !(sample->type && sample->type->tracepoint);
+		return !event_tracepoint(subject->event);
 	}
 }
 
@@ -471,19 +471,52 @@ static bool read_field(const struct ptd_field *fields, size_t count, const struc
 	return false;
 }
 
-static bool read_common_field(const struct ptd_event *event, const char *name,
-			      struct ptd_field *value)
+static const struct named_field *find_named(const struct ptd_event *event, const char *name)
 {
-	const struct sample_event *sample = &event->sample;
+	const struct tracepoint *tracepoint = event_tracepoint(event);
+	struct event_scratch *scratch = event->scratch;
+	u64 hash = hash_u64((uintptr_t)tracepoint * 31 + (uintptr_t)name);
+	struct named_field *known =
+		&scratch->named_fields[(hash >> 32) % ARRAY_SIZE(scratch->named_fields)];
 
-	if (!event_is_sample(event) || !sample->type || !sample->type->tracepoint)
-		return false;
+	if (unlikely(known->tracepoint != tracepoint || known->name != name)) {
+		*known = (struct named_field){ tracepoint, name,
+					       .field = tracepoint_find_field(tracepoint, name) };
+		if (known->field)
+			known->type = tracepoint_field_type(known->field);
+	}
+	return known;
+}
 
-	const struct tracepoint_field *field =
-		tracepoint_find_field(sample->type->tracepoint, name);
+/* One integer is read from the payload alone, which is much quicker than listing all fields. */
+static bool read_own_field(const struct value_ref *ref, const struct ptd_event *event,
+			   struct ptd_field *value)
+{
+	const struct event_scratch *scratch = event->scratch;
 
-	*value = field_number(name, field ? tracepoint_field_type(field).type : PTD_FIELD_NULL, 0);
-	return tracepoint_read(field, sample->values->raw, &value->value);
+	if (event_tracepoint(event) && (!scratch->casts || ref->id == VALUE_COMMON_FIELD)) {
+		const struct named_field *named = find_named(event, ref->field);
+
+		if (!named->field && !scratch->fetches->args.count)
+			return false;
+		if (named->type.bits && !named->type.is_array) {
+			value->name = ref->field;
+			value->type = named->type.type;
+			value->count = 0;
+			if (ref->element ||
+			    !tracepoint_read(named->field, event->sample.values->raw,
+					     &value->value))
+				return false;
+			value->value = value->type == PTD_FIELD_SIGNED
+					       ? (u64)sign_extend(value->value, named->type.bits)
+					       : zero_extend(value->value, named->type.bits);
+			return true;
+		}
+	}
+
+	const struct field_list *list = event_fields(event);
+
+	return read_field(list->fields.items, list->fields.count, ref, value);
 }
 
 static bool read_any_field(const struct value_ref *ref, const struct value_subject *subject,
@@ -494,12 +527,7 @@ static bool read_any_field(const struct value_ref *ref, const struct value_subje
 
 	if (group || ref->id == VALUE_RETURN_FIELD)
 		return group && read_field(group->elements, group->count, ref, value);
-	if (ref->id == VALUE_COMMON_FIELD)
-		return read_common_field(subject->event, ref->field, value);
-
-	const struct field_list *list = event_fields(subject->event);
-
-	return read_field(list->fields.items, list->fields.count, ref, value);
+	return read_own_field(ref, subject->event, value);
 }
 
 bool value_read(const struct value_ref *ref, const struct value_subject *subject,
@@ -508,7 +536,7 @@ bool value_read(const struct value_ref *ref, const struct value_subject *subject
 	const struct value_def *def = ref->def;
 
 	if (def) {
-		*value = field_number(def->name, def->type, 0);
+		field_start(value, def);
 		if ((ref->id == VALUE_EXTRA || event_can_have(subject->event, def)) &&
 		    def->read(def, subject, value))
 			return true;

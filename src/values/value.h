@@ -185,6 +185,14 @@ static inline struct ptd_field event_value(const struct value_ref *ref,
 	return value;
 }
 
+/* In place: copying a field just after setting its members one by one stalls the CPU. */
+static ALWAYS_INLINE void field_start(struct ptd_field *value, const struct value_def *def)
+{
+	value->name = def->name;
+	value->type = def->type;
+	value->count = 0;
+}
+
 static ALWAYS_INLINE bool event_can_have(const struct ptd_event *event, const struct value_def *def)
 {
 	return def->kinds >> event->kind & 1 &&
@@ -199,7 +207,7 @@ static ALWAYS_INLINE bool builtin_read(enum value_id id, const struct ptd_event 
 
 	if (!event_can_have(event, def))
 		return false;
-	*value = field_number(def->name, def->type, 0);
+	field_start(value, def);
 	return def->read(def, &(const struct value_subject){ .event = event }, value);
 }
 
