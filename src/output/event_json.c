@@ -230,6 +230,8 @@ static void sample_json(struct printer *printer, const struct ptd_event *event, 
 	if (event_has_ip(event))
 		json_place(printer, event, ((struct frame){ values->ip, event_space(event) }), ",",
 			   "ip", "", "", out);
+	if (unlikely(sample->ipc.cycles))
+		ipc_json(sample->ipc, out);
 	if (sample->parts & MEMBER_PARTS)
 		builtins_json(event, VALUE_ADDR, VALUE_CODE_PAGE_SIZE, out);
 	if (sample->parts & PERF_SAMPLE_CGROUP)
@@ -303,7 +305,7 @@ void event_json_rest(struct printer *printer, const struct ptd_event *event, str
 		branch_json(printer, event, out);
 		break;
 	case PTD_EVENT_POWER:
-		json_string(out, "event", ptd_event_name(event));
+		power_json(printer, event, out);
 		fields_json(printer, event_fields(event), out);
 		break;
 	case PTD_EVENT_RECORD:
