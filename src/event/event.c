@@ -88,7 +88,8 @@ const struct field_list *event_fields(const struct ptd_event *event)
 
 bool event_scratch_failed(const struct event_scratch *scratch)
 {
-	return scratch->fields.failed || scratch->text.failed;
+	return scratch->fields.failed || scratch->text.failed ||
+	       (scratch->binaries && binaries_out_of_memory(scratch->binaries));
 }
 
 void event_scratch_free(struct event_scratch *scratch)
