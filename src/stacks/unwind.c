@@ -363,13 +363,16 @@ static bool has_stale_registers(struct unwinding *u)
 		find_site(u, (struct unwound_frame){ state->registers[state->abi->pc], false });
 	u64 ax;
 
+	if (state->abi->is_arm64)
+		return !site->mapping;
+	if (!unwind_register(state, 0, &ax) || ax != unwind_word(state, (u64)-X86_ENOSYS))
+		return false;
 	if (!site->mapping)
 		return true;
 
 	const struct code_site code = code_at(u, site, false);
 
-	return !state->abi->is_arm64 && unwind_register(state, 0, &ax) &&
-	       ax == unwind_word(state, (u64)-X86_ENOSYS) && !may_follow_syscall(&code);
+	return !may_follow_syscall(&code);
 }
 
 static const struct unwind_abi *abi_of(enum arch arch, const struct sample_regs *regs)

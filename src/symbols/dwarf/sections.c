@@ -49,6 +49,8 @@ void section_note_damage(struct dwarf_sections *sections, enum section_id id, u6
 	struct dwarf_outcome *outcome = sections->outcome;
 	const char *name = section_names[id];
 
+	if (outcome->out_of_memory)
+		return;
 	/* The least is kept, and not the first, which would depend on the order of the workers. */
 	if (!outcome->damaged_section ||
 	    (strcmp(name, outcome->damaged_section) ?: COMPARE(offset, outcome->damaged_offset)) <

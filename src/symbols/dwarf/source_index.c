@@ -25,6 +25,7 @@ struct source_index {
 	struct idmap line_tables;      /* by offset */
 	struct range_map line_extents; /* each table ends where the next begins */
 	struct idmap functions;	       /* symbols, by the hash of their names */
+	struct idmap by_mangled_name;  /* the same, by where that lies in its section */
 	struct buf name;
 };
 
@@ -108,6 +109,7 @@ void source_index_free(struct source_index *index)
 	idmap_free(&index->line_tables);
 	range_map_free(&index->line_extents);
 	idmap_free(&index->functions);
+	idmap_free(&index->by_mangled_name);
 	buf_free(&index->name);
 	linked_files_free(&index->linked);
 	dwarf_file_close(&index->file);
@@ -131,7 +133,7 @@ static void read_scopes(struct source_index *index, size_t at)
 	scopes_read(&source->scopes, source->described);
 }
 
-static const struct symbol *function_named(struct source_index *index, const char *mangled)
+static struct symbol *demangled_function(struct source_index *index, const char *mangled)
 {
 	struct buf *name = &index->name;
 
@@ -153,6 +155,17 @@ static const struct symbol *function_named(struct source_index *index, const cha
 		return NULL;
 	symbol->length = name->size;
 	memcpy(symbol->name, name->data, name->size);
+	return symbol;
+}
+
+/* A function is inlined many times, and demangling is slow. */
+static const struct symbol *function_named(struct source_index *index, const char *mangled)
+{
+	struct symbol *symbol = idmap_get(&index->by_mangled_name, (uintptr_t)mangled);
+
+	if (!symbol && (symbol = demangled_function(index, mangled)))
+		got_memory(index->outcome,
+			   idmap_put(&index->by_mangled_name, (uintptr_t)mangled, symbol));
 	return symbol;
 }
 
