@@ -126,7 +126,7 @@ def test_damage_is_named_with_its_offset(tmp_path):
     damaged = bytearray(program.read_bytes())
     damaged[section(program, r"\.debug_info")[1] + 12] = 0x7f  # the first entry's abbreviation
     program.write_bytes(damaged)
-    assert re.search(r"program.*\.debug_info is damaged at offset 0x0+c\b",
+    assert re.search(r"program.*\.debug_info is damaged at offset 0xc\b",
                      ptdump("script", recording).stderr)
 
 

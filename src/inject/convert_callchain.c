@@ -145,13 +145,8 @@ static int convert_sample(void *ctx, const struct ptd_record *record)
 	struct ptd_record converted = *record;
 
 	converted.attr = converted_attr(converter, record->attr);
-
-	struct machine *machine = &converter->setup->machine;
-	const struct thread *thread = machine_thread(machine, id.pid, id.tid);
-
-	if (!converted.attr || !thread || !machine_advance(machine, id.time))
+	if (!converted.attr || !cut_context(converter->setup, &id, &context))
 		return error_nomem(converter->setup->err);
-	context = machine_context(machine, thread, STAMP_LATEST, NULL);
 	sample_parse(record, &scratch->sample);
 	scratch->order++;
 	encode_sample(&event, &converter->record);

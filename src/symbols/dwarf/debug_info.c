@@ -77,9 +77,8 @@ static const char *describe_problem(struct debug_info *info)
 	if (!outcome->damaged_section)
 		return outcome->lacks_supplement ? "the debug file that dwz split off is missing"
 						 : "a .dwo file is missing, or of another build";
-	/* The text that sorts first is kept, and with zeros that is the one of the least offset. */
-	snprintf(text, sizeof(text), "%s is damaged at offset 0x%08" PRIx64,
-		 outcome->damaged_section, outcome->damaged_offset);
+	snprintf(text, sizeof(text), "%s is damaged at offset 0x%" PRIx64, outcome->damaged_section,
+		 outcome->damaged_offset);
 	return arena_copy(&info->arena, text, strlen(text));
 }
 
