@@ -88,7 +88,7 @@ def test_the_summary_names_the_missing_binary(tmp_path):
 
 
 def test_a_whole_stack_has_no_summary():
-    assert "early" not in ptdump("script", *inputs("rust")).stderr
+    assert "early" not in ptdump("script", *inputs("cxx-gcc")).stderr
 
 
 @pytest.mark.parametrize("name", ["breakpoint", "uprobe-regs"])

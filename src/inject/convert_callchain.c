@@ -38,6 +38,7 @@ static const struct event_attr *converted_attr(struct callchain_converter *conve
 		(struct event_attr){ .wire = attr->wire, .index = attr->index, .name = attr->name };
 	convert_callchain_attr(&converted->wire);
 	sample_layout_compile(converted);
+	converted->branch_counters = attr->branch_counters;
 	return converted;
 }
 
