@@ -7,6 +7,7 @@
 #include "output/branch_code_text.h"
 #include "output/branch_stack_text.h"
 #include "output/data_source.h"
+#include "output/insn_text.h"
 #include "output/probe_text.h"
 #include "output/stack_text.h"
 #include "output/text_parts.h"
@@ -335,6 +336,8 @@ static void trailing_text(struct printer *printer, const struct ptd_event *event
 		page_size_text(values->data_page_size, out);
 	if (columns & COLUMN_CODE_PAGE_SIZE)
 		page_size_text(values->code_page_size, out);
+	if (columns & COLUMNS_OF_INSTRUCTION)
+		insn_text(printer, event, columns, out);
 }
 
 /* All that follows the event's name. */
