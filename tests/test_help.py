@@ -1,10 +1,14 @@
 """--help, and what ptdump says about a mistyped command line."""
 
+import os
 import re
+import subprocess
 
 import pytest
 
-from support import commands, options_of, ptdump
+from support import PTDUMP, TESTDATA, commands, options_of, ptdump
+
+CALLCHAIN = TESTDATA / "recorded/x86_64/callchain.data"
 
 
 def test_help_lists_the_commands():
@@ -55,3 +59,60 @@ def test_no_suggestion_that_is_far_off_or_of_another_command(words):
 def test_a_file_is_not_taken_for_a_mistyped_command(tmp_path):
     (tmp_path / "scirpt").write_text("words")
     assert "not a perf.data recording" in ptdump("scirpt", status=1, cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("short, whole", [
+    ("script --sym /nowhere", "script --symfs /nowhere"),  # which --symbols must not take away
+    ("script --he", "script --help"),  # nor --header this
+    ("script --form=csv", "script --format=csv"),
+    ("script --delta", "script --deltatime"),
+    ("script -GfFtid", "script --hide-call-graph --force --fields tid"),
+    ("script --ns --no-ns", "script"),
+    ("script --max-stack 0 --max-stack 1", "script --max-stack 1"),
+])
+def test_spellings_that_mean_the_same(short, whole):
+    assert ptdump(*short.split(), CALLCHAIN).stdout == ptdump(*whole.split(), CALLCHAIN).stdout
+
+
+@pytest.mark.parametrize("words, cause", [
+    ("script --show", "--show-"),
+    ("script --ns=1", "takes no value"),
+    ("script --time", "needs a value"),
+    ("script --no-time", "cannot be turned off"),
+    ("script --max-stack -1", "from 0 up"),
+    ("export --max-stack 0", "from 1 up"),
+    ("info --format parquet", "text, jsonl or csv"),
+    ("script --header --format csv", "text"),
+    ("script a b", "one recording"),
+])
+def test_a_bad_command_line_names_its_fault(words, cause):
+    assert cause in ptdump(*words.split(), status=2).stderr
+
+
+def test_after_two_dashes_a_word_is_a_file(tmp_path):
+    (tmp_path / "-G").write_bytes(CALLCHAIN.read_bytes())
+    assert ptdump("evlist", "--", "-G", cwd=tmp_path).stdout == "cpu-clock\n"
+
+
+def evlist_with_stdin(stdin, folder):
+    return subprocess.run([PTDUMP, "evlist"], stdin=stdin, cwd=folder, capture_output=True,
+                          text=True, timeout=60)
+
+
+def test_without_perf_data_standard_input_is_read(tmp_path):
+    piped = ptdump("evlist", stdin=CALLCHAIN.read_bytes(), cwd=tmp_path)
+    assert (piped.stdout, piped.stderr) == ("cpu-clock\n", "")
+    with CALLCHAIN.open() as redirected:
+        assert evlist_with_stdin(redirected, tmp_path).stdout == "cpu-clock\n"
+    assert "perf.data" in evlist_with_stdin(subprocess.DEVNULL, tmp_path).stderr
+
+
+def test_perf_data_is_read_beside_an_idle_pipe_with_a_word_about_it(tmp_path):
+    (tmp_path / "perf.data").symlink_to(CALLCHAIN)
+    reader, writer = os.pipe()
+    with open(reader) as idle, open(writer, "w"):
+        result = evlist_with_stdin(idle, tmp_path)
+    assert result.stdout == "cpu-clock\n" and "-i -" in result.stderr
+    with open(__file__) as unrelated:
+        assert not evlist_with_stdin(unrelated, tmp_path).stderr
+    assert not ptdump("evlist", "perf.data", stdin=b"words", cwd=tmp_path).stderr

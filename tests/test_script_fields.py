@@ -180,3 +180,42 @@ def test_choosing_fields(fields, expected):
                                            ("--itrace=Z", "'Z'"), ("--time=5,1", "5,1")])
 def test_a_bad_option_is_refused_by_name(option, named):
     assert named in ptdump("script", option, X86 / "callchain.data", status=2).stderr
+
+
+def test_max_stack_0_leaves_the_place_of_the_stack_empty():
+    rec = Recording()
+    rec.event(fields="identifier ip tid time callchain")
+    rec.sample(ip=1, callchain=[USER, 1, 2])
+    words = ("script", "-", "--max-stack", 0)
+    assert ptdump(*words, "-F", "tid,ip", stdin=rec.to_bytes()).stdout == "    100 \n\n"
+    assert not jsonl(*words, stdin=rec.to_bytes())[0].get("callchain")
+
+
+def test_the_output_of_a_bpf_program_is_dumped_with_its_text():
+    rec = Recording()
+    rec.event("bpf-output", "identifier tid raw", config=10)
+    rec.sample(raw=b"hello, bpf\0\0")
+    rec.sample(raw=b"a\0b\1")
+    text = ptdump("script", "-", "-F", "bpf-output", stdin=rec.to_bytes()).stdout
+    assert [line for line in text.splitlines() if line] == [
+        "      BPF output: 0000: 68 65 6c 6c 6f 2c 20 62  hello, b",
+        "                  0008: 70 66 00 00              pf..    ",
+        '      BPF string: "hello, bpf"',
+        "      BPF output: 0000: 61 00 62 01              a.b.    "]
+
+
+def test_samples_that_a_bpf_filter_dropped_are_not_lost():
+    rec = Recording()
+    rec.event()
+    rec.sample(time=5)
+    rec.record("LOST_SAMPLES", rec.words(4321), misc=1 << 15, time=10)
+    result = ptdump("script", "-", "--format", "jsonl", stdin=rec.to_bytes())
+    assert "4321" not in result.stdout and "lost" not in result.stderr
+
+
+def test_no_itrace_leaves_the_records_alone():
+    words = ("script", TESTDATA / "synthetic/ptw-basic/perf.data", "--show-task-events")
+    whole = ptdump(*words).stdout.splitlines()
+    records = [line for line in whole if "PERF_RECORD_" in line]
+    assert 0 < len(records) < len(whole)
+    assert ptdump(*words, "--no-itrace").stdout.splitlines() == records
