@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from support import BUILD, TESTDATA, jsonl, run
+from builder import Recording
+from support import BUILD, TESTDATA, jsonl, ptdump, run
 
 X86, SYNTHETIC, STACKS = TESTDATA / "recorded/x86_64", TESTDATA / "synthetic", TESTDATA / "stacks"
 
@@ -58,3 +59,32 @@ def test_values_are_those_of_json_lines(path, itrace):
     for event, (_, listed, looked_up) in zip(shown, rows):
         assert listed == looked_up
         assert missing(event, with_whole_xmm(as_json(listed))) == []
+
+
+def hot_stacks(path, symfs):
+    return run(BUILD / "tests/hot_stacks", path, symfs).stdout
+
+
+@pytest.mark.parametrize("folder", [STACKS / "cxx-gcc", STACKS / "rust", STACKS / "kernel",
+                                    STACKS / "jit", SYNTHETIC / "pebs-multi"],
+                         ids=lambda folder: folder.name)
+def test_hot_stacks_prints_the_folded_stacks(folder):
+    path, symfs = folder / "perf.data", folder / "symfs"
+    folded = ptdump("export", "--to", "folded", "--symfs", symfs, path).stdout
+    assert folded and hot_stacks(path, symfs) == folded
+
+
+def test_hot_stacks_weighs_names_and_chooses_as_export_does(tmp_path):
+    rec = Recording()
+    fields = "identifier ip tid time period"
+    _, core, atom, other = (rec.event(name, fields) for name in (
+        "unused", "cpu_core/cycles/", "cpu_atom/cycles/", "instructions"))
+    rec.comm("a;b\x1b", pid=7, tid=7)
+    rec.mmap("/lib/absent.so", 0x1000, 0x1000, pid=7, tid=7)
+    for event, ip, period in ((other, 0x1000, 5), (core, 0x1000, 30), (atom, 0x1008, 4),
+                              (core, 0x9000, 1)):
+        rec.sample(event, ip=ip, period=period, pid=7, tid=7)
+    path = rec.write(tmp_path / "perf.data")
+    wanted = "a:b\\x1b;[absent.so] 34\na:b\\x1b;[unknown] 1\n"
+    assert hot_stacks(path, tmp_path) == wanted
+    assert ptdump("export", "--to", "folded", "--symfs", tmp_path, path).stdout == wanted

@@ -101,6 +101,36 @@ int pairing_open(struct pairing *pairing, struct recording *recording,
 		       : boundaries_find(&pairing->boundaries, &pairing->setup, &pairing->filter);
 }
 
+static bool samples_have_field(const struct pairing *pairing, const struct event_type *type,
+			       enum pair_end end, const char *name)
+{
+	const struct boundary *boundary = boundary_of(&pairing->boundaries, type->attr);
+
+	if (boundary ? boundary->is_exit != (end == PAIR_EXIT) ||
+			       boundary_hides_field(boundary, name)
+		     : !pairs_with_end(&pairing->pairs, end, type->name))
+		return false;
+	vec_for_each(fetch, &pairing->setup.fetches.args)
+		if (!strcmp(fetch->name, name))
+			return true;
+	return type->tracepoint && tracepoint_find_field(type->tracepoint, name);
+}
+
+bool pairing_has_field(const struct pairing *pairing, enum pair_end end, const char *name)
+{
+	const struct catalog *catalog = &pairing->setup.catalog;
+	bool found = pairs_with_end(&pairing->pairs, end, "ptwrite") &&
+		     (!strcmp(name, "payload") || !strcmp(name, "size"));
+
+	vec_for_each(type, &catalog->types)
+		found |= samples_have_field(pairing, *type, end, name);
+	vec_for_each(probe, &catalog->probes.probes)
+		for (size_t i = 0; i < (*probe)->arg_count; i++)
+			found |= !strcmp((*probe)->args[i].name, name) &&
+				 pairs_with_end(&pairing->pairs, end, (*probe)->full_name);
+	return found;
+}
+
 static int end_thread(struct call_tracker *tracker, const struct ptd_event *event)
 {
 	struct thread_calls *thread;

@@ -153,7 +153,7 @@ void pairs_free(struct pairs *pairs)
 	arena_free(&pairs->arena);
 }
 
-static u64 pairs_with_end(const struct pairs *pairs, enum pair_end end, const char *name)
+u64 pairs_with_end(const struct pairs *pairs, enum pair_end end, const char *name)
 {
 	u64 found = 0;
 

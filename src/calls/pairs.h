@@ -50,6 +50,9 @@ void pairs_free(struct pairs *pairs);
 /* Returns NO_BOUNDARY if the event is in no pair. */
 int pairs_follow(struct pairs *pairs, struct call_tracker *tracker, const struct ptd_event *event);
 
+/* A bit for each pair that has an event of this name at that end. */
+u64 pairs_with_end(const struct pairs *pairs, enum pair_end end, const char *name);
+
 /* Whether an event of this name, or of any if that is NULL, is in a pair. */
 bool pairs_include(const struct pairs *pairs, const char *name);
 

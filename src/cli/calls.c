@@ -5,7 +5,9 @@
 #include "cli/message.h"
 #include "cli/paired.h"
 #include "cli/summary.h"
+#include "cli/table_output.h"
 #include "output/call_rows.h"
+#include "output/call_table.h"
 #include "output/profile_table.h"
 
 struct profiler {
@@ -13,18 +15,48 @@ struct profiler {
 	struct error *err;
 };
 
+struct call_listing {
+	struct paired *paired;
+	struct call_table columns;
+};
+
+static bool writes_table(const struct paired *paired)
+{
+	return paired->print.format == FORMAT_CSV || paired->print.format == FORMAT_PARQUET;
+}
+
+/* A run that a limit has stopped still ends its table. */
+static int close_table(struct paired *paired, int result)
+{
+	int finished = paired->table && (!result || result == PTD_E_LIMIT)
+			       ? table_finish(paired->table)
+			       : 0;
+
+	table_free(paired->table);
+	paired->table = NULL;
+	return finished ? finished : result;
+}
+
+static int reserve_row(void *ctx, struct call *call, const struct call *caller)
+{
+	return paired_reserve_row(((struct call_listing *)ctx)->paired, call, caller);
+}
+
 static int list_call(void *ctx, const struct call *call)
 {
-	struct paired *paired = ctx;
+	struct call_listing *listing = ctx;
+	struct paired *paired = listing->paired;
 
-	if (call->wanted)
+	if (call->wanted && paired->table)
+		call_table_row(&listing->columns, paired->table, call, &paired->row);
+	else if (call->wanted)
 		print_call(&paired->printer, call, &paired->row);
 	return paired_fill_row(paired, call);
 }
 
 static int list_trouble(void *ctx, const struct ptd_event *event)
 {
-	struct paired *paired = ctx;
+	struct paired *paired = ((struct call_listing *)ctx)->paired;
 
 	if (!ptd_event_reason(event))
 		return 0;
@@ -32,21 +64,56 @@ static int list_trouble(void *ctx, const struct ptd_event *event)
 	return paired_add_row(paired);
 }
 
+static int write_rows(void *ctx)
+{
+	return paired_write_rows(((struct call_listing *)ctx)->paired);
+}
+
+static int open_call_table(struct call_listing *listing)
+{
+	struct paired *paired = listing->paired;
+	const struct pairing *pairing = &paired->pairing;
+
+	if (!call_table_plan(&listing->columns, pairing, paired->print.format))
+		return error_nomem(paired->io.err);
+	return io_open_table(&paired->io, paired->options, listing->columns.columns.items,
+			     listing->columns.columns.count,
+			     pairing->filter.slice > 1 || pairing->setup.filter.slice > 1,
+			     &paired->table);
+}
+
 static int list_calls(struct paired *paired)
 {
-	const struct call_sink sink = { .ctx = paired,
-					.enter = paired_reserve_row,
-					.leave = list_call,
-					.other = list_trouble,
-					.flush = paired_write_rows };
+	struct call_listing listing = { .paired = paired };
+	const struct call_sink sink = { &listing, reserve_row, list_call, list_trouble,
+					write_rows };
+	int result = writes_table(paired) ? open_call_table(&listing) : 0;
 
-	if (paired->print.format == FORMAT_CSV && paired->pairing.filter.slice <= 1 &&
-	    paired->pairing.setup.filter.slice <= 1)
-		buf_puts(&paired->row, CALL_CSV_HEADER);
+	if (!result)
+		result = pairing_deliver(&paired->pairing, &sink);
+	result = close_table(paired, result);
+	call_table_free(&listing.columns);
+	return result;
+}
 
-	int result = io_write(&paired->io, &paired->row);
+static int write_profile(struct paired *paired, const struct profile *profile)
+{
+	struct table_column columns[PROFILE_COLUMNS_MAX];
 
-	return result ? result : pairing_deliver(&paired->pairing, &sink);
+	if (!writes_table(paired)) {
+		print_profile(profile, paired->print.format, paired->options->histogram,
+			      &paired->row);
+		return io_write(&paired->io, &paired->row);
+	}
+
+	int result =
+		io_open_table(&paired->io, paired->options, columns,
+			      profile_columns(columns, paired->pairing.boundaries.has_raw_syscalls),
+			      false, &paired->table);
+
+	for (size_t i = 0; i < profile->functions.count && !result; i++)
+		profile_row(&profile->functions.items[i], paired->table, &paired->row);
+	return close_table(paired, result ? result : table_write(paired->table, &paired->row));
 }
 
 static int profile_call(void *ctx, const struct call *call)
@@ -68,11 +135,8 @@ static int profile_calls(struct paired *paired)
 
 	if (!result)
 		result = profile_finish(&profiler.profile, profiler.err);
-	if (!result) {
-		print_profile(&profiler.profile, paired->print.format, paired->options->histogram,
-			      &paired->row);
-		result = io_write(&paired->io, &paired->row);
-	}
+	if (!result)
+		result = write_profile(paired, &profiler.profile);
 	profile_free(&profiler.profile);
 	return result ? result : stop;
 }

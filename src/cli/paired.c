@@ -39,7 +39,8 @@ int paired_write_rows(void *ctx)
 
 		if (result || !paired->row.size)
 			return result;
-		result = io_write(&paired->io, &paired->row);
+		result = paired->table ? table_write(paired->table, &paired->row)
+				       : io_write(&paired->io, &paired->row);
 		if (result)
 			return result;
 	}

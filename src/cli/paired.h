@@ -7,6 +7,7 @@
 #include "calls/pairing.h"
 #include "cli/io.h"
 #include "output/printer.h"
+#include "output/table.h"
 
 struct paired {
 	const struct options *options;
@@ -14,6 +15,7 @@ struct paired {
 	struct pairing pairing;
 	struct backlog backlog;
 	struct buf row;
+	struct table *table; /* if set, the rows are its own, and go through it */
 	struct print_options print;
 	struct printer printer;
 };

@@ -2,7 +2,6 @@
 #include "output/call_rows.h"
 
 #include "calls/call_values.h"
-#include "output/csv.h"
 #include "output/event_json.h"
 #include "output/json.h"
 #include "output/text_parts.h"
@@ -13,7 +12,7 @@
 /* Deeper calls show their depth as a number, or output would grow with its square. */
 #define INDENTED_DEPTH_MAX 100
 
-static void text_members(struct buf *out, const struct ptd_field *group, const char *separator)
+void text_members(struct buf *out, const struct ptd_field *group, const char *separator)
 {
 	for (size_t i = 0; i < group->count; i++) {
 		buf_puts(out, i ? separator : "");
@@ -86,35 +85,6 @@ static void call_json(struct printer *printer, const struct call *call,
 	buf_puts(out, "}\n");
 }
 
-static void members_cell(struct printer *printer, const struct ptd_field *group, struct buf *out)
-{
-	printer->cell.size = 0;
-	text_members(&printer->cell, group, " ");
-	buf_putc(out, ',');
-	if (printer->cell.size)
-		buf_escape_csv(out, printer->cell.data, printer->cell.size);
-	if (printer->cell.failed)
-		buf_fail(out);
-}
-
-static void call_csv(struct printer *printer, const struct call *call,
-		     const struct ptd_event *entry, struct buf *out)
-{
-	buf_puts(out, "call");
-	number_cell(out, call->timed, call->time);
-	snippet_append(&printer->snippets, thread_key(entry, 0), out,
-		       render_thread_cells(entry, out));
-	snippet_append(&printer->snippets, name_key(call->function, (uintptr_t)call->event), out,
-		       (text_cell(out, call->event), text_cell(out, call->function->key)));
-	number_cell(out, true, call->depth);
-	number_cell(out, call_has_duration(call), call->span);
-	number_cell(out, call_has_duration(call), call->span - call->in_callees);
-	buf_puts(out, call->returned ? ",true" : ",false");
-	members_cell(printer, &call->fields, out);
-	members_cell(printer, &call->return_fields, out);
-	buf_puts(out, "\r\n");
-}
-
 void print_call(struct printer *printer, const struct call *call, struct buf *out)
 {
 	struct call_subject own;
@@ -122,10 +92,8 @@ void print_call(struct printer *printer, const struct call *call, struct buf *ou
 	call_subject_init(&own, call);
 	if (printer->options->format == FORMAT_TEXT)
 		call_text(printer, call, &own.entry, out);
-	else if (printer->options->format == FORMAT_JSONL)
-		call_json(printer, call, &own.entry, out);
 	else
-		call_csv(printer, call, &own.entry, out);
+		call_json(printer, call, &own.entry, out);
 }
 
 void print_call_trouble(struct printer *printer, const struct ptd_event *event, struct buf *out)

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 
 #include "output/call_rows.h"
-#include "output/csv.h"
 #include "output/json.h"
 
 #define TIME_WIDTH 14
@@ -123,19 +122,38 @@ static void row_json(const struct function_profile *entry, bool histogram, struc
 	buf_puts(out, "}\n");
 }
 
-static void table_csv(const struct profile *profile, struct buf *out)
+size_t profile_columns(struct table_column *columns, bool has_syscall)
 {
-	buf_puts(out, "kind,function,count,unreturned");
-	for_each_statistic(each) text_cell(out, each->name);
-	buf_puts(out, "\r\n");
-	vec_for_each(entry, &profile->functions) {
-		buf_puts(out, "summary");
-		text_cell(out, entry->function->key);
-		number_cell(out, true, entry->count);
-		number_cell(out, true, entry->unreturned);
-		for_each_statistic(each) number_cell(out, entry->timed, value_of(entry, each));
-		buf_puts(out, "\r\n");
-	}
+	struct table_column *column = columns;
+
+	*column++ = (struct table_column){ "kind", BIT(PTD_FIELD_STRING), .text_lasts = true };
+	*column++ = (struct table_column){ "function", BIT(PTD_FIELD_STRING), .text_lasts = true };
+	*column++ = (struct table_column){ "count", BIT(PTD_FIELD_UNSIGNED), .is_narrow = true };
+	*column++ =
+		(struct table_column){ "unreturned", BIT(PTD_FIELD_UNSIGNED), .is_narrow = true };
+	for_each_statistic(each) *column++ =
+		(struct table_column){ each->name, .types = BIT(PTD_FIELD_UNSIGNED) };
+	if (has_syscall)
+		*column++ = (struct table_column){ "syscall", BIT(PTD_FIELD_STRING),
+						   .text_lasts = true };
+	return (size_t)(column - columns);
+}
+
+void profile_row(const struct function_profile *entry, const struct table *table, struct buf *out)
+{
+	const struct function *function = entry->function;
+	struct ptd_field cells[PROFILE_COLUMNS_MAX], *cell = cells;
+
+	*cell++ = field_bytes(NULL, PTD_FIELD_STRING, "summary", strlen("summary"));
+	*cell++ = field_bytes(NULL, PTD_FIELD_STRING, function->key, strlen(function->key));
+	*cell++ = field_number(NULL, PTD_FIELD_UNSIGNED, entry->count);
+	*cell++ = field_number(NULL, PTD_FIELD_UNSIGNED, entry->unreturned);
+	for_each_statistic(each) *cell++ = field_number(
+		NULL, entry->timed ? PTD_FIELD_UNSIGNED : PTD_FIELD_NULL, value_of(entry, each));
+	*cell = function->is_syscall ? field_bytes(NULL, PTD_FIELD_STRING, function->name,
+						   strlen(function->name))
+				     : field_null(NULL);
+	table_row(table, cells, out);
 }
 
 void print_profile(const struct profile *profile, enum output_format format, bool histograms,
@@ -143,8 +161,6 @@ void print_profile(const struct profile *profile, enum output_format format, boo
 {
 	if (format == FORMAT_TEXT)
 		table_text(profile, histograms, out);
-	else if (format == FORMAT_CSV)
-		table_csv(profile, out);
 	else
 		vec_for_each(entry, &profile->functions)
 			row_json(entry, histograms, out);

@@ -151,6 +151,8 @@ int pipeline_run(struct event_setup *setup, const struct event_sink *sink)
 	batches_stop(&pipeline);
 	source_buffers_free_spare(&pipeline);
 	result = close_workers(&pipeline, result);
+	if (!result && binaries_out_of_memory(setup->machine.binaries))
+		result = PTD_E_NOMEM;
 	/* Workers have no message of their own to leave. */
 	return result == PTD_E_NOMEM ? error_nomem(setup->err) : result;
 }

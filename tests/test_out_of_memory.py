@@ -1,0 +1,77 @@
+"""Each allocation of each command fails in turn. A run says so, or gives the whole result."""
+
+import re
+
+import pytest
+
+from support import BUILD, PTDUMP, TESTDATA, commands, ptdump, run, sanitizers
+
+X86, SYNTHETIC, STACKS = TESTDATA / "recorded/x86_64", TESTDATA / "synthetic", TESTDATA / "stacks"
+PROBES = [SYNTHETIC / "ptw-timeless/perf.data", "--probes", SYNTHETIC / "ptw-timeless/tracefs"]
+FLOW = [SYNTHETIC / "flow-stub/perf.data", "--symfs", SYNTHETIC / "flow-stub/symfs"]
+DUMPS = [STACKS / "signals/perf.data", "--symfs", STACKS / "signals/symfs"]
+UPROBES = [X86 / "uprobe-args.data", "--symfs", X86 / "symfs"]
+JIT = [STACKS / "jit/perf.data", "--symfs", STACKS / "jit/symfs"]
+
+RUNS = {
+    "dump": [PROBES[0]],
+    "dump --format jsonl": [UPROBES[0]],
+    "info": [UPROBES[0]],
+    "info --format jsonl": [PROBES[0]],
+    "ptwrite": PROBES,
+    "ptwrite --format csv --where tid>0": PROBES,
+    "script": UPROBES,
+    "script --srcline --format jsonl": DUMPS,
+    "script --format csv": JIT,
+    "script --itrace=bi100ig": FLOW,
+    "script --call-trace --engine libipt": FLOW,
+    "calls --format jsonl": UPROBES,
+    "calls --summary": FLOW,
+    "calls --pair *,* --key tid": PROBES,
+    "export --to trace-json": UPROBES,
+    "export --to folded": DUMPS,
+    "inject -z": [UPROBES[0]],
+    "inject --byte-order big --tid 4102": [PROBES[0]],
+    "inject --itrace=w --strip": PROBES,
+    "probe --check": ["p:a/b /bin/true:0x10 x=+8(%di):u32 s=+0(%si):string"],
+    "evlist": [UPROBES[0]],
+    "buildid-list": [UPROBES[0]],
+}
+
+
+def callers(path):
+    """Of the allocation that failed, for the report."""
+    names = []
+    for binary, place in re.findall(r"([^/\n]*)\((.*)\)", path.read_text()):
+        if binary == PTDUMP.name:
+            names.append(run("addr2line", "-fe", PTDUMP, place[1:]).stdout.split()[0])
+        elif binary != "failing_malloc.so":
+            names.append(f"{binary}:{place}")
+    return " < ".join(names)
+
+
+def test_every_command_is_tried():
+    assert {words.split()[0] for words in RUNS} == set(commands())
+
+
+@pytest.mark.parametrize("words", RUNS)
+def test_a_failed_allocation_is_reported_or_harmless(words, tmp_path):
+    if sanitizers():
+        pytest.skip("the sanitizer has a malloc of its own")
+    arguments = [*words.split(), *RUNS[words]]
+    if not words.startswith(("probe", "evlist", "buildid-list")):
+        arguments += ["--jobs", 1]
+    whole = ptdump(*arguments, binary=True).stdout
+    ptdump(*arguments, env={"LD_PRELOAD": str(BUILD / "tests/failing_malloc.so"),
+                            "FAILING_MALLOC_FOLDER": str(tmp_path)})
+    faults, refusals = [], 0
+    for path in tmp_path.glob("*.status"):
+        status = int(path.read_text())
+        said = path.with_suffix(".err").read_text(errors="replace")
+        if status == 1 and "memory" in said:
+            refusals += 1
+        elif status or path.with_suffix(".out").read_bytes() != whole:
+            faults.append(f"status {status}: {said[-150:]}\n" + callers(path.with_suffix(".stack")))
+        path.with_suffix(".out").unlink()
+    assert not faults, "\n".join(sorted(set(faults)))
+    assert whole and refusals
