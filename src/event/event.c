@@ -21,9 +21,8 @@ static void add_fetched(const struct ptd_event *event, struct field_list *fields
 	const struct sample_regs *user = &values->user_regs;
 	const struct calling_convention *convention =
 		calling_convention(event->scratch->arch, user->abi);
-	bool big_endian =
-		arch_is_big_endian(event->scratch->arch, values->swap != HOST_IS_BIG_ENDIAN);
-	struct fetch_state state = { .swap = big_endian != HOST_IS_BIG_ENDIAN,
+	struct fetch_state state = { .swap = event->scratch->memory_is_big_endian !=
+					     HOST_IS_BIG_ENDIAN,
 				     .comm = event->context->task->comm };
 	u64 user_mask = 0;
 

@@ -43,6 +43,7 @@ struct event_scratch {
 	struct stack_walker *stack_walker; /* see stacks/walk.h */
 	const struct field_casts *casts;   /* NULL if there are none */
 	enum arch arch;
+	bool memory_is_big_endian; /* in stack dumps */
 
 	u64 order; /* of the event that was delivered last: see ptd_event_order() */
 	struct field_list fields;

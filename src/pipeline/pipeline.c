@@ -35,6 +35,8 @@ int pipeline_emitter(struct pipeline *pipeline, unsigned int number, struct emit
 	if (pipeline->setup->casts.list.count)
 		worker->emitter.scratch.casts = &pipeline->setup->casts;
 	worker->emitter.scratch.arch = pipeline->setup->arch;
+	worker->emitter.scratch.memory_is_big_endian =
+		recording_memory_is_big_endian(pipeline->setup->recording);
 	worker->emitter.scratch.stack_walker = &worker->stack_walker;
 	worker->stack_walker.options =
 		(struct stack_options){ request->max_stack, request->no_inline, request->srcline };

@@ -71,13 +71,15 @@ static int find_trace(struct event_setup *setup)
 {
 	struct recording *recording = setup->recording;
 	const struct aux_decoder *decoder = aux_decoder_of(recording);
+	const char *name = aux_kind_of(trace_type(recording))->name;
 
 	setup->arch = decoder ? decoder->arch : recording->arch;
 	if (setup->request->no_trace)
 		return 0;
 	if (!decoder && trace_type(recording))
-		tell(setup, "%s has a trace of type %u, which is not Intel PT and is not decoded",
-		     recording->name, trace_type(recording));
+		tell(setup,
+		     "%s has a trace of type %u (%s), which is not Intel PT and is not decoded",
+		     recording->name, trace_type(recording), name ? name : "unknown");
 	if (!decoder)
 		return 0;
 	setup->trace = malloc(sizeof(*setup->trace));
