@@ -42,6 +42,7 @@ static int open_binaries(struct event_setup *setup)
 		.kcore_dir = recording->directory ? kcore_dir : NULL,
 		.vmlinux = setup->request->vmlinux,
 		.no_demangle = setup->request->no_demangle,
+		.signatures = setup->request->signatures,
 		.hostname = recording->hostname,
 		.recording_fd = &recording->files.items[0].input.fd,
 	};
