@@ -36,7 +36,7 @@ def queue_recording(path, *hits):
     rec = Tracepoints("q", put="id size", get="id", drop="job")
     for hit in hits:
         if hit == "loss":
-            rec.lost(rec.named["put"], 1, time=rec.time + 10)
+            rec.record("LOST", rec.words(1, 5), time=rec.time + 10)
         else:
             rec.hit(*hit[1:], tid=hit[0])
     return rec.write(path / "perf.data")
@@ -105,7 +105,7 @@ def test_mistakes_are_refused(tmp_path, arguments, said):
 
 
 @pytest.mark.parametrize("condition, wanted", [
-    ("duration > 10", [1]), ("self == 10", [2]), ("n > 1", [2, 3]), ("ret < 0", [2]),
+    ("duration > 10", [1]), ("self == 10", [2]), ("n > 1", [2, 3]), ("ret != 5", [2]),
     ("return_fields.ret == 5 && fields.n == 1", [1]), ("depth == 1", [2]),
     ('function == "f" && !(n == 2)', [1, 3]),
 ])

@@ -46,7 +46,8 @@ static bool has_low_vdso(const struct maps *maps)
 	for (u64 address = 0; address <= UINT32_MAX;) {
 		struct mapping_range range = maps_find(maps, address);
 
-		if (range.mapping && !strcmp(binary_name(range.mapping->binary), "[vdso]"))
+		if (range.mapping &&
+		    !strncmp(binary_name(range.mapping->binary), "[vdso", strlen("[vdso")))
 			return true;
 		address = MIN(range.last, UINT32_MAX) + 1;
 	}

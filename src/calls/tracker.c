@@ -4,7 +4,7 @@
 #include "calls/boundary.h"
 #include "calls/call_values.h"
 
-enum event_verdict {
+enum function_verdict {
 	UNDECIDED,
 	WANTED,
 	UNWANTED
