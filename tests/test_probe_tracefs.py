@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from probe_support import BUILDS, TRACEFS, marked_program, needs_x86_64, target, with_tracefs
-from support import PTDUMP, RECORDED, SYNTHETIC, needs_perf, ptdump, run
+from support import PTDUMP, RECORDED, SYNTHETIC, jsonl, needs_perf, ptdump, run
 
 ORIGINAL = SYNTHETIC / "ptw-basic/tracefs"
 DEMO = RECORDED / "x86_64/demo"
@@ -166,6 +166,30 @@ def test_the_kernel_reads_the_right_values(live_probe, tmp_path, build):
     assert [line.split(") ")[1] for line in output.splitlines()] == [
         'count=1000 n="square" label="hello" y=-4 shade=300 grid=9 sides=0x3 total=5 g="hello"',
         "factor=3", "factor=7", "stacked=60", "r=24"]
+
+
+@needs_perf
+@needs_x86_64
+def test_from_markers_to_a_report(live_probe, tmp_path):
+    elf, data = marked_program(), tmp_path / "perf.data"
+    marker = live_probe("-x", elf, "--markers", "shop:o*").stdout.split()[0]
+    live_probe("-x", elf, "--add", f"{GROUP}:order={marker} id=arg1 name=arg2:string seven=arg3",
+               "--add", f"{GROUP}:serve=serve job->cost job->share job->state")
+    run(*with_tracefs(), "perf", "record", "-N", "-o", data, "-e", f"{GROUP}:*", elf)
+
+    def counts(event, key, *casts):
+        rows = jsonl("report", data, "--event", f"{GROUP}:{event}", "--sort", key, *casts)
+        return {row["keys"][key]: row["samples"] for row in rows if row["kind"] == "entry"}
+
+    assert counts("order", "fields.id") == {12: 2, -5: 1}
+    assert counts("order", "fields.name") == {"milk": 1, "tea": 2}
+    assert counts("order", "fields.seven") == {7: 3}
+    assert counts("serve", "fields.cost", "--as", "cost=double") == {0.1: 2, -2.5e10: 1}
+    assert counts("serve", "fields.share", "--as", "share=float") == {0.25: 1, 1.1: 1, 3: 1}
+    assert counts("serve", "fields.state", "--as", f"state=state@{elf}") == {
+        "BUSY": 1, "DEAD": 1, 9: 1}
+    assert counts("serve", "fields.cost", "--as", "cost=double", "--where", "fields.cost > 0") == {
+        0.1: 2}
 
 
 @needs_x86_64
