@@ -173,7 +173,7 @@ void die_print_type(Dwarf_Die *variable, struct buf *out)
 	print_type(variable, 0, out);
 }
 
-bool die_next_statement(Dwarf_Die *unit, size_t *index, struct line_row *row)
+bool die_next_statement(Dwarf_Die *unit, size_t *index, struct statement_row *row)
 {
 	Dwarf_Lines *lines;
 	size_t count;

@@ -60,14 +60,14 @@ bool die_type(Dwarf_Die *die, Dwarf_Die *type);
 const char *die_file(Dwarf_Die *die, unsigned int attribute);
 
 /* A row of the line table at which a statement starts. */
-struct line_row {
+struct statement_row {
 	u64 address;
 	const char *file;
 	int line;
 };
 
 /* Steps through a unit's statements by address. `*index` starts as zero. */
-bool die_next_statement(Dwarf_Die *unit, size_t *index, struct line_row *row);
+bool die_next_statement(Dwarf_Die *unit, size_t *index, struct statement_row *row);
 
 /* True if the unit's line table names that file. */
 bool die_unit_has_file(Dwarf_Die *unit, const char *file);

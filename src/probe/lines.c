@@ -18,7 +18,7 @@ struct line_search {
 
 	/* Of the current unit. */
 	struct unit_index index;
-	VEC(struct line_row) rows;
+	VEC(struct statement_row) rows;
 	VEC(size_t) innermost; /* for each row, one more than the index of its function; or zero */
 	VEC(size_t) blocks;    /* for each function, its block if it was asked for */
 };
@@ -49,13 +49,13 @@ static size_t find_block(struct line_search *s, struct line_block block)
 }
 
 /* Line zero if the entry does not say. */
-static struct line_row row_of_entry(Dwarf_Die *die, unsigned int file, unsigned int line)
+static struct statement_row row_of_entry(Dwarf_Die *die, unsigned int file, unsigned int line)
 {
 	u64 number;
 
 	if (!die_number(die, line, &number) || number > LINE_LIMIT)
 		number = 0;
-	return (struct line_row){ die_entry(die), die_file(die, file), (int)number };
+	return (struct statement_row){ die_entry(die), die_file(die, file), (int)number };
 }
 
 static size_t first_row_from(const struct line_search *s, u64 address)
@@ -88,7 +88,7 @@ static void assign_rows(struct line_search *s)
 
 static bool load_unit(struct line_search *s, Dwarf_Die *unit)
 {
-	struct line_row row;
+	struct statement_row row;
 
 	s->rows.count = s->innermost.count = s->blocks.count = 0;
 	for (size_t i = 0; die_next_statement(unit, &i, &row);)
@@ -106,9 +106,9 @@ static Dwarf_Die *outermost_of(struct line_search *s, size_t function)
 }
 
 /* An address counts as the start of a function's own line, or else of its first row's. */
-static bool is_shared(struct line_search *s, struct line_row row, Dwarf_Die *outermost)
+static bool is_shared(struct line_search *s, struct statement_row row, Dwarf_Die *outermost)
 {
-	struct line_row first = row;
+	struct statement_row first = row;
 	size_t index = first_row_from(s, row.address);
 
 	if (die_entry(outermost) == row.address)
@@ -118,7 +118,7 @@ static bool is_shared(struct line_search *s, struct line_row row, Dwarf_Die *out
 	return first.line != row.line || !is_same_source(first.file, row.file);
 }
 
-static void add_site(struct line_search *s, size_t function, struct line_row row)
+static void add_site(struct line_search *s, size_t function, struct statement_row row)
 {
 	const struct line_request *request = s->request;
 	size_t block = s->blocks.items[function];
@@ -152,7 +152,7 @@ static void add_function(struct line_search *s, size_t index)
 	if (!is_named && s->request->function && s->blocks.items[function->parent] == NO_BLOCK)
 		return;
 
-	struct line_row own = row_of_entry(&function->die, DW_AT_decl_file, DW_AT_decl_line);
+	struct statement_row own = row_of_entry(&function->die, DW_AT_decl_file, DW_AT_decl_line);
 
 	if (is_named && own.line)
 		s->blocks.items[index] = find_block(
@@ -166,7 +166,7 @@ static void add_function(struct line_search *s, size_t index)
 }
 
 /* A row inside an inlined copy can still be of the line that calls it. */
-static void add_row(struct line_search *s, size_t index, struct line_row row)
+static void add_row(struct line_search *s, size_t index, struct statement_row row)
 {
 	struct unit_function *function = &s->index.functions.items[index];
 	u64 call;

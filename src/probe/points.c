@@ -244,7 +244,7 @@ static bool is_sought_line(const struct point_search *f, Dwarf_Die *die,
 
 static void find_line(struct point_search *f)
 {
-	struct line_row row;
+	struct statement_row row;
 	bool has_row = false;
 
 	for (size_t i = 0; !f->result && die_next_statement(&f->unit, &i, &row);) {
