@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ptdump probe on a damaged program: its symbols, DWARF and SDT notes. */
+#include <sanitizer/lsan_interface.h>
+
 #include "harness.h"
 
 static const char *const questions[] = {
@@ -10,6 +12,12 @@ static const char *const questions[] = {
 	"-V probe_target.c:29", "-L probe_target.c",
 	"-D geo::Circle::area", "-D misspelt",
 };
+
+/* On some damaged files, libelf keeps the sections that it has read past elf_end(). */
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libelf.so\n";
+}
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
