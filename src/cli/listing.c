@@ -27,6 +27,7 @@ struct event_request request_from_options(const struct options *options)
 		.filter = options_filter(options),
 		.engine = options->engine,
 		.itrace = options->itrace,
+		.no_trace = options->no_itrace,
 		.probes = options->probes,
 		.symfs = options->symfs,
 		.kallsyms = options->kallsyms,

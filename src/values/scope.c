@@ -345,6 +345,43 @@ static void list_names(struct buf *list, const struct value_scope *scope,
 	}
 }
 
+/* Those of perf report 6.12 that are no named value. */
+static bool is_perfs_sort_key(const char *name)
+{
+	static const char *const keys[] = {
+		"parent",
+		"socket",
+		"trace",
+		"symbol_size",
+		"dso_size",
+		"cgroup_id",
+		"ipc_null",
+		"ipc_lbr",
+		"local_p_stage_cyc",
+		"p_stage_cyc",
+		"simd",
+		"type",
+		"typeoff",
+		"typecln",
+		"symbol_iaddr",
+		"sample",
+		"overhead",
+		"overhead_sys",
+		"overhead_us",
+		"overhead_guest_sys",
+		"overhead_guest_us",
+		"overhead_children",
+		"weight1",
+		"weight2",
+		"weight3",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (!strcmp(name, keys[i]))
+			return true;
+	return false;
+}
+
 static int refuse_name(const struct value_scope *scope, const struct value_census *census,
 		       const char *option, const char *name, struct error *err)
 {
@@ -358,8 +395,12 @@ static int refuse_name(const struct value_scope *scope, const struct value_censu
 		list.size = comma ? (size_t)(comma - list.data) : 0;
 		buf_puts(&list, " and more");
 	}
-	error_set(err, "%s: no event has a value called '%.64s'; this recording has %s", option,
-		  name, buf_string(&list));
+	error_set(err, "%s: no event has a value called '%.64s'%s; this recording has %s", option,
+		  name,
+		  !strcmp(option, "--sort") && is_perfs_sort_key(name)
+			  ? ", a sort key of perf report that ptdump does not have"
+			  : "",
+		  buf_string(&list));
 
 	bool failed = list.failed;
 
