@@ -232,6 +232,7 @@ static bool apply_mmap(struct machine *machine, const struct ptd_record *record,
 		.size = record_get(record, mmap, len),
 		.pgoff = record_get(record, mmap, pgoff),
 		.pid = record_get(record, mmap, pid),
+		.shared = is_mmap2 && record_get(record, mmap2, flags) & MAP_SHARED,
 		.kernel = cpu_mode(record) == PERF_RECORD_MISC_KERNEL,
 		.executable = is_mmap2 ? record_get(record, mmap2, prot) & PROT_EXEC
 				       : !(record->misc & PERF_RECORD_MISC_MMAP_DATA),

@@ -290,9 +290,11 @@ static bool is_anonymous(struct span name)
 }
 
 /* A JIT may keep its code in one of these, to map it twice; but so may a loader keep a program. */
-static bool is_memory_file(struct span name)
+static bool is_memory_file(struct span name, bool shared)
 {
-	return starts_with(name, "/memfd:") || starts_with(name, "/dev/ashmem/");
+	return starts_with(name, "/memfd:") || starts_with(name, "/dev/ashmem/") ||
+	       (shared && (starts_with(name, "/dev/shm/") ||
+			   memmem(name.data, name.size, DELETED, strlen(DELETED))));
 }
 
 /* Only the address tells that a process has the 32-bit vDSO. */
@@ -368,7 +370,8 @@ struct binary *binaries_get(struct binaries *set, const struct mapped_file *file
 
 	if (!binary || key.kind == BINARY_VDSO || file->build_id.size)
 		return note_mapping(binary, file);
-	if (file->executable && is_memory_file(name) && !binary->declaration->build_id.size)
+	if (file->executable && is_memory_file(name, file->shared) &&
+	    !binary->declaration->build_id.size)
 		return get_perf_map(set, file->pid, NULL);
 	return note_mapping(file->inode.number ? get_by_inode(binary, &file->inode) : binary, file);
 }

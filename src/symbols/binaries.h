@@ -40,6 +40,7 @@ struct mapped_file {
 	u32 pid;
 	bool kernel; /* in the host kernel's address space */
 	bool executable;
+	bool shared;
 };
 
 /* Why a binary that was asked for could not be used. */

@@ -109,8 +109,9 @@ static bool demangle_java(struct buf *out, const char *name, int options UNUSED)
 	const char *method = name[0] == 'L' ? put_java_type(out, name) : NULL;
 	const char *at = method ? strchr(method, '(') : NULL;
 
-	if (!at++)
+	if (!at)
 		return false;
+	at++;
 	buf_putc(out, '.');
 	buf_append(out, method, (size_t)(at - method));
 	while (*at != ')') {

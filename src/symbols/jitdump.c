@@ -8,6 +8,9 @@
 
 #define JITDUMP_MAGIC 0x4a695444
 #define JITDUMP_TIMES_ARE_TSC BIT(0)
+#define V8_PADDING 0xdeadbeef /* in the file's header */
+#define V8_LINE_BIAS 0x40     /* the ELF header that perf inject once put before the code */
+#define LINE_SLACK 256	      /* how far after its function's end a line may be */
 #define FILE_HEADER_SIZE 40
 #define JIT_HEADER_SIZE 16 /* of a record: its type, size and time */
 #define LOAD_FIXED_SIZE (JIT_HEADER_SIZE + 40)
@@ -152,7 +155,8 @@ static u32 read_file_header(struct jitdump_reader *reader)
 
 	u32 size = cursor_u32(&c);
 
-	cursor_u64(&c); /* the ELF machine, and padding */
+	cursor_u32(&c); /* the ELF machine */
+	dump->line_bias = cursor_u32(&c) == V8_PADDING ? V8_LINE_BIAS : 0;
 	dump->pid = cursor_u32(&c);
 	cursor_u64(&c); /* the time */
 	dump->times_are_tsc = cursor_u64(&c) & JITDUMP_TIMES_ARE_TSC;
@@ -273,10 +277,10 @@ static int compare_lines(const void *left, const void *right)
 	return COMPARE(a->position, b->position) ?: COMPARE(a->file, b->file);
 }
 
-static bool take_lines(struct jit_details *details, struct cursor *c)
+static bool take_lines(struct jit_details *details, u64 code_size, u32 bias, struct cursor *c)
 {
 	static const char same_file[] = "\xff";
-	u64 start = cursor_u64(c), count = cursor_u64(c);
+	u64 start = cursor_u64(c) + bias, count = cursor_u64(c);
 	bool is_sorted = true;
 	u32 file = 0;
 
@@ -291,6 +295,11 @@ static bool take_lines(struct jit_details *details, struct cursor *c)
 
 		if (c->overran)
 			break;
+		/* Node 20 writes stray bytes for file names, after which nothing lines up. */
+		if (line.position > code_size + LINE_SLACK) {
+			details->lines.count = 0;
+			break;
+		}
 		if (!i || (strcmp(name, same_file) != 0 &&
 			   strcmp(name, details->files.items + file) != 0)) {
 			if (!vec_reserve(&details->files, size))
@@ -333,7 +342,7 @@ bool jit_details_read(struct jit_details *details, const struct jitdump *dump,
 	bool has_memory = read_body(&body, file, dump->swap, function->load_at, JIT_NAME_MAX) &&
 			  take_name(details, function, &body.c) &&
 			  read_body(&body, file, dump->swap, function->lines_at, DETAILS_MAX) &&
-			  take_lines(details, &body.c) &&
+			  take_lines(details, function->size, dump->line_bias, &body.c) &&
 			  read_body(&body, file, dump->swap, function->unwinding_at, DETAILS_MAX) &&
 			  take_eh_frame(details, &body.c);
 

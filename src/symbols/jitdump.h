@@ -36,6 +36,7 @@ struct jitdump {
 	VEC(struct jit_function) functions;
 	VEC(struct jit_placement) placements; /* by time */
 	u32 pid;
+	u32 line_bias; /* how far the writer puts the addresses of lines above the code */
 	bool swap;
 	bool times_are_tsc;
 	char problem[128]; /* empty, or why the rest of the file could not be read */

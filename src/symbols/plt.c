@@ -9,6 +9,8 @@
 #define PLT_NAME_MAX 1024
 #define X86_STUB_ALIGNMENT 16 /* unless the stubs are smaller */
 
+static const char *const stub_sections[] = { ".plt", ".plt.sec", ".plt.bnd", ".plt.got", ".iplt" };
+
 struct plt_relocation {
 	u64 slot; /* the address of the pointer that a stub jumps through */
 	u64 addend;
@@ -117,12 +119,50 @@ static void add_stub(const struct plt_reader *reader, u64 offset, u64 size,
 	symbol_table_add_named(reader->table, entry, name);
 }
 
+static struct plt_section code_of(const struct plt_reader *reader,
+				  const struct elf_section *section, u64 got)
+{
+	return (struct plt_section){ elf_section_bytes(section), section->header.sh_addr, got,
+				     elf_file_swapped(reader->image) };
+}
+
+static size_t count_stubs(const struct plt_reader *reader, plt_stub_decoder_fn *decode, u64 got)
+{
+	struct elf_section section;
+	struct plt_stub found;
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(stub_sections); i++) {
+		if (!elf_section_named(reader->image, stub_sections[i], &section))
+			continue;
+
+		const struct plt_section code = code_of(reader, &section, got);
+
+		for (size_t at = 0; at < code.code.size; at++)
+			count += decode(&code, at, &found) && find_relocation(reader, found.slot);
+	}
+	return count;
+}
+
+/* What %ebx points to on i386: .got.plt for most linkers, but .got for mold. */
+static u64 find_got(const struct plt_reader *reader, plt_stub_decoder_fn *decode)
+{
+	struct elf_section section;
+	u64 got = elf_section_named(reader->image, ".got", &section) ? section.header.sh_addr : 0;
+
+	if (!elf_section_named(reader->image, ".got.plt", &section))
+		return got;
+	return count_stubs(reader, decode, got) >
+			       count_stubs(reader, decode, section.header.sh_addr)
+		       ? got
+		       : section.header.sh_addr;
+}
+
 /* A stub reaches to the next one, or else is as long as the shortest. */
 static void add_decoded_stubs(const struct plt_reader *reader, const struct elf_section *section,
 			      plt_stub_decoder_fn *decode)
 {
-	const struct plt_section code = { elf_section_bytes(section), section->header.sh_addr,
-					  reader->got, elf_file_swapped(reader->image) };
+	const struct plt_section code = code_of(reader, section, reader->got);
 	unsigned int machine = reader->image->header.e_machine;
 	u64 shortest = code.code.size, alignment = 1;
 	VEC(struct plt_stub) stubs = { 0 };
@@ -179,17 +219,12 @@ static void add_counted_stubs(const struct plt_reader *reader, const GElf_Shdr *
 void plt_add_symbols(struct symbol_table *table, const struct elf_file *image,
 		     struct symbol_table *others)
 {
-	static const char *const stub_sections[] = { ".plt", ".plt.sec", ".plt.bnd", ".plt.got",
-						     ".iplt" };
 	plt_stub_decoder_fn *decode = plt_stub_decoder(image->header.e_machine);
 	struct plt_reader reader = { .table = table, .others = others, .image = image };
 	struct elf_section section;
 
 	if (!elf_symtab_named(image, ".dynsym", &reader.dynsym))
 		reader.dynsym = (struct elf_symtab){ 0 };
-	if (elf_section_named(image, ".got.plt", &section) ||
-	    elf_section_named(image, ".got", &section))
-		reader.got = section.header.sh_addr;
 	read_relocations(&reader, ".rela.plt", ".rel.plt", false);
 	if (elf_section_named(image, ".plt", &section) && section.header.sh_type != SHT_NOBITS) {
 		/* What is no stub's, such as the code that binds lazily, goes by this name. */
@@ -204,6 +239,8 @@ void plt_add_symbols(struct symbol_table *table, const struct elf_file *image,
 	if (elf_section_size(image, ".plt.got") || elf_section_size(image, ".iplt"))
 		read_relocations(&reader, ".rela.dyn", ".rel.dyn", true);
 	vec_sort(&reader.relocations, compare_slots);
+	if (image->header.e_machine == EM_386)
+		reader.got = find_got(&reader, decode);
 	for (size_t i = 0; decode && i < ARRAY_SIZE(stub_sections); i++)
 		if (elf_section_named(image, stub_sections[i], &section))
 			add_decoded_stubs(&reader, &section, decode);

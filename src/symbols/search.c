@@ -13,7 +13,6 @@
 #include "symbols/root.h"
 
 #define DEBUG_DIR "/usr/lib/debug"
-#define DELETED " (deleted)"
 
 PRINTF(3)
 static int open_path(struct file_search *search, const char *root, const char *format, ...)
@@ -191,6 +190,21 @@ static bool search_cache(struct file_search *search, const char *suffix, struct 
 	       accept_image(search, open_cached(search, &search->build_id, ""), file);
 }
 
+/* Modules may have been compressed, or unpacked, since they were recorded. */
+static bool search_repacked_module(struct file_search *search, struct elf_file *file)
+{
+	static const char *const suffixes[] = { "", ".xz", ".zst", ".gz" };
+	const char *path = search->path, *ko = strstr(basename(path), ".ko");
+
+	for (size_t i = 0; search->may_be_packed && ko && i < ARRAY_SIZE(suffixes); i++)
+		if (accept_image(
+			    search,
+			    open_recorded(search, "%.*s.ko%s", (int)(ko - path), path, suffixes[i]),
+			    file))
+			return true;
+	return false;
+}
+
 static int download(struct file_search *search, const struct build_id *id,
 		    enum debuginfod_file which)
 {
@@ -202,7 +216,8 @@ bool search_image(struct file_search *search, struct elf_file *file)
 	if (search->id_source == ID_ONE_OF_SEVERAL)
 		search->build_id = (struct build_id){ 0 };
 	return search_process_root(search, file) || search_recorded_path(search, file) ||
-	       search_cache(search, "/elf", file) || search_process_files(search, file) ||
+	       search_repacked_module(search, file) || search_cache(search, "/elf", file) ||
+	       search_process_files(search, file) ||
 	       accept_image(search, download(search, &search->build_id, DEBUGINFOD_EXECUTABLE),
 			    file);
 }

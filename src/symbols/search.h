@@ -9,6 +9,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/running.h"
 
+#define DELETED " (deleted)" /* the kernel puts it after the path of a removed file */
 #define PERF_MAP_PATH "/tmp/perf-%d.map"
 
 /* The same for all binaries of a recording. Any pointer may be NULL. */

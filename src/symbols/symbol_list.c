@@ -100,10 +100,14 @@ static bool parse_kallsyms_line(struct cursor *line, struct kallsyms_line *out)
 	if (cursor_u8(line) != ' ')
 		return false;
 
-	const u8 *tab = memchr(line->next, '\t', cursor_left(line));
+	const u8 *blank = memchr(line->next, '\t', cursor_left(line));
 
-	out->name = cursor_span(line, (u64)((tab ?: line->end) - line->next));
-	cursor_u8(line);
+	/* Text that is copied from a terminal has spaces for the tab. */
+	if (!blank && cursor_left(line) && line->end[-1] == ']')
+		blank = memchr(line->next, ' ', cursor_left(line));
+	out->name = cursor_span(line, (u64)((blank ?: line->end) - line->next));
+	while (cursor_left(line) && isblank(*line->next))
+		cursor_u8(line);
 	out->module = cursor_span(line, MIN(cursor_left(line), MODULE_NAME_SIZE - 1));
 	return out->name.size;
 }
