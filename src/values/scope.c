@@ -269,6 +269,7 @@ static bool find_field(struct value_ref *ref, const struct value_scope *scope,
 	*ref = (struct value_ref){ .name = ref->name,
 				   .id = returned ? VALUE_RETURN_FIELD : VALUE_FIELD,
 				   .field = field->name,
+				   .flags = scope->of_calls && !name ? VALUE_OR_RETURNED : 0,
 				   .element = is_element ? (u32)index + 1 : 0,
 				   .types = is_element ? field->element_types : field->types,
 				   .bits = field->bits };

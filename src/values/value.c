@@ -519,15 +519,22 @@ static bool read_own_field(const struct value_ref *ref, const struct ptd_event *
 	return read_field(list->fields.items, list->fields.count, ref, value);
 }
 
+static bool read_member_of(const struct ptd_field *group, const struct value_ref *ref,
+			   struct ptd_field *value)
+{
+	return group && read_field(group->elements, group->count, ref, value);
+}
+
 static bool read_any_field(const struct value_ref *ref, const struct value_subject *subject,
 			   struct ptd_field *value)
 {
-	const struct ptd_field *group =
-		ref->id == VALUE_RETURN_FIELD ? subject->return_fields : subject->fields;
-
-	if (group || ref->id == VALUE_RETURN_FIELD)
-		return group && read_field(group->elements, group->count, ref, value);
-	return read_own_field(ref, subject->event, value);
+	if (ref->id == VALUE_RETURN_FIELD)
+		return read_member_of(subject->return_fields, ref, value);
+	if (!subject->fields)
+		return read_own_field(ref, subject->event, value);
+	if (ref->flags & VALUE_OR_RETURNED && !field_member(subject->fields, ref->field))
+		return read_member_of(subject->return_fields, ref, value);
+	return read_member_of(subject->fields, ref, value);
 }
 
 bool value_read(const struct value_ref *ref, const struct value_subject *subject,
