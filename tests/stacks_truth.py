@@ -31,6 +31,10 @@ def true_rows(truth):
                "function": frame["function"] and bare(frame["function"])}
 
 
+def addresses(rows):
+    return [row["ip"] for row in rows]
+
+
 def faults_of(sample, truth):
     """What is wrong with one sample's stack."""
     found, wanted = list(flattened(sample["callchain"])), list(true_rows(truth))
@@ -41,7 +45,7 @@ def faults_of(sample, truth):
             row["function"] = None
     if found[:reachable] != wanted[:reachable]:
         yield "frames", found, wanted[:reachable]
-    elif [row["ip"] for row in found] != [row["ip"] for row in wanted[:truth["in_dump"]]][:len(found)]:
+    elif addresses(found) != addresses(wanted[:min(truth["in_dump"], len(found))]):
         yield "invented", found[reachable:]
     elif len(found) == len(wanted):
         if end not in (None, "no-binary" if wanted[-1]["function"] is None else None):

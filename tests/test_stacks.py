@@ -281,7 +281,7 @@ def test_lbr_frames_have_inlined_functions_and_lines_too(tmp_path):
 
 
 def test_output_is_the_same_for_any_jobs():
-    one, many = (ptdump("script", "--srcline", "--jobs", jobs, *inputs("frames")) for jobs in (1, 7))
+    one, many = (ptdump("script", "--srcline", "--jobs", n, *inputs("frames")) for n in (1, 7))
     assert (one.stdout, one.stderr) == (many.stdout, many.stderr)
 
 
@@ -320,7 +320,8 @@ def test_converting_keeps_the_other_parts_of_samples_and_other_events(tmp_path):
         fields = "identifier ip tid time raw branch_stack weight regs_intr "
         rec.event(fields=fields + dump_fields, sample_regs_intr=1, sample_regs_user=0x180)
         plain = rec.event("other", "identifier ip tid time regs_user", sample_regs_user=1)
-        rec.sample(ip=0x1000, raw=b"payload", branch_stack=[(1, 2)], weight=9, regs_intr=[5], **dump)
+        rec.sample(ip=0x1000, raw=b"payload", branch_stack=[(1, 2)], weight=9, regs_intr=[5],
+                   **dump)
         rec.sample(plain, ip=0x2000, regs_user=[7])
         return rec.write(tmp_path / name)
 

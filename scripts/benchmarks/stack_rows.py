@@ -13,7 +13,8 @@ from .rows import Result, Row, ptdump, race
 def against_perf(arguments: str, goal: float, inputs: Inputs, runs: int) -> Iterator[Result]:
     source = inputs.stack_dumps()
     yield race(ptdump(inputs, f"{arguments} --jobs 1", source),
-               ["perf", *arguments.split(), "-i", source], f"perf {arguments}", goal, runs, cpu_time)
+               ["perf", *arguments.split(), "-i", source], f"perf {arguments}", goal, runs,
+               cpu_time)
 
 
 def against_samply(inputs: Inputs, runs: int) -> Iterator[Result]:
@@ -28,8 +29,8 @@ def against_samply(inputs: Inputs, runs: int) -> Iterator[Result]:
 def many_workers(inputs: Inputs, runs: int) -> Iterator[Result]:
     """Workers that each read the debug information for themselves would take many times the CPU."""
     source = inputs.stack_dumps()
-    yield race(ptdump(inputs, "script --jobs 16", source), ptdump(inputs, "script --jobs 1", source),
-               "one worker", round(1 / 1.4, 2), runs, cpu_time)
+    yield race(ptdump(inputs, "script --jobs 16", source),
+               ptdump(inputs, "script --jobs 1", source), "one worker", 0.72, runs, cpu_time)
 
 
 ROWS: dict[str, Row] = {

@@ -81,13 +81,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 				   .bias = LOADED_AT,
 				   .binary = binaries_get(set, &file) };
 	struct arena arena = { 0 };
-	struct maps_builder maps = { 0 };
-
-	require(maps_add(&maps, &mapping, &arena));
-
-	struct context context = { .user = maps.maps };
+	struct context context = { 0 };
 	struct unwinder unwinder = { 0 };
 
+	require(maps_add(&context.user, &mapping, &arena));
 	for (u64 position = 0; position < POSITIONS; position += STEP) {
 		look_up(mapping.binary, position);
 		unwind_from(&unwinder, &context, position);

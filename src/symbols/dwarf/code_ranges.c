@@ -35,7 +35,7 @@ static bool read_pair(struct range_reader *reader, struct cursor *c)
 	u8 size = reader->unit->format.address_size;
 	u64 start = cursor_uint(c, size), end = cursor_uint(c, size);
 
-	if (start == zero_extend(UINT64_MAX, 8u * size))
+	if (start == largest_address(size))
 		reader->base = end;
 	else
 		add_relative(reader, start, end);

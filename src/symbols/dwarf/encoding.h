@@ -10,6 +10,12 @@
 /* The most bytes that cursor_length() reads. */
 #define INITIAL_LENGTH_MAX 12
 
+/* `address_size` is 4 or 8. */
+static inline u64 largest_address(u8 address_size)
+{
+	return address_size == 4 ? UINT32_MAX : UINT64_MAX;
+}
+
 /* Makes it as if a read had overrun. */
 static inline void cursor_fail(struct cursor *c)
 {

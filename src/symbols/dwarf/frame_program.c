@@ -34,7 +34,7 @@ u64 frame_read_pointer(struct cursor *c, const struct common_entry *common, u8 e
 	default:
 		cursor_fail(c);
 	}
-	return zero_extend(value, 8u * common->address_size);
+	return value & largest_address(common->address_size);
 }
 
 void frame_program_start(struct frame_program *program, const struct common_entry *common,

@@ -224,7 +224,7 @@ static struct function_rules *compile(struct frame_table *table, u64 offset)
 	VEC(struct rule_row) rows = { 0 };
 	struct cursor c = table->whole;
 	struct frame_program program;
-	struct frame_entry entry;
+	struct frame_entry entry = { 0 };
 	u64 start = 0, end = 0;
 	bool complete = true;
 

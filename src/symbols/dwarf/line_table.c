@@ -120,8 +120,7 @@ static void end_row(struct line_program *program)
 	if (!program->has_last)
 		program->is_discarded =
 			program->row.address < table->unit->file->sections.code_start ||
-			program->row.address >=
-				zero_extend(UINT64_MAX, 8u * program->format.address_size) - 1;
+			program->row.address >= largest_address(program->format.address_size) - 1;
 	else if (!program->is_discarded)
 		program->out_of_memory |=
 			!range_map_add(&table->lines, last->address, program->row.address,

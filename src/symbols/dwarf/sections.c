@@ -172,10 +172,10 @@ static enum section_id id_of_name(const char *name, bool *is_zdebug)
 	*is_zdebug = !strncmp(name, ".zdebug", strlen(".zdebug"));
 	name += *is_zdebug ? 2 : *name == '.';
 	for (; id < SECTION_COUNT; id++) {
-		size_t size = strlen(section_names[id] + 1);
+		const char *undotted = section_names[id] + 1;
+		size_t size = strlen(undotted);
 
-		if (!strncmp(name, section_names[id] + 1, size) &&
-		    (!name[size] || !strcmp(name + size, ".dwo")))
+		if (!strncmp(name, undotted, size) && (!name[size] || !strcmp(name + size, ".dwo")))
 			break;
 	}
 	return id;
