@@ -1,11 +1,14 @@
 """Runs commands for their wall time, CPU time and peak memory, with their output discarded."""
 
+import ctypes
+import os
 import resource
 import shlex
 import statistics
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Callable, Optional, Sequence
 
@@ -15,6 +18,8 @@ Clock = Callable[[Command], float]
 # In seconds. A command is repeated to fill its turn, but not once it has used up our patience.
 TURN = 0.25
 PATIENCE = 40
+
+PR_SET_CHILD_SUBREAPER = 36
 
 
 class Failed(Exception):
@@ -42,9 +47,14 @@ def children_cpu_time() -> float:
 
 
 def cpu_time(command: Command) -> float:
-    """User and system time of all its threads, and of the children that it waited for."""
+    """User and system time of all its threads and children."""
+    # perf does not wait for its addr2line, whose time counts only if this process adopts it.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     before = children_cpu_time()
     wall_time(command)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
     return children_cpu_time() - before
 
 
