@@ -3,7 +3,7 @@
 
 #include "stacks/unwind_code.h"
 
-#define SITE_SLOTS 16384
+#define SITE_SLOTS 4096
 
 /* A frame pointer further than this past the dump is more likely some other number. */
 #define STACK_SIZE_USUAL (8 * MIB)
