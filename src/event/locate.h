@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From the addresses of an event to its symbols and its call chain. */
+/* From the addresses of an event to its symbols. */
 #ifndef PTD_EVENT_LOCATE_H
 #define PTD_EVENT_LOCATE_H
 
@@ -29,16 +29,6 @@ static inline const struct maps *frame_maps(const struct ptd_event *event, struc
 		return NULL;
 	return frame_is_in_kernel(frame) ? event->context->kernel : event->context->user;
 }
-
-/* Steps through a sample's call chain, innermost first. */
-struct frame_walk {
-	const struct sample_event *sample;
-	struct words chain;
-	size_t next;
-	size_t next_branch; /* of a chain that the LBR recorded, plus one; zero before that part */
-	size_t frames;
-	enum address_space space;
-};
 
 static inline enum address_space space_of_misc(u16 misc)
 {
@@ -71,33 +61,5 @@ const struct mapping *event_mapping(const struct ptd_event *event, u64 address,
 
 /* Names kernel addresses in the text of tracepoints. */
 struct symbol_resolver event_kernel_resolver(const struct ptd_event *event);
-
-static inline bool event_has_callchain(const struct ptd_event *event)
-{
-	return event_is_sample(event) && event->sample.parts & PERF_SAMPLE_CALLCHAIN;
-}
-
-static inline struct frame_walk frames_of(const struct ptd_event *event)
-{
-	return (struct frame_walk){ .sample = &event->sample,
-				    .chain = event->sample.values->callchain };
-}
-
-bool frames_next_slowly(struct frame_walk *walk, struct frame *frame);
-
-static inline bool frames_next(struct frame_walk *walk, struct frame *frame)
-{
-	if (likely(walk->next < walk->chain.count)) {
-		*frame = (struct frame){
-			word_at(walk->chain, walk->next, walk->sample->values->swap), walk->space
-		};
-		if (likely(frame->address < PERF_CONTEXT_MAX)) {
-			walk->next++;
-			walk->frames++;
-			return true;
-		}
-	}
-	return frames_next_slowly(walk, frame);
-}
 
 #endif
