@@ -121,7 +121,8 @@ def test_a_file_replaced_during_the_recording_names_only_its_own_samples(tmp_pat
     assert "replaced after it was mapped" in rec.check(tmp_path, env={"HOME": str(tmp_path)})
 
 
-def test_the_same_build_installed_again_after_the_recording_is_used(tmp_path, old):
+@pytest.mark.parametrize("days_later", [-1, 7])
+def test_another_copy_of_the_build_is_used_unless_it_came_while_perf_ran(tmp_path, old, days_later):
     path = shutil.copy(old, tmp_path / "lib.so")
     major, minor, number, generation = inode_of(path)
     rec = Profile(here=True)
@@ -129,12 +130,12 @@ def test_the_same_build_installed_again_after_the_recording_is_used(tmp_path, ol
     rec.declare(path, build_id(old))
     rec.expect_all(nm(old))
 
-    def write_an_hour_ago(to):
+    def write_dated(to):
         to.write_bytes(rec.to_bytes())
-        os.utime(to, (0, os.stat(path).st_ctime - 3600))
+        os.utime(to, (0, os.stat(path).st_ctime + days_later * 86400))
         return to
 
-    rec.write = write_an_hour_ago
+    rec.write = write_dated
     assert rec.check(tmp_path) == ""
 
 

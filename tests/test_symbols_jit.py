@@ -1,9 +1,12 @@
 """Names of generated code, from perf maps and jitdumps. Each is right by construction."""
 
+import re
+
 import pytest
 
+from builder import PtRecording, pt
 from builder.jitdump import Jitdump
-from support import jsonl
+from support import jsonl, ptdump
 from symbols_support import MAP_SHARED, Profile
 
 CODE = 0x7f5000000000
@@ -167,3 +170,21 @@ def test_lines(tmp_path, padding, bias, stray, wanted):
     frames = [sample["callchain"][0] for sample in
               jsonl("script", "-", "--srcline", "--symfs", tmp_path, stdin=rec.to_bytes())]
     assert [frame.get("file") and f"{frame['file']}:{frame['line']}" for frame in frames] == wanted
+
+
+def test_a_trace_is_followed_through_the_code_of_its_time(tmp_path):
+    rec = PtRecording("branch")
+    rec.records.append(rec.framed("TIME_CONV", rec.words(0, 1, 0)))
+    rec.start(time=1000)
+    rec.mmap("//anon", CODE)
+    rec.mmap(f"/jit-{rec.pid}.dump", 0x1000)
+    dump = Jitdump(rec.pid, tsc=True)
+    for time, name, skipped in ((2000, "first", 1), (4000, "second", 3)):
+        dump.load(time, CODE, name, bytes([0xeb, skipped]) + b"\x90" * skipped + b"\x0f\x05")
+        rec.trace(pt.psb_plus(tsc=time + 10), pt.mode_exec(), pt.pge(CODE), pt.pgd(),
+                  time=time + 100)
+    (tmp_path / f"jit-{rec.pid}.dump").write_bytes(dump.data)
+    text = ptdump("script", "-", "--symfs", tmp_path, "--itrace=be", "-F",
+                  "flags,ip,addr,sym,symoff", stdin=rec.to_bytes()).stdout
+    assert re.findall(r"jmp +\w+ (\S+) => +\w+ (\S+)", text) == [("first+0x0", "first+0x3"),
+                                                                 ("second+0x0", "second+0x5")]

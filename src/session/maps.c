@@ -112,7 +112,7 @@ static size_t copy_with(struct draft_nodes *drafts, const struct maps_node *node
 static const struct maps_node *tree_with(struct draft_nodes *drafts, const struct maps_node *root,
 					 const struct mapping *mapping)
 {
-	struct maps_entry made[2] = { { mapping->start, mapping->end, mapping } }, top[2];
+	struct maps_entry made[2] = { { mapping->start, mapping->end, mapping } }, top[2] = { 0 };
 	size_t count = root ? copy_with(drafts, root, made[0], made) : 1;
 
 	if (root && count == 1)

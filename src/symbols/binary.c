@@ -324,23 +324,6 @@ bool binaries_have_perf_map(const struct binary *inherited, u32 pid)
 	return fd >= 0;
 }
 
-void binary_note_problem(struct binary *binary, const char *reason)
-{
-	binary->noted_problem = reason;
-}
-
-const char *binary_problem(const struct binary *binary)
-{
-	const struct loaded_symbols *symbols = binary->symbols;
-	const struct loaded_code *code = binary->code;
-
-	if (binary->key.kind == BINARY_KALLSYMS)
-		return NULL;
-	if (code && code->problem)
-		return code->problem;
-	return symbols && symbols->problem ? symbols->problem : binary->noted_problem;
-}
-
 void binary_unload(struct binary *binary)
 {
 	struct loaded_symbols *symbols = (struct loaded_symbols *)binary->symbols;

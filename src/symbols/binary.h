@@ -122,9 +122,6 @@ static inline const char *why_missing(const struct file_search *search)
 void binary_keep_code(struct binary *binary, const struct file_search *search,
 		      struct elf_file *file, const u64 *shift, struct code_file *code);
 
-/* NULL if nothing was missed so far. */
-const char *binary_problem(const struct binary *binary);
-
 void binary_unload(struct binary *binary);
 
 #endif

@@ -31,7 +31,8 @@ def seeds():
         yield PROGRAM, path.read_bytes()
     named = (SYMBOLS / "full.debug").read_bytes()
     yield from ((role, named) for role in (PROGRAM, MODULE, VMLINUX))
-    yield from ((MODULE, packed) for packed in (gzip.compress(named, mtime=0), lzma.compress(named)))
+    yield MODULE, gzip.compress(named, mtime=0)
+    yield MODULE, lzma.compress(named)
     yield KCORE, kcore()
     yield KALLSYMS, (b"ffffffff81000000 T _text\nffffffff81000040 W idle\r\n"
                      b"ffffffffc0100000 t prime\t[pump]\n")
