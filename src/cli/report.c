@@ -59,7 +59,7 @@ static int print(struct report_run *run)
 	const struct options *options = run->options;
 	const bool is_text = options->format == FORMAT_TEXT;
 	const struct report_style style = { terminal_width(run->io.output.destination.fd),
-					    options->show_nr_samples };
+					    options->show_nr_samples, options->quiet };
 	struct report report = {
 		.aggregation = &run->aggregation,
 		.percent_limit = container_of(run, struct report_job, run)->percent_limit,
@@ -97,11 +97,20 @@ static bool check_options(const struct options *options, double *percent_limit)
 			options->percent_limit);
 	else if (options->callers && options->callees)
 		message("--callers and --callees each make a tree; give one of them");
-	else if (is_tree && (options->sort.joined || options->stats || options->histogram_of))
+	else if (is_tree && (options->sort.joined || options->branch_mode || options->mem_mode ||
+			     options->stats || options->histogram_of))
 		message("a tree has a row for each function, so it takes no --sort, --stats or --histogram");
 	else
 		return true;
 	return false;
+}
+
+/* NULL leaves the choice to each event. */
+static const char *default_keys(const struct options *options)
+{
+	if (options->branch_mode)
+		return "comm,dso_from,symbol_from,symbol_to";
+	return options->mem_mode ? "mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked" : NULL;
 }
 
 static int run_report(const struct options *options)
@@ -111,7 +120,8 @@ static int run_report(const struct options *options)
 		.grouping = options->callers   ? GROUP_BY_CALLERS
 			    : options->callees ? GROUP_BY_CALLEES
 					       : GROUP_BY_KEYS,
-		.sort = options->sort.joined,
+		.sort = options->sort.joined ?: default_keys(options),
+		.weight = options->mem_mode ? "weight" : NULL,
 		.no_totals = options->no_children,
 		.function = options->callers ?: options->callees,
 		.spreads = { options->stats, options->histogram_of },
@@ -119,9 +129,6 @@ static int run_report(const struct options *options)
 
 	if (!check_options(options, &job.percent_limit))
 		return EXIT_USAGE;
-	if (options->call_graph && !request.function &&
-	    strncmp(options->call_graph, "none", strlen("none")) != 0)
-		message("rows have no call graph under them; --callers FUNC and --callees FUNC show one");
 	return report_run(&job.run, request);
 }
 

@@ -104,7 +104,7 @@ int report_run(struct report_run *run, struct aggregation_request request)
 		message("--weight and --off-cpu each choose the weight; give one of them");
 		return EXIT_USAGE;
 	}
-	request.weight = options->weight;
+	request.weight = options->weight ?: request.weight;
 	request.off_cpu = options->off_cpu;
 	run->aggregate = run->aggregate ?: report_run_events;
 	aggregation_init(&run->aggregation, &request);

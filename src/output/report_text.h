@@ -9,6 +9,7 @@
 struct report_style {
 	size_t width; /* the terminal's, or zero */
 	bool shows_samples;
+	bool is_quiet; /* no titles or headings */
 };
 
 void print_report_text(const struct report *report, const struct report_style *style,
