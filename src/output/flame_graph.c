@@ -336,6 +336,7 @@ static void draw_page(struct flame_graph *graph)
 		   "<style>#frames g,#controls{cursor:pointer}#frames text{pointer-events:none}"
 		   "#frames g:hover rect{stroke:#000}.caller{opacity:.5}.match rect{fill:#f050e6}"
 		   "</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
+		   "<g id=\"header\"><rect width=\"100%%\" height=\"60\" fill=\"#fff\"/>\n"
 		   "<text x=\"%d\" y=\"20\" font-size=\"15\" font-weight=\"bold\">",
 		   PAGE_WIDTH, base + FOOTER_HEIGHT, MARGIN);
 	put_heading(graph);
@@ -343,7 +344,7 @@ static void draw_page(struct flame_graph *graph)
 	put_subheading(graph);
 	buf_puts(out, "</text>\n");
 	draw_legend(graph);
-	buf_printf(out, "<g id=\"frames\" transform=\"translate(0 %" PRIu64 ")\">\n", base);
+	buf_printf(out, "</g>\n<g id=\"frames\" transform=\"translate(0 %" PRIu64 ")\">\n", base);
 	for (size_t i = 0; i < graph->frames.count && document_advance(graph->out); i++)
 		if (graph->frames.items[i].width >= graph->drawn_min)
 			draw_frame(graph, &graph->frames.items[i]);

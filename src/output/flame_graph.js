@@ -89,8 +89,16 @@ function draw() {
 	svg.setAttribute("height", height);
 	layer.setAttribute("transform", `translate(0 ${height - FOOTER_HEIGHT})`);
 	controls.setAttribute("transform", `translate(${page - MARGIN} 0)`);
-	details.setAttribute("y", height - 10);
 	unzoom.style.display = zoomed === root ? "none" : "";
+	followScrolling();
+}
+
+// The header and the footer stay in the window, however tall the graph is.
+function followScrolling() {
+	const bottom = Math.min(height, scrollY + innerHeight);
+
+	header.setAttribute("transform", `translate(0 ${scrollY})`);
+	footer.setAttribute("transform", `translate(0 ${bottom - FOOTER_HEIGHT})`);
 }
 
 function zoom(frame) {
@@ -133,10 +141,15 @@ function ask() {
 		search(text);
 }
 
-const controls = add(svg, "g", { id: "controls", "text-anchor": "end" });
+const header = svg.appendChild(document.getElementById("header"));
+const controls = add(header, "g", { id: "controls", "text-anchor": "end" });
 const unzoom = add(controls, "text", { id: "unzoom", x: -70, y: 20 }, "Reset zoom");
 const matched = add(controls, "text", { id: "matched", y: 54 });
-const details = add(svg, "text", { id: "details", x: MARGIN });
+const footer = add(svg, "g", {});
+
+add(footer, "rect", { width: "100%", height: FOOTER_HEIGHT, fill: "#fff" });
+
+const details = add(footer, "text", { id: "details", x: MARGIN, y: 18 });
 
 add(controls, "text", { id: "search", y: 20 }, "Search").addEventListener("click", ask);
 unzoom.addEventListener("click", () => zoom(root));
@@ -146,6 +159,7 @@ layer.addEventListener("mouseover", event => {
 });
 layer.addEventListener("mouseout", () => { details.textContent = ""; });
 addEventListener("resize", draw);
+addEventListener("scroll", followScrolling);
 addEventListener("keydown", event => {
 	if (event.key === "/" || (event.key === "f" && (event.ctrlKey || event.metaKey))) {
 		event.preventDefault();
@@ -164,3 +178,4 @@ search(new URLSearchParams(location.search).get("s") ?? "");
 
 // The root is at the bottom, and the top of a tall graph is nearly empty.
 scrollTo(0, height);
+followScrolling();

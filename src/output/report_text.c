@@ -228,7 +228,7 @@ static void weight_cells(struct report_printer *printer, const struct report_ent
 		weight_cell(printer, entry, "baseline", main_weight(table, before));
 		weight_cell(printer, entry, "now", main_weight(table, now));
 		if (total_differs && table->keys)
-			change_cell(printer, entry, "in total", before->total, now->total);
+			change_cell(printer, entry, "total change", before->total, now->total);
 	} else {
 		if (total_differs)
 			percent_cell(printer, entry, "total", now->total);
@@ -320,6 +320,8 @@ static void put_key(const struct report_printer *printer, const struct report_en
 		buf_puts(out, ref.def ? "[unknown]" : "-");
 	else if (key.type == PTD_FIELD_STRING && is_path(ref.id) && *basename(key.bytes))
 		buf_text_string(out, basename(key.bytes));
+	else if (key.type == PTD_FIELD_CHAR)
+		buf_escape_text(out, &(const char){ (char)key.value }, 1);
 	else
 		buf_field_value(out, &key);
 	if (ref.id == VALUE_SYM && entry->code_kinds == CODE_INLINED)
@@ -421,13 +423,14 @@ static void print_table(struct report_printer *printer)
 {
 	const struct report_table *table = printer->table;
 
-	print_title(printer);
-	if (table->entries.count)
+	if (!printer->style->is_quiet)
+		print_title(printer);
+	if (table->entries.count && !printer->style->is_quiet)
 		add_row(printer, NULL);
 	vec_for_each(entry, &table->entries)
 		add_row(printer, entry);
 	grid_print(&printer->grid, printer->style->width, printer->out);
-	if (table->hidden) {
+	if (table->hidden && !printer->style->is_quiet) {
 		buf_puts(&printer->line, "# Left out: ");
 		put_count(&printer->line, table->hidden, "row");
 		buf_printf(&printer->line, " under %g%%", printer->report->percent_limit);

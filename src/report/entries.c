@@ -57,12 +57,14 @@ static int compare_entries(const void *left, const void *right, void *ctx)
 static bool is_shown(const struct report *report, struct report_table *table,
 		     const struct report_entry *entry)
 {
+	/* A row of exactly 23.6% reaches a limit of 23.6, however those round. */
+	const double least_share = report->percent_limit / 100 * (1 - 1e-14);
+
 	for (enum side side = 0; side < SIDES; side++) {
 		const struct weight_total *whole = &table->event->sides[side];
 		u64 weight = table->has_totals ? entry->sides[side].total : entry->sides[side].self;
 
-		if (whole->samples &&
-		    100.0L * weight >= (long double)report->percent_limit * whole->weight)
+		if (whole->samples && (double)weight >= least_share * (double)whole->weight)
 			return true;
 	}
 	table->hidden++;
