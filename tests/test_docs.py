@@ -23,7 +23,9 @@ def steps_of(language, block):
     """Each command of a code block, with the lines that it is shown to print."""
     steps = []
     for line in block.splitlines():
-        if language == "sh" or line.startswith(("$ ", "# ")):
+        # After a report, a line that starts with "#" is one of its headings, and not root's prompt.
+        in_report = steps and steps[-1][0].startswith("ptdump report")
+        if language == "sh" or line.startswith("$ " if in_report else ("$ ", "# ")):
             steps.append((line.removeprefix("$ ").replace("scripts/run ", "ptdump "), []))
         elif steps and "..." not in line:
             steps[-1][1].append(line.split())

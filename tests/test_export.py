@@ -11,17 +11,9 @@ import pytest
 
 from builder import Recording
 from calls_support import X86, Probes, phase, timeline
+from report_support import USER, folded
 from support import BUILD, ROOT, TESTDATA, of_kind, ptdump, run
 from truth import by_thread, load_truth, number
-
-USER = 2**64 - 512  # the marker before a call chain's user part
-
-
-def folded(*arguments, **options):
-    lines = ptdump("export", "--to", "folded", *arguments, **options).stdout.splitlines()
-    weights = {stack: int(weight) for stack, weight in (line.rsplit(" ", 1) for line in lines)}
-    assert len(weights) == len(lines)
-    return weights
 
 
 def test_calls_are_slices_on_named_tracks():
