@@ -7,6 +7,7 @@
 #include "session/loop.h"
 
 #define AUXTRACE_PADDING_MAX 7
+#define READING_WORKERS_MAX 4
 
 /* The record being indexed, with what the functions that index it share. */
 struct stamped_record {
@@ -459,7 +460,26 @@ static int mark_missing_end(struct aux_queue *queue, struct error *err)
 	return spill_table_append(&queue->pieces, &end, err);
 }
 
-int aux_index_build(struct aux_index *trace, const struct catalog *catalog, struct error *err)
+/* Most of the time goes into reading the file, which a few workers do ahead of the tool. */
+static int run_indexer(struct indexer *indexer, unsigned int workers, struct error *err)
+{
+	struct record_loop loop;
+	struct pool *pool = NULL;
+	int result = record_loop_open(&loop, indexer->current.trace->recording, &index_tool,
+				      indexer, err);
+
+	workers = MIN(workers, READING_WORKERS_MAX);
+	if (!result && workers > 1 && (pool = pool_new(workers)))
+		reader_use_workers(&loop.order.reader, pool, workers, false);
+	if (!result)
+		result = record_loop_run(&loop);
+	pool_free(pool);
+	record_loop_close(&loop);
+	return result;
+}
+
+int aux_index_build(struct aux_index *trace, const struct catalog *catalog, unsigned int workers,
+		    struct error *err)
 {
 	struct indexer indexer = { .current = { trace, err } };
 	struct machine *machine = trace->machine;
@@ -468,7 +488,7 @@ int aux_index_build(struct aux_index *trace, const struct catalog *catalog, stru
 	machine->order_is_unsure = !aux_stamps_are_times(trace);
 	find_sched_switch(&indexer, catalog);
 
-	int result = tool_run(trace->recording, &index_tool, &indexer, err);
+	int result = run_indexer(&indexer, workers, err);
 
 	vec_sort(&indexer.changes, compare_changes);
 	for (size_t i = 0; i < indexer.changes.count && !result; i++)

@@ -100,7 +100,8 @@ void aux_index_init(struct aux_index *trace, const struct aux_decoder *decoder,
 		    struct recording *recording, struct machine *machine);
 
 /* Reads a seekable recording, and gives the machine its whole history too. */
-int aux_index_build(struct aux_index *trace, const struct catalog *catalog, struct error *err);
+int aux_index_build(struct aux_index *trace, const struct catalog *catalog, unsigned int workers,
+		    struct error *err);
 void aux_index_free(struct aux_index *trace);
 
 /* The stamp of the `number`th record of the file. */

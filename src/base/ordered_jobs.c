@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 /* Enough that no worker runs dry while the owner is busy with a batch of its own. */
-#define BATCHES_PER_WORKER 4
+#define BATCHES_PER_WORKER 2
+#define SPARE_BATCHES 4
 
 static struct job *batch_at(const struct ordered_jobs *jobs, u64 number)
 {
@@ -14,7 +15,7 @@ static struct job *batch_at(const struct ordered_jobs *jobs, u64 number)
 bool ordered_jobs_init(struct ordered_jobs *jobs, unsigned int workers,
 		       void (*run)(struct job *batch, unsigned int worker))
 {
-	size_t count = workers == 1 ? 1 : BATCHES_PER_WORKER * workers;
+	size_t count = workers == 1 ? 1 : BATCHES_PER_WORKER * workers + SPARE_BATCHES;
 
 	jobs->batches = calloc(count, jobs->batch_size);
 	if (!jobs->batches)

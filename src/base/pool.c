@@ -21,6 +21,7 @@ struct pool {
 	pthread_cond_t finished;
 	struct job *first;
 	struct job *last;
+	const struct job *awaited; /* by the owner, which no other job need wake */
 	unsigned int limit;
 	unsigned int started; /* counting the owner */
 	unsigned int idle;
@@ -60,8 +61,11 @@ static void *work(void *argument)
 	pthread_mutex_lock(&pool->lock);
 	while (!pool->stopping) {
 		if (pool->first) {
+			const struct job *job = pool->first;
+
 			run_first_job(pool, (unsigned int)(worker - pool->workers));
-			pthread_cond_signal(&pool->finished);
+			if (job == pool->awaited)
+				pthread_cond_signal(&pool->finished);
 			continue;
 		}
 		pool->idle++;
@@ -139,11 +143,13 @@ void pool_submit(struct pool *pool, struct job *job)
 void pool_wait(struct pool *pool, struct job *job)
 {
 	pthread_mutex_lock(&pool->lock);
+	pool->awaited = job;
 	while (job->pending) {
 		if (pool->first && pool->started < OWNER_ONLY_FEEDS)
 			run_first_job(pool, 0);
 		else
 			pthread_cond_wait(&pool->finished, &pool->lock);
 	}
+	pool->awaited = NULL;
 	pthread_mutex_unlock(&pool->lock);
 }

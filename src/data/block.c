@@ -5,11 +5,16 @@
 
 struct block *block_new(struct block_pool *pool)
 {
-	struct block *block = pool->spare ? pool->spare : calloc(1, sizeof(*block));
+	struct block *block = pool->spare;
 
-	if (!block)
+	/* The bytes are left untouched, so that their pages fault in the thread that reads into
+	 * them. */
+	if (block)
+		pool->spare = block->next_spare;
+	else if (!(block = malloc(sizeof(*block))))
 		return NULL;
-	pool->spare = block->next_spare;
+	block->waiting_runs = 0;
+	block->indexes = NULL;
 	block->pool = pool;
 	block->references = 1;
 	return block;

@@ -18,11 +18,12 @@ static void read_and_index(struct job *job, unsigned int worker UNUSED)
 				       read->offset, &ignored);
 
 	read->size = (size_t)MAX(got, 0);
-	for (size_t at = 0; at < MIN(read->size, OVERLAP); at += sizeof(u64)) {
-		if (records_plausible(read->recording, (struct span){ bytes + at, read->size - at },
-				      false)) {
-			read->block->indexes =
-				record_index_new(read->recording, bytes, at, read->size, false);
+	for (size_t at = 0; read->ahead->indexes && at < MIN(read->size, OVERLAP);
+	     at += sizeof(u64)) {
+		if (records_plausible(read->ahead->recording,
+				      (struct span){ bytes + at, read->size - at }, false)) {
+			read->block->indexes = record_index_new(read->ahead->recording, bytes, at,
+								read->size, false);
 			break;
 		}
 	}
@@ -55,7 +56,7 @@ static void submit_reads(struct read_ahead *ahead)
 		if (!block)
 			return;
 		*read = (struct block_read){
-			{ .run = read_and_index }, ahead->recording, file, block, offset, 0
+			{ .run = read_and_index }, ahead, file, block, offset, 0
 		};
 		pool_submit(ahead->pool, &read->job);
 	}

@@ -15,19 +15,20 @@
 
 struct block_read {
 	struct job job;
-	const struct recording *recording;
+	const struct read_ahead *ahead;
 	struct recording_file *file;
 	struct block *block;
 	u64 offset;
 	size_t size; /* that was read; none after a failure, which the reader then meets itself */
 };
 
-/* Zero it and set the first four members. */
+/* Zero it and set the first five members. */
 struct read_ahead {
 	const struct recording *recording;
 	struct block_pool *blocks;
 	struct pool *pool;
 	size_t depth; /* how many blocks are read at once */
+	bool indexes;
 
 	struct block_read *reads; /* a ring, by the number of the block */
 	struct recording_file *file;

@@ -32,7 +32,7 @@ static bool take_block_from_workers(void *source, size_t size)
 	struct window *window = &reader->outer;
 	struct block_read read;
 
-	if (!current_file(reader)->input.seekable ||
+	if (!current_file(reader)->input.seekable || reader->skips_blocks ||
 	    !read_ahead_take(&reader->ahead, current_file(reader), window->offset, size, &read))
 		return false;
 	tell_progress(reader, window->offset);
@@ -45,11 +45,13 @@ static bool take_block_from_workers(void *source, size_t size)
 	return true;
 }
 
-void reader_use_workers(struct reader *reader, struct pool *pool, unsigned int workers)
+void reader_use_workers(struct reader *reader, struct pool *pool, unsigned int workers,
+			bool indexes)
 {
 	reader->ahead = (struct read_ahead){ .recording = reader->recording,
 					     .blocks = &reader->blocks,
 					     .pool = pool,
+					     .indexes = indexes,
 					     .depth = 2 * (size_t)workers - 1 };
 	reader->outer.replace = take_block_from_workers;
 }
@@ -185,6 +187,7 @@ static int skip_trailer(struct reader *reader)
 	int result;
 
 	if (current_file(reader)->input.seekable) {
+		reader->skips_blocks = reader->trailer_left >= BLOCK_SIZE / 2;
 		/* More trace is likely to follow, and would be read only to be skipped. */
 		if (reader->trailer_left >= 2 * READ_AHEAD_AFTER_SKIP)
 			reader->outer.read_ahead = READ_AHEAD_AFTER_SKIP;

@@ -30,6 +30,7 @@ struct reader {
 	u64 count;	 /* of records so far */
 
 	struct read_ahead ahead;
+	bool skips_blocks; /* the last trailer was so long that blocks read ahead would be wasted */
 	struct indexed_records indexed; /* what is left of an index of `indexed_block` */
 	struct block *indexed_block;
 
@@ -43,9 +44,12 @@ struct reader {
 int reader_open(struct reader *reader, struct recording *recording, struct error *err);
 void reader_close(struct reader *reader);
 
-/* Has workers read and index a file's blocks. The pool must be freed before the reader is closed.
+/*
+ * Has workers read a file's blocks, and with `indexes`, index them for reader_take_orderable(). The
+ * pool must be freed before the reader is closed.
  */
-void reader_use_workers(struct reader *reader, struct pool *pool, unsigned int workers);
+void reader_use_workers(struct reader *reader, struct pool *pool, unsigned int workers,
+			bool indexes);
 
 /*
  * Returns 1 with the next record, 0 at the end, or a failure. The record is valid until the next

@@ -80,6 +80,24 @@ static int emit_in_order(struct batch *batch, struct emitter *to)
 	return result;
 }
 
+static void take_output(struct pipeline *pipeline, struct buf *out)
+{
+	pthread_mutex_lock(&pipeline->outputs_lock);
+	if (pipeline->spare_outputs.count)
+		*out = pipeline->spare_outputs.items[--pipeline->spare_outputs.count];
+	pthread_mutex_unlock(&pipeline->outputs_lock);
+}
+
+static void return_output(struct pipeline *pipeline, struct buf *out)
+{
+	out->size = 0;
+	pthread_mutex_lock(&pipeline->outputs_lock);
+	if (!vec_push(&pipeline->spare_outputs, *out))
+		buf_free(out);
+	pthread_mutex_unlock(&pipeline->outputs_lock);
+	*out = (struct buf){ 0 };
+}
+
 static void process(struct batch *batch, unsigned int worker)
 {
 	struct emitter *to;
@@ -87,6 +105,7 @@ static void process(struct batch *batch, unsigned int worker)
 	batch->result = pipeline_emitter(batch->pipeline, worker, &to);
 	if (batch->result)
 		return;
+	take_output(batch->pipeline, &batch->out);
 	to->out = &batch->out;
 	to->scratch.order = batch->number << BATCH_ORDER_BITS;
 	batch->result = emit_in_order(batch, to);
@@ -114,7 +133,7 @@ static void empty(struct batch *batch)
 {
 	vec_for_each(span, &batch->spans)
 		source_buffer_drop(span->buffer);
-	batch->spans.count = batch->out.size = 0;
+	batch->spans.count = 0;
 }
 
 static int retire(void *owner, struct job *job)
@@ -131,6 +150,7 @@ static int retire(void *owner, struct job *job)
 
 	if (!result && pipeline->sink->write)
 		result = pipeline->sink->write(pipeline->sink->ctx, &batch->out);
+	return_output(pipeline, &batch->out);
 	empty(batch);
 	return result;
 }
@@ -176,4 +196,7 @@ void batches_stop(struct pipeline *pipeline)
 	pool_free(pipeline->batches.pool);
 	ordered_jobs_free(&pipeline->batches, release);
 	pipeline->batches = (struct ordered_jobs){ 0 };
+	vec_for_each(out, &pipeline->spare_outputs)
+		buf_free(out);
+	vec_free(&pipeline->spare_outputs);
 }

@@ -3,6 +3,8 @@
 
 #include "event/off_cpu.h"
 
+#define PREFETCH_DISTANCE 512
+
 static const struct entry_extra no_extra;
 
 static ALWAYS_INLINE int emit_sample(const struct event_setup *setup, struct emitter *to,
@@ -57,11 +59,10 @@ static int emit_thread_samples(const struct event_setup *setup, struct emitter *
 	do {
 		const struct event_type *type = setup->catalog.types.items[next->attr];
 
-		/* Another core may have read the block. */
-		if (run->records.end - next > 4) {
-			__builtin_prefetch(run->block->bytes + next[4].offset);
-			__builtin_prefetch(run->block->bytes + next[4].offset + 64);
-		}
+		/* The block was read a round ago, or by another core. */
+		__builtin_prefetch(run->block->bytes + next->offset + PREFETCH_DISTANCE);
+		__builtin_prefetch(run->block->bytes + next->offset + PREFETCH_DISTANCE + 64);
+		__builtin_prefetch((const char *)next + PREFETCH_DISTANCE / 2);
 		event->stamp = MAX(event->stamp, next->time);
 		if (!type->wanted)
 			continue;

@@ -145,6 +145,7 @@ int pipeline_run(struct event_setup *setup, const struct event_sink *sink)
 	struct pipeline pipeline = { .setup = setup,
 				     .sink = sink,
 				     .err = setup->err,
+				     .outputs_lock = PTHREAD_MUTEX_INITIALIZER,
 				     .worker_count = worker_count(setup->request->jobs) };
 	int result = batches_start(&pipeline);
 

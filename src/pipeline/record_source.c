@@ -4,8 +4,6 @@
 #include "event/off_cpu.h"
 #include "pipeline/deferred.h"
 
-#define BUFFER_RECORDS 2048
-#define BUFFER_RECORD_BYTES (192 * KIB)
 #define BUFFER_BLOCKS 6
 #define HELD_BUFFERS_MAX 32
 
@@ -112,8 +110,7 @@ struct entry *record_source_append(struct record_source *records, const struct p
 	if (!keep_bytes(buffer, &entry->record))
 		return NULL;
 	buffer->entries.count++;
-	buffer->record_count++;
-	buffer->record_bytes += record->size;
+	buffer->load += record_load(record->size);
 	return entry;
 }
 
@@ -313,10 +310,8 @@ static ALWAYS_INLINE int go_on(struct record_source *records, bool has_memory)
 		return PTD_E_NOMEM;
 	records->loop.samples_until =
 		jit_queue_next_time(&records->pipeline->setup->machine.jit_queue);
-	return is_past_slice(records) || (buffer && (buffer->record_count >= BUFFER_RECORDS ||
-						     buffer->record_bytes >= BUFFER_RECORD_BYTES))
-		       ? LOOP_STOPPED
-		       : 0;
+	return is_past_slice(records) || (buffer && buffer->load >= JOB_LOAD * 3 / 4) ? LOOP_STOPPED
+										      : 0;
 }
 
 /* A stream can describe an event late. Workers read the catalog, so they must be idle for that. */
@@ -348,8 +343,7 @@ static bool add_sample_run(struct record_source *records, const struct sorted_ru
 	struct source_buffer *buffer = records->filling;
 	struct indexed_record *next = run->records.next, *end = run->records.end;
 
-	buffer->record_count += (size_t)(end - next);
-	buffer->record_bytes += (size_t)(end - next) * next->size;
+	buffer->load += (size_t)(end - next) * mean_load(run->records);
 	while (next < end) {
 		struct sample_id id = sample_id_at(
 			run->block->bytes + next->offset, 1,
@@ -470,7 +464,7 @@ int record_source_open(struct record_source *records)
 	if (!in_file_order && !pipeline->setup->trace && !pipeline->setup->request->trace_only) {
 		records->loop.samples = take_samples;
 		reader_use_workers(&records->loop.order.reader, pipeline->batches.pool,
-				   pipeline->worker_count);
+				   pipeline->worker_count, true);
 	}
 	return result;
 }

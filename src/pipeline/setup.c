@@ -96,7 +96,8 @@ static int index_trace(struct event_setup *setup)
 	int result = recording_spool(setup->recording, setup->err);
 
 	if (!result)
-		result = aux_index_build(setup->trace, &setup->catalog, setup->err);
+		result = aux_index_build(setup->trace, &setup->catalog,
+					 worker_count(setup->request->jobs), setup->err);
 	if (!result && setup->trace->bad_hw_ids)
 		tell(setup,
 		     "%" PRIu64

@@ -12,7 +12,7 @@ struct source_buffer *source_buffer_new(struct pipeline *pipeline)
 	buffer->pipeline = pipeline;
 	buffer->next = NULL;
 	buffer->references = 1;
-	buffer->record_bytes = buffer->record_count = buffer->unresolved = 0;
+	buffer->load = buffer->unresolved = 0;
 	buffer->spans_stitched = buffer->entries.count = buffer->samples.count = 0;
 	buffer->is_spooled = false;
 	memset(buffer->taken, 0, sizeof(buffer->taken));

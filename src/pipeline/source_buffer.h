@@ -56,7 +56,7 @@ struct source_buffer {
 	VEC(struct thread_samples) samples;
 	VEC(struct block *) blocks; /* that the entries point into */
 	struct arena extras;
-	size_t record_bytes, record_count;
+	size_t load;	   /* see record_load() */
 	size_t unresolved; /* entries that wait for the rest of their call chain */
 
 	/* The merge's progress through it. */

@@ -3,6 +3,8 @@
 #ifndef PTD_PIPELINE_STATE_H
 #define PTD_PIPELINE_STATE_H
 
+#include <pthread.h>
+
 #include "base/ordered_jobs.h"
 #include "pipeline/pipeline.h"
 #include "stacks/walk.h"
@@ -30,6 +32,10 @@ struct pipeline {
 	struct pipeline_worker *workers[WORKERS_MAX]; /* each made by its own thread */
 	struct ordered_jobs batches;
 	struct source_buffer *spare_buffers;
+
+	/* A batch needs room for its output only from when it starts, so few such buffers exist. */
+	VEC(struct buf) spare_outputs;
+	pthread_mutex_t outputs_lock;
 };
 
 /* Makes the worker on first use. Returns what the sink's `worker_open` does, or PTD_E_NOMEM. */

@@ -8,8 +8,8 @@
 /* A block in more pieces than this, such as one of perf record --overwrite, is sorted instead. */
 #define RUNS_IN_BLOCK_MAX 32
 
-/* The samples that are taken at once will make one job for a worker. */
-#define SAMPLES_MAX 4096
+/* Fewer samples than this from each run would not be worth the search. */
+#define RUN_SHARE_MIN 8
 
 struct waiting_run {
 	struct sorted_run run; /* without a block while it is set aside */
@@ -283,7 +283,8 @@ int order_take_samples(struct order *order, u64 until, struct sample_runs *sampl
 	if (!vec_reserve(&order->samples, order->taken.count))
 		return error_nomem(order->reader.err);
 
-	size_t share = SAMPLES_MAX / order->taken.count;
+	const struct sorted_run *first = &((struct waiting_run *)order->taken.items->value)->run;
+	size_t share = JOB_LOAD / mean_load(first->records) / order->taken.count + RUN_SHARE_MIN;
 
 	vec_for_each(entry, &order->taken) {
 		const struct sorted_run *run = &((struct waiting_run *)entry->value)->run;

@@ -26,6 +26,20 @@ struct sorted_run {
 
 #define SAMPLE_RUNS_MAX 128
 
+/* The load of one job for a worker, whose output should stay in its core's cache. */
+#define JOB_LOAD (64 * KIB)
+
+/* A sample's fixed members make a line of text, and each further word of a call chain another. */
+static inline size_t record_load(size_t size)
+{
+	return MAX(size, 128) - 96;
+}
+
+static inline size_t mean_load(struct indexed_records records)
+{
+	return record_load(((size_t)records.next->size + records.end[-1].size) / 2);
+}
+
 /* The plain samples (see record_index.h) that come next, once these runs are merged. */
 struct sample_runs {
 	const struct sorted_run *runs;
