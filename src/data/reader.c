@@ -5,7 +5,7 @@
 
 #include "data/frame.h"
 #include "data/limits.h"
-#include "data/record_run.h"
+#include "data/reader_inline.h"
 
 static void tell_progress(struct reader *reader, u64 offset)
 {
@@ -133,19 +133,6 @@ void reader_close(struct reader *reader)
 	unpacker_free(&reader->unpacker);
 	block_pool_free(&reader->blocks);
 	buf_free(&reader->trailer);
-}
-
-static ALWAYS_INLINE void take_record(struct reader *reader, struct window *window,
-				      struct ptd_record *record)
-{
-	record_view(record, window_bytes(window), reader->recording->swap);
-	record->block = window->block;
-	record->file = (u16)reader->file;
-	record->compressed = window == &reader->inner;
-	record->offset = record->compressed ? reader->unpacker.offset : window->offset;
-	window->mark = window->offset + RECORD_HEADER_SIZE; /* where to search from after damage */
-	window_advance(window, record->size);
-	record_identify(reader->recording, record);
 }
 
 static int next_trailer_piece(struct reader *reader, struct span *piece)
@@ -356,6 +343,8 @@ static NOINLINE int next_slowly(struct reader *reader, struct ptd_record *record
 		reader->recording->read_to_end = true;
 	if (result != FOUND)
 		return result;
+	record_view(record, window_bytes(window), reader->recording->swap);
+	record_identify_any(reader->recording, record);
 	take_record(reader, window, record);
 	if (record_is_from_kernel(record) && !record->malformed)
 		return FOUND;
@@ -371,30 +360,52 @@ int reader_next(struct reader *reader, struct ptd_record *record)
 
 	if (likely(is_between_records(reader) && window_size(window) &&
 		   has_kernel_record(window_bytes(window), window_size(window), recording->swap))) {
+		record_view(record, window_bytes(window), recording->swap);
+		record_identify(recording, record);
 		take_record(reader, window, record);
 		if (unlikely(record->malformed))
 			handle_special(reader, record);
 	} else {
 		result = next_slowly(reader, record);
 	}
-	if (result == FOUND && ++reader->count > recording->records_read)
-		recording->records_read = reader->count;
+	if (result == FOUND)
+		count_records(reader, 1);
 	return result;
+}
+
+/* Moves past `count` records, of which the last has `last_size` bytes. */
+static void skip_records(struct reader *reader, struct window *window, size_t size,
+			 size_t last_size, u64 count)
+{
+	window_advance(window, size);
+	window->mark = window->offset - last_size + RECORD_HEADER_SIZE;
+	count_records(reader, count);
 }
 
 struct span reader_take_run(struct reader *reader)
 {
 	const struct recording *recording = reader->recording;
-	struct record_run run = record_run_start(reader);
-	struct ptd_record record;
+	struct window *window = current_window(reader);
 
-	while (record_run_peek(&run, recording->swap, &record)) {
+	if (!is_between_records(reader) || !window_size(window))
+		return (struct span){ 0 };
+
+	const u8 *start = window_bytes(window), *next = start, *end = start + window_size(window);
+	size_t count = 0, last_size = 0;
+
+	for (; has_kernel_record(next, (size_t)(end - next), recording->swap);
+	     next += last_size, count++) {
+		struct ptd_record record;
+
+		record_view(&record, next, recording->swap);
 		record_identify(recording, &record);
 		if (unlikely(record.malformed))
 			break;
-		record_run_take(&run, &record);
+		last_size = record.size;
 	}
-	return record_run_finish(run, reader);
+	if (count)
+		skip_records(reader, window, (size_t)(next - start), last_size, count);
+	return (struct span){ start, (size_t)(next - start) };
 }
 
 /* Moves on in the index to the record at `offset` of the block. False if it does not list that. */
@@ -438,9 +449,7 @@ int reader_take_orderable(struct reader *reader, const struct ptd_record *last,
 
 	const struct indexed_record *final = taken->end - 1;
 
-	window_advance(window, final->offset + final->size - window->next);
-	window->mark = window->offset - final->size + RECORD_HEADER_SIZE;
-	reader->count += (u64)(final - taken->next);
-	reader->recording->records_read = MAX(reader->recording->records_read, reader->count);
+	skip_records(reader, window, final->offset + final->size - window->next, final->size,
+		     (u64)(final - taken->next));
 	return 0;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "data/record_index.h"
 
-#include "data/record_run.h"
+#include "data/reader_inline.h"
 
 _Static_assert(BLOCK_SIZE / RECORD_HEADER_SIZE <= UINT16_MAX,
 	       "a block's records are counted in u16");

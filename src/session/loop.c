@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "session/loop.h"
 
-#include "data/record_run.h"
+#include "data/reader_inline.h"
 
 int record_loop_open(struct record_loop *loop, struct recording *recording,
 		     const struct ptd_tool *tool, void *ctx, struct error *err)
@@ -60,24 +60,33 @@ static int dispatch_samples(struct record_loop *loop)
 	return result;
 }
 
+/* Returns 1 with the next record, 0 at the end, or a failure. */
+static ALWAYS_INLINE int next_record(struct record_loop *loop)
+{
+	struct reader *reader = &loop->order.reader;
+
+	if (loop->by_time)
+		return order_next(&loop->order, &loop->record);
+	return reader_next_side_band(reader, &loop->record) ? 1
+							    : reader_next(reader, &loop->record);
+}
+
 int record_loop_run(struct record_loop *loop)
 {
-	bool repeats = loop->is_put_back;
-	int result;
+	int result = 0;
 
-	loop->is_put_back = false;
-	do {
-		if (likely(!repeats)) {
-			if (loop->samples && (result = dispatch_samples(loop)))
-				break;
-			result = loop->by_time ? order_next(&loop->order, &loop->record)
-					       : reader_next(&loop->order.reader, &loop->record);
-			if (result <= 0)
-				break;
-		}
-		repeats = false;
+	if (loop->is_put_back) {
+		loop->is_put_back = false;
 		result = dispatch(loop);
-	} while (!result);
+	}
+	while (!result) {
+		if (loop->samples && (result = dispatch_samples(loop)))
+			break;
+		result = next_record(loop);
+		if (result <= 0)
+			break;
+		result = dispatch(loop);
+	}
 	return result;
 }
 
