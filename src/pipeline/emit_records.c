@@ -33,16 +33,17 @@ static ALWAYS_INLINE int emit_sample(const struct event_setup *setup, struct emi
 	to->counts.samples++;
 	binary_tally_add(&to->tally, event->context, values->ip, misc);
 	event->kind = PTD_EVENT_SAMPLE;
-	event->sample = (struct sample_event){
-		.type = type,
-		.values = values,
-		.parts = parts,
-		.misc = misc,
-		.hw_id = -1,
-		.deferred = extra->deferred,
-		.cgroup = extra->cgroup,
-		.record = record,
-	};
+	/* Member by member: for an initializer of this size, gcc starts with a slow `rep stos`. */
+	event->sample.type = type;
+	event->sample.values = values;
+	event->sample.parts = parts;
+	event->sample.misc = misc;
+	event->sample.hw_id = -1;
+	event->sample.deferred = extra->deferred;
+	event->sample.cgroup = extra->cgroup;
+	event->sample.record = record;
+	event->sample.ipc = (struct ipc){ 0 };
+	event->sample.mode = 0;
 	return emit(to, event);
 }
 
@@ -60,9 +61,9 @@ static int emit_thread_samples(const struct event_setup *setup, struct emitter *
 		const struct event_type *type = setup->catalog.types.items[next->attr];
 
 		/* The block was read a round ago, or by another core. */
-		__builtin_prefetch(run->block->bytes + next->offset + PREFETCH_DISTANCE);
-		__builtin_prefetch(run->block->bytes + next->offset + PREFETCH_DISTANCE + 64);
-		__builtin_prefetch((const char *)next + PREFETCH_DISTANCE / 2);
+		prefetch_ahead(run->block->bytes + next->offset, PREFETCH_DISTANCE);
+		prefetch_ahead(run->block->bytes + next->offset, PREFETCH_DISTANCE + 64);
+		prefetch_ahead(next, PREFETCH_DISTANCE / 2);
 		event->stamp = MAX(event->stamp, next->time);
 		if (!type->wanted)
 			continue;
