@@ -87,6 +87,14 @@ def test_the_summary_names_the_missing_binary(tmp_path):
                      ptdump("script", *arguments).stderr)
 
 
+def test_another_architecture_keeps_the_sampled_frame_and_says_so():
+    path = TESTDATA / "recorded/s390x/regs-stack.data"
+    found = samples(path)
+    assert found and all([frame["ip"] for frame in s["callchain"]] == [s["ip"]] and
+                         s["callchain_end"] == "no-cfi" for s in found)
+    assert f"{len(found)} without the registers of x86-64" in ptdump("script", path).stderr
+
+
 def test_a_whole_stack_has_no_summary():
     assert "early" not in ptdump("script", *inputs("cxx-gcc")).stderr
 
@@ -127,6 +135,17 @@ def test_the_caller_of_an_arm64_leaf(tmp_path, chain, link, wanted):
 
 
 SP = 0x7000
+
+
+def test_an_arm64_return_address_loses_its_signature(tmp_path):
+    rec = Recording(arch="aarch64")
+    rec.event(fields="ip tid time callchain regs_user stack_user", sample_regs_user=7 << 30)
+    rec.mmap(TESTDATA / "recorded/arm64/demo", 0x400000, 0x2000)
+    rec.sample(ip=WORK, regs_user=[IN_MAIN | SIGNATURE, SP, WORK])
+    sample, = samples(rec.write(tmp_path / "perf.data"))
+    assert [frame["ip"] for frame in sample["callchain"]] == [hex(WORK), hex(IN_MAIN)]
+
+
 ASSEMBLY = r"""
     .macro function name
         .globl \name; .type \name, @function; \name:
@@ -145,6 +164,8 @@ ASSEMBLY = r"""
     function label; mov -8(%rbp), %rax; call leaf; after_label: leave; ret; end label
     .fill 8, 1, 0x90
     function context; .cfi_startproc; call leaf; .cfi_endproc; end context
+    nop
+    function restorer; mov $15, %rax; syscall; end restorer
     function in_syscall; .cfi_startproc; syscall; after_syscall: ret; .cfi_endproc; end in_syscall
 
     # A register number of 26 bits, and a function with 40,000 rows.
@@ -200,6 +221,13 @@ def test_the_frame_pointer_serves_where_there_is_no_rule(program):
 def test_a_symbol_inside_a_function_is_not_taken_for_its_start(program):
     assert program.unwind("leaf", ["after_label", "after_fp", 0, "after_start"], bp=SP + 16) == (
         ["leaf", "label", "_start"], None)
+
+
+@needs_x86
+def test_a_signal_trampoline_without_a_rule_is_known_by_its_code(program):
+    context = [0] * 20 + [SP + 8 * 23, "leaf"]  # a ucontext_t, up to its sp and ip
+    assert program.unwind("leaf", ["restorer", *context, "after_start"]) == (
+        ["leaf", "restorer", "leaf", "_start"], None)
 
 
 @needs_x86

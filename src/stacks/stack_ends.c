@@ -35,7 +35,7 @@ static struct binary_ends *ends_in(struct stack_ends *ends, const struct binary 
 bool stack_ends_count(struct stack_ends *ends, enum stack_end end, const struct binary *binary)
 {
 	ends->counts[end]++;
-	if (end == STACK_WHOLE || end == STACK_END_DUMP)
+	if (end != STACK_END_NO_BINARY && end != STACK_END_NO_CFI)
 		return true;
 
 	struct binary_ends *in_binary = ends_in(ends, binary);
@@ -123,13 +123,19 @@ static void describe_dumps(const struct stack_ends *ends, struct buf *out)
 void stack_ends_describe(const struct stack_ends *ends, struct buf *out)
 {
 	const u64 *counts = ends->counts;
-	u64 early = counts[STACK_END_DUMP] + counts[STACK_END_NO_BINARY] + counts[STACK_END_NO_CFI];
+	u64 early = counts[STACK_END_DUMP] + counts[STACK_END_NO_BINARY] +
+		    counts[STACK_END_NO_CFI] + counts[STACK_END_NO_UNWINDER];
 
 	if (!early)
 		return;
 	buf_printf(out, "%" PRIu64 " of %" PRIu64 " unwound stacks end early:\n", early,
 		   early + counts[STACK_WHOLE]);
 	describe_dumps(ends, out);
+	if (counts[STACK_END_NO_UNWINDER])
+		buf_printf(out,
+			   "  %" PRIu64 " without the registers of x86-64, i386 or arm64;"
+			   " record with frame pointers (-g)\n",
+			   counts[STACK_END_NO_UNWINDER]);
 	if (counts[STACK_END_NO_BINARY]) {
 		buf_printf(out, "  %" PRIu64 " in a missing binary: ", counts[STACK_END_NO_BINARY]);
 		list_binaries(ends, STACK_END_NO_BINARY, out);

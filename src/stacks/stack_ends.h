@@ -9,17 +9,19 @@
 #include "symbols/binaries.h"
 
 enum __attribute__((packed)) stack_end {
-	STACK_WHOLE,	     /* or it was not unwound, or was cut by --max-stack */
-	STACK_END_DUMP,	     /* the stack dump ran out */
-	STACK_END_NO_BINARY, /* the last frame's binary is missing */
-	STACK_END_NO_CFI,    /* nothing says how to find the last frame's caller */
+	STACK_WHOLE,	       /* or it was not unwound, or was cut by --max-stack */
+	STACK_END_DUMP,	       /* the stack dump ran out */
+	STACK_END_NO_BINARY,   /* the last frame's binary is missing */
+	STACK_END_NO_CFI,      /* nothing says how to find the last frame's caller */
+	STACK_END_NO_UNWINDER, /* for these registers; users see it as STACK_END_NO_CFI */
 	STACK_END_KINDS,
 };
 
 /* The value of `callchain_end`; NULL for STACK_WHOLE. */
 static inline const char *stack_end_name(enum stack_end end)
 {
-	static const char *const names[STACK_END_KINDS] = { NULL, "dump", "no-binary", "no-cfi" };
+	static const char *const names[STACK_END_KINDS] = { NULL, "dump", "no-binary", "no-cfi",
+							    "no-cfi" };
 
 	return names[end];
 }

@@ -414,15 +414,18 @@ bool unwind_sample(struct unwinder *unwinder, const struct context *context, enu
 
 	unwinder->chain.count = 0;
 	unwinder->last_binary = NULL;
-	unwinder->end = sample->user_regs.abi ? STACK_END_NO_CFI : STACK_WHOLE;
-	if (!abi)
-		return true;
 	if (!has_sites(unwinder))
 		return false;
-	load_registers(&u.state, sample);
-	if (u.state.known & BIT(abi->pc) && u.state.known & BIT(abi->sp))
+	if (abi)
+		load_registers(&u.state, sample);
+	if (abi && u.state.known & BIT(abi->pc) && u.state.known & BIT(abi->sp)) {
 		unwinder->end = in_kernel && has_stale_registers(&u) ? STACK_WHOLE : unwind(&u);
-	return !u.out_of_memory;
+		return !u.out_of_memory;
+	}
+	/* A kernel thread has no user registers, and nothing to miss. */
+	unwinder->end = in_kernel && !sample->user_regs.abi ? STACK_WHOLE : STACK_END_NO_UNWINDER;
+	return in_kernel || !sample->ip || sample->ip >= PERF_CONTEXT_MAX ||
+	       add_frame(&u, sample->ip, false);
 }
 
 bool unwind_leaf_caller(struct unwinder *unwinder, const struct context *context,

@@ -22,8 +22,8 @@ struct unwinder {
 void unwinder_free(struct unwinder *unwinder);
 
 /*
- * Sets `chain`, `end` and `last_binary`. The chain is empty if the sample has no user registers,
- * or is of another architecture. False if memory ran out.
+ * Sets `chain`, `end` and `last_binary`. Without registers that it can use, the chain has at most
+ * the sampled address. False if memory ran out.
  */
 bool unwind_sample(struct unwinder *unwinder, const struct context *context, enum arch arch,
 		   const struct sample *sample, bool in_kernel);
