@@ -22,8 +22,8 @@ VALUES = {"--fields": "tid", "--cpu": 0, "--comms": "demo", "--pid": 100, "--tid
 def rows(title):
     """The names in the first cell of each row of a section's tables, with the second cell."""
     section = PAGE.split(f"## {title}\n")[1].split("\n## ")[0]
-    return [(name, verdict) for names, verdict in re.findall(r"^\| (`.*`) \| (.*) \|$", section, re.M)
-            for name in re.findall("`([^`]*)`", names)]
+    cells = re.findall(r"^\| (`.*`) \| (.*) \|$", section, re.MULTILINE)
+    return [(name, verdict) for names, verdict in cells for name in re.findall("`([^`]*)`", names)]
 
 
 def verdicts(title):
@@ -33,8 +33,8 @@ def verdicts(title):
 @pytest.fixture(scope="module", name="path")
 def recording_with_every_value(tmp_path_factory):
     rec = Recording()
-    rec.event("cycles", "identifier ip tid time addr cpu period branch_stack weight_struct data_src "
-              "transaction phys_addr cgroup data_page_size code_page_size", type=0)
+    rec.event("cycles", "identifier ip tid time addr cpu period branch_stack weight_struct "
+              "data_src transaction phys_addr cgroup data_page_size code_page_size", type=0)
     rec.feature(29, rec.pack("IIQQ", 1, 1, 0, 0))
     rec.sample(branch_stack=[(1, 2)])
     return rec.write(tmp_path_factory.mktemp("from-perf") / "perf.data")
@@ -87,7 +87,7 @@ def test_sort_keys(path):
 
 def test_commands(tmp_path):
     (tmp_path / "test").mkdir()
-    ours = [*commands(), "buildid-list", "version", "help"]
+    ours = [*commands(), "version", "help"]
     for name, text in rows("Commands"):
         if text == "the same name":
             assert name in ours

@@ -15,11 +15,11 @@ __attribute__((noinline)) void odd(unsigned long n) { total += 3 * n + 1; }
 __attribute__((noinline)) void even(unsigned long n) { total += n / 2; }
 void _start(void)
 {
-	for (unsigned long n = 0;; n++)
-		if (n % 3)
-			odd(n);
-		else
-			even(n);
+    for (unsigned long n = 0;; n++)
+        if (n % 3)
+            odd(n);
+        else
+            even(n);
 }
 """
 
@@ -65,8 +65,8 @@ def test_the_profile_is_the_same_as_with_perf(folder, tool, arguments):
     assert profile(f"{folder / 'bin'}:{os.environ['PATH']}") == theirs
 
 
-@pytest.mark.parametrize("words", ["script -F comm,tid", "--no-pager evlist", "buildid-list", "info",
-                                   "annotate", "script --xed"])
+@pytest.mark.parametrize("words", ["script -F comm,tid", "--no-pager evlist", "buildid-list",
+                                   "info", "annotate", "script --xed"])
 def test_a_copy_named_perf_behaves_the_same(words, tmp_path):
     words = [*words.split(), "-i", TESTDATA / "recorded/x86_64/callchain.data"]
     ours = ptdump(*words, status=None)

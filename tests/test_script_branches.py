@@ -14,18 +14,18 @@ TEXT, TEXT_OFFSET = 0x401000, 0x1000
 
 # The comments are offsets from TEXT.
 SOURCE = """
-	.globl _start
-	.type _start, @function; .type _Z4stepi, @function
-_start:	nop				# 0
-	call _Z4stepi			# 1
-	.byte 0x40, 0x90		# 6: in 32-bit code, two instructions
-	jmp _start			# 8
-	.size _start, . - _start
+        .globl _start
+        .type _start, @function; .type _Z4stepi, @function
+_start: nop                             # 0
+        call _Z4stepi                   # 1
+        .byte 0x40, 0x90                # 6: in 32-bit code, two instructions
+        jmp _start                      # 8
+        .size _start, . - _start
 _Z4stepi:
-	dec %edi			# 10
-	jnz _Z4stepi			# 12, or 11 in 32-bit code
-	ret				# 14
-	.size _Z4stepi, . - _Z4stepi
+        dec %edi                        # 10
+        jnz _Z4stepi                    # 12, or 11 in 32-bit code
+        ret                             # 14
+        .size _Z4stepi, . - _Z4stepi
 """
 
 

@@ -42,7 +42,8 @@ def test_relative_times_span_all_batches_and_workers():
 
 
 def test_deltatime_of_branches_is_the_difference_of_their_times():
-    words = ("script", FLOW / "perf.data", "--symfs", FLOW / "symfs", "--itrace=b", "--ns", "-Ftime")
+    words = ("script", FLOW / "perf.data", "--symfs", FLOW / "symfs", "--itrace=b", "--ns",
+             "-F", "time")
     times = nanoseconds(ptdump(*words).stdout)
     assert len(set(times)) > 1
     assert nanoseconds(ptdump(*words, "--deltatime").stdout) == [

@@ -95,9 +95,9 @@ static int note_binary(void *ctx, const struct ptd_event *event, struct buf *out
 		       : PTD_E_NOMEM;
 }
 
-static int list_sampled(struct io *io, struct build_id_list *list)
+static int list_sampled(struct io *io, unsigned int jobs, struct build_id_list *list)
 {
-	const struct event_request request = { 0 };
+	const struct event_request request = { .jobs = jobs, .no_trace = true };
 	const struct event_sink sink = { .ctx = list, .event = note_binary };
 	struct event_setup setup;
 	int result = event_setup_open(&setup, io->recording, &request, io->err);
@@ -129,7 +129,7 @@ static int list_recording(const struct options *options)
 		result = features[FEATURE_BUILD_ID].data &&
 					 (!options->with_hits || features[FEATURE_AUXTRACE].data)
 				 ? list_declared(&io, &list)
-				 : list_sampled(&io, &list);
+				 : list_sampled(&io, options->jobs, &list);
 	}
 	vec_free(&list.binaries);
 	idmap_free(&list.sampled);

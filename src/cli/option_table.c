@@ -5,8 +5,9 @@
 #define FOR_ROWS (FOR_PTWRITE | FOR_SCRIPT | FOR_CALLS | FOR_REPORT)
 #define FOR_EVENTS (FOR_ROWS | FOR_EXPORT)
 #define FOR_FILTERS (FOR_EVENTS | FOR_INJECT | FOR_DUMP)
-#define FOR_LISTS (FOR_BUILDID_LIST | FOR_EVLIST)
-#define FOR_ALL (FOR_FILTERS | FOR_INFO | FOR_LISTS) /* that read a recording */
+
+#define FOR_ALL (FOR_FILTERS | FOR_INFO | FOR_BUILDID_LIST | FOR_EVLIST) /* that read a recording \
+									  */
 
 #define AT(member) offsetof(struct options, member)
 #define OF_PERF(name, letter, commands, advice)                         \
@@ -32,7 +33,7 @@ static const struct option_spec option_table[] = {
 	{ "output", 'o', OPTION_TEXT, AT(output), FOR_ALL | FOR_PROBE, "FILE", "where the result goes (standard output)" },
 	{ "format", 0, OPTION_FORMAT, AT(format), FOR_DUMP | FOR_INFO, "NAME", "text, jsonl or csv" },
 	{ "format", 0, OPTION_FORMAT, AT(format), FOR_ROWS, "NAME", "text, jsonl, csv or parquet" },
-	{ "jobs", 'j', OPTION_NUMBER, AT(jobs), FOR_ALL & ~FOR_LISTS, "N", "worker threads (the CPUs available)" },
+	{ "jobs", 'j', OPTION_NUMBER, AT(jobs), FOR_ALL, "N", "worker threads (the CPUs available)" },
 	{ "raw", 0, OPTION_FLAG, AT(raw), FOR_DUMP | FOR_PTWRITE, NULL, "FILE is bare Intel PT data" },
 	{ "force", 'f', OPTION_FLAG, AT(force), FOR_ALL, NULL, "accepted as in perf; ptdump never checks who owns FILE" },
 
@@ -60,7 +61,7 @@ static const struct option_spec option_table[] = {
 	{ "demangle", 0, OPTION_CLEAR, AT(no_demangle), FOR_EVENTS, NULL, "undo --no-demangle" },
 	{ "no-inline", 0, OPTION_FLAG, AT(no_inline), FOR_STACKS, NULL, "leave inlined functions out of stacks" },
 	{ "inline", 0, OPTION_CLEAR, AT(no_inline), FOR_STACKS, NULL, "undo --no-inline" },
-	{ "srcline", 0, OPTION_FLAG, AT(srcline), FOR_STACKS, NULL, "add each frame's source file and line" },
+	{ "srcline", 0, OPTION_FLAG, AT(srcline), FOR_SCRIPT, NULL, "add each frame's source file and line" },
 	{ "full-source-path", 0, OPTION_FLAG, AT(full_source_path), FOR_SCRIPT, NULL, "name source files by their paths" },
 	{ "fetch", 0, OPTION_LIST, AT(fetches), FOR_EVENTS & ~FOR_PTWRITE, "ARG", "add a field, [NAME=]FETCH[:TYPE], from registers and stack" },
 	{ "as", 0, OPTION_LIST, AT(casts), FOR_EVENTS, "FIELD=TYPE", "read [EVENT.]FIELD as float, double, ENUM@ELF or {A,B=5}" },

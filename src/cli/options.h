@@ -94,7 +94,6 @@ struct options {
 	struct option_list sort;
 	bool no_children, show_nr_samples, off_cpu, branch_mode, mem_mode, quiet;
 	const char *percent_limit;
-	const char *call_graph; /* "" for a bare -g */
 	const char *callers, *callees;
 	const char *weight;
 	const char *stats;

@@ -95,7 +95,6 @@ static int run_script(const struct options *options)
 	}
 	request.ipc = print.columns.added[CLASS_HARDWARE] & COLUMN_IPC;
 	request.graph_functions = options->graph_functions.joined;
-	request.no_trace = options->no_itrace;
 	request.filter.time_is_offset = options->reltime;
 	/* As Debian's perf 6.12 prints that field. Other text keeps the names of earlier releases.
 	 */

@@ -34,6 +34,11 @@ static const char *const commands[] = {
 	"calls --histogram --format jsonl" SYMBOLS,
 	"export" SYMBOLS,
 	"export --to folded" SYMBOLS,
+	"script --header -I --deltatime -F +misc,+tod" SYMBOLS SIDE_BAND,
+	"script -F +dsoff,+brstackoff,+brstackinsnlen,+bpf-output" SYMBOLS,
+	"evlist -v --trace-fields",
+	"evlist -g",
+	"buildid-list",
 };
 
 enum delivery {
