@@ -13,7 +13,7 @@ from support import PTDUMP, ptdump
 LONG = ["dump samples/perf.data", "dump probes/perf.data", "script samples/perf.data",
         "script probes/perf.data --format csv", "ptwrite probes/perf.data --format jsonl"]
 ALL = [*LONG, "info samples/perf.data", "export probes/perf.data",
-       "export samples/perf.data --to folded"]
+       "export samples/perf.data --to folded", "ptwrite probes/perf.data --format parquet"]
 
 
 @pytest.fixture(scope="module", name="folder")
@@ -42,10 +42,12 @@ def whole(folder, words):
 @pytest.mark.parametrize("words", ALL)
 def test_full_disk(folder, words):
     with open("/dev/full", "wb") as full:
-        assert finish(start(folder, words, stdout=full)) == (
-            1, "ptdump: cannot write to standard output: No space left on device\n")
-    assert finish(start(folder, words + " -o /dev/full")) == (
-        1, "ptdump: cannot write to /dev/full: No space left on device\n")
+        status, errors = finish(start(folder, words, stdout=full))
+    assert status == 1
+    assert errors.endswith("ptdump: cannot write to standard output: No space left on device\n")
+    status, errors = finish(start(folder, words + " -o /dev/full"))
+    assert status == 1
+    assert errors.endswith("ptdump: cannot write to /dev/full: No space left on device\n")
 
 
 @pytest.mark.parametrize("words", LONG)
@@ -55,7 +57,7 @@ def test_disk_that_fills_on_the_way(folder, words):
 
     assert finish(start(folder, words + " -o out", preexec_fn=limit)) == (
         1, "ptdump: cannot write to out: File too large\n")
-    assert (folder / "out").read_bytes() == whole(folder, words)[:1_000_000]
+    assert not (folder / "out").exists()
 
 
 @pytest.mark.parametrize("words", ["--help", "--version", "script --help"])

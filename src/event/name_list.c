@@ -102,7 +102,7 @@ bool name_list_has(const struct name_list *list, const char *name, size_t length
 	/* One name is the usual case, and quicker to compare than to hash. */
 	if (list->names.count == 1) {
 		found = list->table.strings.items[0];
-		if (found->length != length || memcmp(found->text, name, length))
+		if (found->length != length || memcmp(found->text, name, length) != 0)
 			return false;
 	} else if (!(found = string_table_find(&list->table, name, length))) {
 		return false;

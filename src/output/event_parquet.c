@@ -16,7 +16,7 @@ static ALWAYS_INLINE char *put_builtins(char *at, const struct ptd_event *event,
 		struct ptd_field value;
 
 		if (builtin_read(column_values[column], event, &value))
-			at = put_cell(at, column,
+			at = put_cell(at, (u16)column,
 				      value.type == PTD_FIELD_STRING ? (uintptr_t)value.bytes
 								     : value.value);
 	}
@@ -58,7 +58,7 @@ static ALWAYS_INLINE void place_cells(struct printer *printer, const struct ptd_
 
 	if (unlikely(!at))
 		return;
-	at = put_cell(at, column, frame.address);
+	at = put_cell(at, (u16)column, frame.address);
 	for (size_t i = 0; i < 2; i++)
 		if (name_word(names, i))
 			at = put_cell(at, (u16)(column + 1 + i), name_word(names, i));
@@ -165,7 +165,7 @@ find_column(struct printer *printer, const struct ptd_field *field, const struct
 	found->number = NO_COLUMN;
 
 	/* A row has room for only the first of two fields with one name. */
-	while (strcmp(first->name, field->name))
+	while (strcmp(first->name, field->name) != 0)
 		first++;
 	if (first != field || !known || known >= census->fields.items + census->expected)
 		return found;

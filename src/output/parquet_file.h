@@ -8,7 +8,7 @@
 struct parquet_file;
 
 /* `options` and `err` must outlive the file. Free it whatever this returns. */
-int parquet_file_open(struct parquet_file **file, const struct table_options *options,
+int parquet_file_open(struct parquet_file **opened, const struct table_options *options,
 		      struct error *err);
 
 /* Takes whole rows in the form of parquet_row.h, and empties `rows`. */

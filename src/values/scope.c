@@ -51,7 +51,7 @@ static void declare(struct value_census *census, const struct value_scope *scope
 	}
 
 	struct field_decl *field = &census->fields.items[known->number];
-	u32 types = BIT(shape.type);
+	u32 types = (u32)BIT(shape.type);
 	const struct field_cast *cast =
 		types & INTEGER_TYPES ? cast_of(scope->casts, event, name) : NULL;
 

@@ -460,7 +460,7 @@ static bool read_field(const struct ptd_field *fields, size_t count, const struc
 		       struct ptd_field *value)
 {
 	for (const struct ptd_field *field = fields; count--; field++) {
-		if (field->name[0] != ref->field[0] || strcmp(field->name, ref->field))
+		if (field->name[0] != ref->field[0] || strcmp(field->name, ref->field) != 0)
 			continue;
 		if (ref->element && !(field = ptd_field_element(field, ref->element - 1)))
 			return false;

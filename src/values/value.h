@@ -103,7 +103,8 @@ enum value_flag {
 	VALUE_OF_BRANCH = 1 << 3, /* a sample has one for each entry of its branch stack */
 	VALUE_DERIVED = 1 << 4,	  /* computed from another, so that no listing shows it */
 	VALUE_NANOSECONDS = 1 << 5,
-	VALUE_OR_RETURNED = 1 << 6, /* of a call: the exit's field, if the entry has none so named */
+	VALUE_OR_RETURNED =
+		1 << 6, /* of a call: the exit's field, if the entry has none so named */
 };
 
 /* What values are read from. Only `event` is required. */

@@ -249,7 +249,7 @@ static struct condition *parse_comparison(struct where_parser *parser)
 
 	if (!condition || !parse_name(parser, &condition->ref))
 		return NULL;
-	if (!(condition->ref.types & (NUMBER_TYPES | TEXT_TYPES)))
+	if (!(condition->ref.types & (NUMBER_TYPES | BIT(PTD_FIELD_STRING))))
 		return refuse(parser, name,
 			      condition->ref.types & BIT(PTD_FIELD_ARRAY)
 				      ? "this is an array; name an element, as in NAME[0]"

@@ -19,9 +19,9 @@ static const struct {
 /* The text is one word whatever it holds, so run() cannot take it. */
 static int list(const char *recording, const char *option, const char *text)
 {
-	const char *words[] = { "ptdump", "script",    "-j1",	  "--format", "parquet",
-				"-o",	  "/dev/null", "--symfs", X86 "symfs", "-i",
-				recording, option,     text,	  NULL };
+	const char *words[] = { "ptdump",  "script",	"-j1",	   "--format", "parquet",
+				"-o",	   "/dev/null", "--symfs", "testdata", "-i",
+				recording, option,	text,	   NULL };
 
 	optind = 0;
 	return ptdump_main(ARRAY_SIZE(words) - 1, (char **)words);
