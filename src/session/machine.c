@@ -17,10 +17,11 @@ static bool versioned_set(const struct machine *machine, struct versioned *versi
 	return true;
 }
 
-static const void *versioned_at(const struct versioned *versions, u64 stamp, u64 *until)
+static const struct value_version *version_at(const struct versioned *versions, u64 stamp,
+					      u64 *until)
 {
 	if (stamp >= versions->current.since || !versions->earlier.count)
-		return versions->current.value;
+		return &versions->current;
 
 	const struct value_version *earlier = versions->earlier.items;
 	size_t low = 0, high = versions->earlier.count;
@@ -33,7 +34,12 @@ static const void *versioned_at(const struct versioned *versions, u64 stamp, u64
 	if (until)
 		*until = MIN(*until, high < versions->earlier.count ? earlier[high].since
 								    : versions->current.since);
-	return earlier[low].value;
+	return &earlier[low];
+}
+
+static const void *versioned_at(const struct versioned *versions, u64 stamp, u64 *until)
+{
+	return version_at(versions, stamp, until)->value;
 }
 
 static struct process *process_for(struct machine *machine, s32 pid)
@@ -149,9 +155,19 @@ static bool apply_fork(struct machine *machine, const struct ptd_record *record,
 	       publish(machine, child, stamp);
 }
 
+static bool publish_code(struct machine *machine, struct code_change change)
+{
+	return vec_push(&machine->code_changes, change) &&
+	       publish(machine, &machine->patched_kernel, change.stamp);
+}
+
 static bool add_mapping(struct machine *machine, struct process *process,
 			const struct mapped_file *file, struct binary *binary, u64 stamp)
 {
+	if (process == &machine->kernel && machine->keeps_history &&
+	    !(process_maps_map(&machine->patched_kernel.space, file, binary, &machine->arena) &&
+	      publish_code(machine, (struct code_change){ stamp, file->start, file->size })))
+		return false;
 	return process_maps_map(&process->space, file, binary, &machine->arena) &&
 	       publish(machine, process, stamp);
 }
@@ -257,10 +273,14 @@ static bool apply_mmap(struct machine *machine, const struct ptd_record *record,
 /* Only a trace needs the kernel's code. */
 static bool apply_text_poke(struct machine *machine, const struct ptd_record *record, u64 stamp)
 {
+	const struct code_change change = { stamp, record_get(record, text_poke, addr),
+					    MAX(record_get(record, text_poke, old_len),
+						record_get(record, text_poke, new_len)) };
+
 	return !machine->keeps_history ||
-	       (text_poke_apply(&machine->pokes, record, &machine->kernel.space,
+	       (text_poke_apply(&machine->pokes, record, &machine->patched_kernel.space,
 				binaries_kernel(machine->binaries), &machine->arena) &&
-		publish(machine, &machine->kernel, stamp));
+		publish_code(machine, change));
 }
 
 static bool apply_ksymbol(struct machine *machine, const struct ptd_record *record, u64 stamp)
@@ -339,12 +359,16 @@ struct context machine_context(const struct machine *machine, const struct threa
 {
 	const struct task *task = versioned_at(&thread->tasks, stamp, until);
 	const struct versioned *maps = &task->process->maps;
+	/* Versions stay where they are only once no more are added. */
+	bool is_patched = machine->is_frozen && machine->pokes.by_hash.count;
 
 	return (struct context){
 		.task = task,
 		.user = versioned_at(maps, stamp, until),
 		.kernel = versioned_at(&machine->kernel.maps, stamp, until),
 		.eventual = machine->order_is_unsure ? maps->current.value : NULL,
+		.patched =
+			is_patched ? version_at(&machine->patched_kernel.maps, stamp, until) : NULL,
 		.unpatched = machine->pokes.unpatched,
 	};
 }
@@ -373,7 +397,19 @@ struct mapping_range context_find(const struct context *context, u64 address, bo
 
 	if (!in_kernel && !range.mapping && context->eventual)
 		range = narrowed(maps_find(context->eventual, address), range);
-	if (in_kernel && context->unpatched && !(range.mapping && range.mapping->code))
+	if (range.mapping && !range.mapping->binary)
+		range.mapping = NULL;
+	return range;
+}
+
+struct mapping_range context_find_code(const struct context *context, u64 address)
+{
+	if (!(address >> 63) || !context->patched)
+		return context_find(context, address, address >> 63);
+
+	struct mapping_range range = maps_find(context->patched->value, address);
+
+	if (!range.mapping || !range.mapping->code)
 		range = find_unpatched(context, address, range);
 	if (range.mapping && !range.mapping->binary)
 		range.mapping = NULL;
@@ -387,6 +423,8 @@ void machine_free(struct machine *machine)
 	idmap_for_each(slot, &machine->processes)
 		vec_free(&((struct process *)slot->value)->maps.earlier);
 	vec_free(&machine->kernel.maps.earlier);
+	vec_free(&machine->patched_kernel.maps.earlier);
+	vec_free(&machine->code_changes);
 	text_pokes_free(&machine->pokes);
 	jit_queue_free(&machine->jit_queue);
 	idmap_free(&machine->threads);

@@ -57,7 +57,10 @@ struct context {
 	const struct maps *user;
 	const struct maps *kernel;
 	const struct maps *eventual; /* to try after `user`, where the order of records is unsure */
-	const struct maps *unpatched; /* see struct text_pokes; the same at every stamp */
+
+	/* For context_find_code(); NULL without pokes. Names do not change with these. */
+	const struct value_version *patched; /* has `kernel` with the pokes so far */
+	const struct maps *unpatched;	     /* see struct text_pokes */
 };
 
 static inline bool same_maps(const struct context *a, const struct context *b)
@@ -71,6 +74,13 @@ struct process {
 	struct process_maps space;
 };
 
+/* From `stamp` on, these addresses of the kernel have other code. */
+struct code_change {
+	u64 stamp;
+	u64 start;
+	u64 size;
+};
+
 /* Zero it and set `binaries`. */
 struct machine {
 	struct binaries *binaries;
@@ -81,6 +91,8 @@ struct machine {
 	struct idmap processes;
 	struct idmap cgroups;
 	struct process kernel;
+	struct process patched_kernel;	      /* with history: the same, and its pokes */
+	VEC(struct code_change) code_changes; /* to that, in order */
 	struct text_pokes pokes;
 	struct jit_queue jit_queue;
 	struct arena arena;
@@ -143,5 +155,8 @@ static inline const char *machine_cgroup(const struct machine *machine, u64 id)
 
 /* For any thread. */
 struct mapping_range context_find(const struct context *context, u64 address, bool in_kernel);
+
+/* The same, but where the kernel has patched its code, a mapping that holds the bytes. */
+struct mapping_range context_find_code(const struct context *context, u64 address);
 
 #endif
