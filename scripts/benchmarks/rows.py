@@ -5,10 +5,10 @@ import statistics
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Callable, Iterator, Optional
+from typing import Callable, Iterator
 
 from .inputs import ROOT, Inputs, Unavailable
-from .measure import (Clock, Command, Failed, median_times, serial_share, time_and_megabytes,
+from .measure import (Clock, Command, Failed, cpu_time, median_times, time_and_megabytes,
                       wall_time)
 
 PTDUMP = Path(os.environ.get("PTDUMP_BUILD", ROOT / "build")) / "ptdump"
@@ -52,15 +52,30 @@ class Work:
         return ptdump(inputs, f"{self.arguments} {more}", self.source(inputs))
 
 
-def against(work: Work, peer: str, goal: float, aim: Optional[float], inputs: Inputs,
-            runs: int) -> Iterator[Result]:
+def real(name: str) -> Source:
+    return lambda inputs: inputs.real(name)
+
+
+def against(work: Work, peer: str, goal: float, inputs: Inputs, runs: int) -> Iterator[Result]:
     """`peer` is a perf command, or else further options for ptdump."""
-    ours = work.command(inputs)
     theirs = work.command(inputs, peer)
     if peer.startswith("perf"):
         theirs = [*peer.split(), "-i", work.source(inputs)]
-    result = race(ours, theirs, peer, goal, runs)
-    yield replace(result, text=result.text + (f", aim {aim:g}x" if aim else ""))
+    yield race(work.command(inputs), theirs, peer, goal, runs)
+
+
+def on_one_core(work: Work, peer: str, goal: float, inputs: Inputs, runs: int) -> Iterator[Result]:
+    """By CPU time, against a perf command."""
+    yield race(work.command(inputs, "--jobs 1"), [*peer.split(), "-i", work.source(inputs)], peer,
+               goal, runs, cpu_time)
+
+
+def against_other_build(work: Work, inputs: Inputs, runs: int) -> Iterator[Result]:
+    other = os.environ.get("PTDUMP_OTHER")
+    if not other:
+        raise Unavailable("PTDUMP_OTHER names no other build of ptdump")
+    ours = work.command(inputs)
+    yield race(ours, [other, *ours[1:]], "the other build", 0.95, runs)
 
 
 def repipe(inputs: Inputs, runs: int) -> Iterator[Result]:
@@ -68,18 +83,14 @@ def repipe(inputs: Inputs, runs: int) -> Iterator[Result]:
     with inputs.scratch() as copy:
         for part, target in (("to /dev/null", Path(os.devnull)), ("to a file", copy)):
             ours = [*ptdump(inputs, "inject", source), "-o", target]
-            result = race(ours, ["cp", source, target], "cp", 0.5, runs)
-            yield replace(result, text=result.text + ", aim 0.9x", part=part)
+            yield replace(race(ours, ["cp", source, target], "cp", 0.5, runs), part=part)
 
 
 def workers(work: Work, inputs: Inputs, runs: int) -> Iterator[Result]:
     if len(os.sched_getaffinity(0)) < 2:
         raise Unavailable("there is only one CPU")
-    both = work.command(inputs, "--jobs 2")
-    result = race(both, work.command(inputs, "--jobs 1"), "one worker", 1.7, runs)
-    serial = statistics.median(serial_share(both) for _ in range(runs))
-    limits = " and ".join(f"{1 / (serial + (1 - serial) / n):.1f}x on {n}" for n in (16, 64))
-    yield replace(result, text=f"{result.text}; {serial:.0%} serial allows {limits} cores")
+    yield race(work.command(inputs, "--jobs 2"), work.command(inputs, "--jobs 1"), "one worker",
+               1.7, runs)
 
 
 def json_lines(work: Work, inputs: Inputs, runs: int) -> Iterator[Result]:
@@ -99,19 +110,7 @@ def crowded(kind: str, arguments: str, crowd: str, inputs: Inputs, runs: int) ->
         inputs.synthesize(busy, kind, 128, *crowd.split())
         inputs.synthesize(plain, kind, round(busy.stat().st_size / inputs.scale) >> 20)
         yield race(ptdump(inputs, arguments, busy), ptdump(inputs, arguments, plain),
-                   "as many bytes from 3 CPUs and 5 threads", 0.25, runs)
-
-
-def many_mappings(inputs: Inputs, runs: int) -> Iterator[Result]:
-    """Frames fall in random mappings and so miss every cache, which a plain recording does not.
-
-    The peer is therefore a tenth of the crowd. A linear search would be ten times slower.
-    """
-    with inputs.scratch() as fewer, inputs.scratch() as many:
-        inputs.synthesize(fewer, "samples", 128, "--mappings", 10_000)
-        inputs.synthesize(many, "samples", 128, "--mappings", 100_000)
-        yield race(ptdump(inputs, "script", many), ptdump(inputs, "script", fewer),
-                   "10,000 mappings", 0.25, runs)
+                   "as many bytes without the crowd", 0.25, runs)
 
 
 def memory(kind: str, options: str, inputs: Inputs, _runs: int) -> Iterator[Result]:
@@ -149,28 +148,39 @@ WALK = "script --itrace=e --jobs 1"
 PT_WORK = {"ptwrite": PTWRITE, "pebs": PEBS, "branches-small": SMALL_FLOW,
            "branches-large": LARGE_FLOW}
 SAMPLE_WORK = {"callchains": CALL_CHAINS, "tracepoints": TRACEPOINTS}
+OTHER_WORK = {"walk-small": Work(Inputs.small_flow, WALK),
+              "walk-large": Work(Inputs.large_flow, WALK),
+              "dump-tracepoints": Work(Inputs.tracepoints, "dump --hex"),
+              "dump-probes": Work(Inputs.probes, "dump --hex"),
+              "inject": Work(Inputs.call_chains, f"inject -o {os.devnull}"),
+              "jsonl-ptwrite": Work(Inputs.probes, "ptwrite --format jsonl"),
+              "jsonl-callchains": Work(Inputs.call_chains, "script --format jsonl")}
 
 ROWS: dict[str, Row] = {
-    "ptwrite": partial(against, PTWRITE, "perf script --itrace=qwe", 40, 100),
-    "pebs": partial(against, PEBS, "perf script --itrace=oe", 15, 30),
-    "branches-small": partial(against, SMALL_FLOW, "perf script --itrace=b", 40, 100),
-    "branches-large": partial(against, LARGE_FLOW, "perf script --itrace=b", 40, 100),
-    "walk-small": partial(against, Work(Inputs.small_flow, WALK), "--engine libipt", 5, 10),
-    "walk-large": partial(against, Work(Inputs.large_flow, WALK), "--engine libipt", 5, 10),
-    "callchains": partial(against, CALL_CHAINS, "perf script --no-inline", 20, 50),
-    "tracepoints": partial(against, TRACEPOINTS, "perf script", 10, 20),
+    "ptwrite": partial(against, PTWRITE, "perf script --itrace=qwe", 80),
+    "pebs": partial(against, PEBS, "perf script --itrace=oe", 35),
+    "branches-small": partial(against, SMALL_FLOW, "perf script --itrace=b", 40),
+    "branches-large": partial(against, LARGE_FLOW, "perf script --itrace=b", 60),
+    "walk-small": partial(against, Work(Inputs.small_flow, WALK), "--engine libipt", 5),
+    "walk-large": partial(against, Work(Inputs.large_flow, WALK), "--engine libipt", 5),
+    "callchains": partial(against, CALL_CHAINS, "perf script --no-inline", 20),
+    "tracepoints": partial(against, TRACEPOINTS, "perf script", 10),
     "dump-tracepoints":
-        partial(against, Work(Inputs.tracepoints, "dump --hex"), "perf report -D", 30, 60),
-    "dump-probes": partial(against, Work(Inputs.probes, "dump --hex"), "perf report -D", 10, None),
+        partial(against, Work(Inputs.tracepoints, "dump --hex"), "perf report -D", 30),
+    "dump-probes": partial(against, Work(Inputs.probes, "dump --hex"), "perf report -D", 10),
     "inject": repipe,
     **{f"workers-{name}": partial(workers, work) for name, work in PT_WORK.items()},
     **{f"jsonl-{name}": partial(json_lines, work)
        for name, work in (PT_WORK | SAMPLE_WORK).items()},
+    "calls-summary": partial(on_one_core, Work(real("syscalls"), "calls --summary"),
+                             "perf trace -s", 4),
+    **{f"other-build-{name}": partial(against_other_build, work)
+       for name, work in (PT_WORK | SAMPLE_WORK | OTHER_WORK).items()},
     "start": start_to_exit,
     "many-cpus": partial(crowded, "probes", "ptwrite", "--cpus 256 --threads 512"),
     "many-threads": partial(crowded, "probes", "ptwrite", "--threads 100000"),
     "many-threads-samples": partial(crowded, "samples", "script", "--threads 100000"),
-    "many-mappings": many_mappings,
+    "many-mappings": partial(crowded, "samples", "script", "--mappings 100000"),
     "memory-probes-file": partial(memory, "probes", ""),
     "memory-probes-pipe": partial(memory, "probes", "--pipe"),
     "memory-samples-file": partial(memory, "samples", ""),
