@@ -32,7 +32,7 @@ def test_a_failure_does_not_stop_the_other_rows(bench):
     status, lines = bench("sys.exit('ptwrite' in sys.argv)", "ptwrite", "pebs")
     assert status == 1
     assert lines[0][:2] == ["ptwrite", "failed"]
-    assert lines[1][0] == "pebs" and lines[1][-4:] == ["goal", "15x,", "aim", "30x"]
+    assert lines[1][0] == "pebs" and lines[1][-2:] == ["goal", "35x"]
 
 
 @pytest.mark.skipif(shutil.which("/usr/bin/time") is None, reason="GNU time is not installed")
