@@ -174,7 +174,7 @@ static ALWAYS_INLINE char *start_line(struct printer *printer, const struct ptd_
 			 render_sample_head, out);
 }
 
-static void trace_text(const struct ptd_event *event, struct buf *out)
+static ALWAYS_INLINE void trace_text(const struct ptd_event *event, struct buf *out)
 {
 	const struct sample_event *sample = &event->sample;
 	const struct symbol_resolver symbols = event_kernel_resolver(event);
@@ -373,6 +373,13 @@ static NOINLINE void details_text(struct printer *printer, const struct ptd_even
 	buf_putc(out, '\n');
 }
 
+/* Whether nothing follows the head but the payload. */
+static bool is_plain_tracepoint(u32 columns)
+{
+	return (columns & ~(u32)(COLUMNS_OF_THREAD | COLUMN_TIME | COLUMN_PERIOD | COLUMN_EVENT)) ==
+	       COLUMN_TRACE;
+}
+
 void sample_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
 	bool has_fetches = printer->options->fetches->args.count;
@@ -383,6 +390,12 @@ void sample_text(struct printer *printer, const struct ptd_event *event, struct 
 
 	char *at = start_line(printer, event, columns, out);
 
+	if (is_plain_tracepoint(columns) && !has_fetches) {
+		buf_commit(out, at);
+		trace_text(event, out);
+		buf_commit(out, put_literal(buf_reserve(out, 1), "\n"));
+		return;
+	}
 	if (!is_plain_sample(columns) || has_fetches) {
 		buf_commit(out, at);
 		details_text(printer, event, columns, out);

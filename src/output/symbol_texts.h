@@ -182,6 +182,13 @@ symbol_text_known(struct symbol_texts *cache, const struct maps *maps, u64 addre
 	return symbol_text_cached(cache, address);
 }
 
+/* Into the symbol of `names`, which were just found for `address`. */
+static ALWAYS_INLINE u64 symbol_text_offset(const struct symbol_texts *cache,
+					    const struct symbol_text *names, u64 address)
+{
+	return address - cache->ranges->bias - names->symbol_start;
+}
+
 /* Room for its text and what surrounds that. NULL, with `out` failed, if memory ran out. */
 static ALWAYS_INLINE char *symbol_text_reserve(const struct symbol_text *names, struct buf *out)
 {
