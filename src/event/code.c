@@ -12,7 +12,7 @@ size_t event_read_code(const struct ptd_event *event, u64 address, u8 *code, siz
 
 	while (done < size) {
 		const u64 at = address + done;
-		const struct mapping_range range = context_find(event->context, at, at >> 63);
+		const struct mapping_range range = context_find_code(event->context, at);
 		const struct mapping *mapping = range.mapping;
 
 		if (!mapping)
