@@ -64,7 +64,6 @@ struct binary_declaration {
 struct binary {
 	struct binaries *set;
 	struct binary *same_hash;
-	struct binary_key key;
 	const char *name; /* for a module, as in "[xfs]" */
 	size_t name_size;
 	struct binary_declaration *declaration; /* `own`, or that of the binary with a blank key */
@@ -78,11 +77,12 @@ struct binary {
 	_Atomic(const struct loaded_symbols *) symbols;
 	_Atomic(const struct loaded_code *) code;
 	pthread_mutex_t extending; /* taken before `loading` */
-	_Atomic(struct binary_extension *) extension;
 	_Atomic(const char *) noted_problem;
 	_Atomic(u64) cost;
 	_Atomic(u64) samples;
 	/* All that naming an address reads of it: together, and beside the name, which follows. */
+	struct binary_key key;
+	_Atomic(struct binary_extension *) extension;
 	_Atomic(const struct symbol_table *) table; /* that of `symbols` */
 	_Atomic(const char *) shown_name;
 };

@@ -36,10 +36,10 @@ static bool is_mapping_symbol(const struct elf_file *file, const char *name)
 {
 	unsigned int machine = file->header.e_machine;
 
-	if (name[0] != '$' || !name[1] || !strchr("adtx", name[1]))
+	if ((machine != EM_RISCV && machine != EM_ARM && machine != EM_AARCH64) || name[0] != '$' ||
+	    !name[1] || !strchr("adtx", name[1]))
 		return false;
-	return machine == EM_RISCV ||
-	       ((machine == EM_ARM || machine == EM_AARCH64) && (!name[2] || name[2] == '.'));
+	return machine == EM_RISCV || !name[2] || name[2] == '.';
 }
 
 static bool is_wanted(const GElf_Sym *symbol, const struct section_placement *section)
@@ -204,7 +204,8 @@ static bool add_symtab(struct symtab_reader *reader, const struct elf_file *file
 		};
 		const char *name = table->names.items + entry.name;
 
-		if (!section->is_placed || !is_wanted(&symbol, section) || !*name ||
+		/* Names lie in no order, so reading each here would miss the cache each time. */
+		if (!section->is_placed || !is_wanted(&symbol, section) || !symbol.st_name ||
 		    is_mapping_symbol(file, name) ||
 		    !place_symbol(reader, &symbol, section, &entry))
 			continue;

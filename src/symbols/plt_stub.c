@@ -11,7 +11,7 @@ static struct cursor code_at(const struct plt_section *section, size_t at, bool 
 }
 
 /* Takes `opcode` if it comes next, and the 32 bits after it. */
-static bool take_x86(struct cursor *c, const char *opcode, s64 *operand)
+static ALWAYS_INLINE bool take_x86(struct cursor *c, const char *opcode, s64 *operand)
 {
 	size_t size = strlen(opcode);
 
