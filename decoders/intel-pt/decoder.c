@@ -5,8 +5,7 @@
 #include "intel-pt/overlap.h"
 #include "intel-pt/state.h"
 
-/* For all workers, and all chunks in flight. A block takes about 100 bytes. */
-#define BLOCKS_MAX 400000
+/* For all chunks in flight. */
 #define ITEMS_MAX (32 * MIB / sizeof(struct aux_item))
 #define CHUNK_ITEMS_MAX ((size_t)64000)
 #define CHUNK_ITEMS_MIN ((size_t)200)
@@ -116,9 +115,7 @@ static bool prepare_flow(struct intel_pt *pt)
 		.transactions = itrace->transactions,
 		.ipc = ipc,
 		.engine = itrace->engine,
-		.blocks = { &catalog->probes,
-			    .kernel = binaries_kernel(setup->trace->machine->binaries),
-			    .count_max = BLOCKS_MAX / MIN(setup->workers, 8) },
+		.blocks = &pt->blocks,
 		.clock_lag = clock_lag(config),
 		.items_max = chunk_items(setup->trace->queues.count),
 		.wants = setup->filter->by_place && !needs_every_thread ? filter_wants : NULL,
@@ -126,6 +123,10 @@ static bool prepare_flow(struct intel_pt *pt)
 	};
 	pt->flow.switch_ip = find_switch_ip(pt);
 	pt->options.flow = &pt->flow;
+	pt->blocks = (struct block_stores){ &catalog->probes,
+					    .kernel = binaries_kernel(setup->trace->machine->binaries),
+					    .is_shared = setup->workers > 1,
+					    .lock = PTHREAD_MUTEX_INITIALIZER };
 	pt->sampler.approximates = itrace->approximate || !config->cyc;
 	if (itrace->walks && config->no_tnt)
 		notify(&setup->trace->recording->damage.notifier, PTD_NOTICE_INFO,
@@ -133,7 +134,8 @@ static bool prepare_flow(struct intel_pt *pt)
 	if (has_stubs(&catalog->probes) &&
 	    !(pt->flow.stubs = stub_index_new(setup->trace, &catalog->probes)))
 		return false;
-	return address_filters_parse(&pt->flow.blocks.filters, config->aux.filter) &&
+	return address_filters_parse(&pt->blocks.filters, config->aux.filter) &&
+	       patch_times_init(&pt->flow.patch_times, setup->trace->machine) &&
 	       (!pt->flow.instructions || sampler_init(&pt->sampler, setup, &pt->flow));
 }
 
@@ -193,7 +195,8 @@ static void close_decoder(void *decoder)
 	assembly_free(&pt->assembly);
 	stub_index_free(pt->flow.stubs);
 	payloads_free(&pt->payloads);
-	address_filters_free(&pt->flow.blocks.filters);
+	address_filters_free(&pt->blocks.filters);
+	patch_times_free(&pt->flow.patch_times);
 	sampler_free(&pt->sampler);
 	free(pt->pebs_types);
 	free(pt->pebs_sources);

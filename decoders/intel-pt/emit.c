@@ -9,7 +9,7 @@ struct item_emitter {
 	struct intel_pt *pt;
 	struct intel_pt_worker *worker;
 	struct emitter *to;
-	bool takes_rows; /* the sink does, and every item is fit for one */
+	bool takes_rows; /* the sink does, and only time can rule an item out */
 };
 
 /* Loss belongs to no event that --event could name, but is still counted. */
@@ -362,14 +362,16 @@ int intel_pt_emit(void *decoder, struct aux_slice *items, u64 through, struct em
 	const struct filter *filter = pt->setup.filter;
 	const struct item_emitter emitter = { pt, intel_pt_worker(pt, to->worker), to,
 					      to->sink.row && pt->options.config.aux.timed &&
-						      !filter->by_time && !filter->by_place };
+						      !filter->by_place };
 	const struct aux_item *first = items->next;
 
 	if (unlikely(!emitter.worker))
 		return PTD_E_NOMEM;
-	if (emitter.takes_rows && (first->kind == ITEM_PEBS || starts_plain_hit(first))) {
+	if (emitter.takes_rows && (first->kind == ITEM_PEBS || starts_plain_hit(first)) &&
+	    (!filter->by_time || filter_accepts_time(filter, first->time))) {
+		const u64 last = filter->by_time ? MIN(through, filter_accepts_until(filter, first->time)) : through;
 		const struct item_row row = { items->chunk,   first,
-					      items->end,     through,
+					      items->end, last,
 					      pt->pebs_types, &emitter.worker->verdicts,
 					      &to->counts };
 

@@ -98,6 +98,12 @@ static inline u64 packet_bytes(const u8 *bytes, unsigned int count)
 	return zero_extend(load_le64(bytes), 8 * count);
 }
 
+/* Outside a PEBS block. */
+static inline bool packet_is_short_tnt(u8 first)
+{
+	return !(first & 1) && first > 2;
+}
+
 /* `bits` holds a stop bit above the taken and not-taken bits. */
 static inline struct packet packet_tnt(u64 bits, u8 size)
 {
@@ -144,7 +150,7 @@ static ALWAYS_INLINE struct packet packet_decode(const u8 *bytes, unsigned int i
 	if (item_size && (first & 7) == 4)
 		return (struct packet){ packet_bytes(bytes + 1, item_size), first >> 3, PACKET_BIP,
 					(u8)(1 + item_size), false };
-	if (!(first & 1) && first > 2)
+	if (packet_is_short_tnt(first))
 		return packet_tnt(first >> 1, 1);
 	if ((first & 3) == 3)
 		return packet_cyc(bytes);

@@ -25,6 +25,7 @@ struct intel_pt {
 	struct aux_setup setup;
 	struct trace_options options;
 	struct flow_options flow;
+	struct block_stores blocks;
 	struct assembly assembly;
 	struct partial_payloads payloads;
 	struct instruction_sampler sampler;

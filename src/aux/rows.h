@@ -71,7 +71,7 @@ static inline const struct ptd_event *branch_row_event(const struct branch_row *
 	return event;
 }
 
-/* Timed items of one chunk, of any threads, that no filter by time or place applies to. */
+/* Timed items of one chunk, of any threads, that pass the filters on time and place. */
 struct item_row {
 	const struct aux_chunk *chunk;
 	const struct aux_item *first; /* a PEBS record, or the header of a plain hit */

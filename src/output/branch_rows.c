@@ -8,7 +8,7 @@
 #define START_COPY 64
 #define REST_COPY 160
 
-#define LOOK_AHEAD 6 /* items; the slots of a large program are seldom in the cache */
+#define LOOK_AHEAD 8 /* items; the slots of a large program are seldom in the cache */
 #define START_SIZE_MAX 256
 #define LINE_SIZE_MAX (START_SIZE_MAX + SNIPPET_SIZE_MAX + SNIPPET_STEP)
 
@@ -38,21 +38,66 @@ static struct line_form form_of(const struct print_options *options)
 				   options->nanoseconds ? 1 : 1000 };
 }
 
-/* The owner of snippets for all that the addresses of a context are looked up in. */
+/*
+ * What the rest of a line is kept under. Inside one mapping it depends only on the binary and its
+ * place, so processes that have the same share their lines, and new mappings spoil none.
+ */
+struct line_keys {
+	u64 context_owner; /* for all that the addresses of the context are looked up in */
+	u64 binary_owner;
+	u64 first; /* of the addresses that `binary_owner` is for */
+	u64 span;
+	u64 bias;
+};
+
 static u64 owner_for(struct printer *printer, const struct context *context)
 {
 	struct named_context *named =
 		&printer->contexts[(hash_u64((uintptr_t)context->user) >> 32) %
 				   ARRAY_SIZE(printer->contexts)];
 
-	if (!named->number || !same_maps(&named->context, context))
+	if (!named->number || !same_maps(&named->context, context) ||
+	    named->context.patched != context->patched)
 		*named = (struct named_context){ *context, ++printer->contexts_named };
 	return named->number << 24 | SNIPPET_BRANCH;
 }
 
-static ALWAYS_INLINE struct snippet_key rest_key(u64 owner, const struct aux_item *item)
+static void enter_mapping(struct printer *printer, struct line_keys *keys,
+			  const struct ptd_event *event, u64 address)
 {
-	return (struct snippet_key){ owner | (u64)item->flags << 8, item->branch.from,
+	const struct mapped_range *range = printer->symbol_texts.ranges;
+	const struct frame frame = { address, SPACE_EITHER };
+
+	if (address - range->first >= range->span || range->maps != frame_maps(event, frame))
+		symbol_texts_find_range(&printer->symbol_texts, event, frame);
+	keys->binary_owner = BIT(63) | (uintptr_t)range->binary | SNIPPET_BRANCH;
+	keys->first = range->first;
+	keys->bias = range->bias;
+	/* An instruction's bytes can be patched inside a mapping. */
+	keys->span = range->binary && range->span <= UINT32_MAX / 2 &&
+				     !(printer->options->columns.added[CLASS_HARDWARE] & (COLUMN_INSN | COLUMN_INSNLEN))
+			     ? range->span
+			     : 0;
+}
+
+static ALWAYS_INLINE bool is_in_mapping(const struct line_keys *keys, const struct aux_item *item)
+{
+	return MAX(item->branch.from - keys->first, item->branch.to - keys->first) < keys->span;
+}
+
+static ALWAYS_INLINE struct snippet_key key_in_mapping(const struct line_keys *keys,
+						       const struct aux_item *item)
+{
+	return (struct snippet_key){ keys->binary_owner ^ (u64)item->flags << 48, item->branch.from,
+				     item->branch.to << 32 | (u32)keys->bias };
+}
+
+static ALWAYS_INLINE struct snippet_key rest_key(const struct line_keys *keys,
+						 const struct aux_item *item)
+{
+	if (likely(is_in_mapping(keys, item)))
+		return key_in_mapping(keys, item);
+	return (struct snippet_key){ keys->context_owner | (u64)item->flags << 8, item->branch.from,
 				     item->branch.to };
 }
 
@@ -64,15 +109,16 @@ static ALWAYS_INLINE char *put_text(char *out, const char *text, size_t size, si
 	return out + size;
 }
 
-static ALWAYS_INLINE void prefetch_for(struct printer *printer, u64 owner,
-				       const struct aux_item *item)
+/* By the addresses alone, so that it can be found before their mapping is. */
+static ALWAYS_INLINE struct snippet *rest_slot(struct snippets *snippets, const struct aux_item *item)
 {
-	__builtin_prefetch(snippet_slot(&printer->snippets, rest_key(owner, item)));
-	__builtin_prefetch(symbol_text_slot(&printer->symbol_texts, item->branch.to));
+	const u64 hash = (item->branch.from + (item->branch.to << 23)) * 0x9e3779b97f4a7c15;
+
+	return &snippets->slots[hash >> (64 - SNIPPET_SLOT_BITS)];
 }
 
-/* Copies whole lines from `item` on, while they are before `until` and their rest is known. */
-static const struct aux_item *copy_lines(struct printer *printer, u64 owner,
+/* Copies whole lines from `item` on, while they are before `until`, in the mapping, and known. */
+static const struct aux_item *copy_lines(struct snippets *snippets, const struct line_keys keys,
 					 const struct line_start *start,
 					 const struct aux_item *item, const struct aux_item *end,
 					 u64 until, struct buf *out)
@@ -80,17 +126,21 @@ static const struct aux_item *copy_lines(struct printer *printer, u64 owner,
 	if (!buf_has_room(out, LINE_SIZE_MAX))
 		return end;
 
-	struct snippets *snippets = &printer->snippets;
 	const size_t start_size = start->size;
 	const char *limit = out->data + out->capacity - LINE_SIZE_MAX;
 	char *at = out->data + out->size;
 
 	for (; item < end && item->time < until && at < limit; item++) {
-		const struct snippet *rest = snippet_find(snippets, rest_key(owner, item));
+		const struct snippet *rest = rest_slot(snippets, item);
 
-		if (end - item > LOOK_AHEAD)
-			prefetch_for(printer, owner, item + LOOK_AHEAD);
-		if (unlikely(!rest))
+		if (end - item > LOOK_AHEAD) {
+			const char *ahead = snippets->store + rest_slot(snippets, item + LOOK_AHEAD / 2)->start;
+
+			__builtin_prefetch(rest_slot(snippets, item + LOOK_AHEAD));
+			__builtin_prefetch(ahead);
+			__builtin_prefetch(ahead + 64);
+		}
+		if (unlikely(!is_in_mapping(&keys, item) || !snippet_is(rest, key_in_mapping(&keys, item))))
 			break;
 
 		const char *text = snippets->store + rest->start;
@@ -102,6 +152,23 @@ static const struct aux_item *copy_lines(struct printer *printer, u64 owner,
 	}
 	buf_commit(out, at);
 	return item;
+}
+
+static void append_rest(struct printer *printer, struct line_form form, const struct line_keys *keys,
+			const struct ptd_event *event, const struct aux_item *item, struct buf *out)
+{
+	struct snippets *snippets = &printer->snippets;
+	struct snippet *slot = rest_slot(snippets, item);
+	const struct snippet_key key = rest_key(keys, item);
+	const size_t start = out->size;
+
+	if (snippet_is(slot, key)) {
+		buf_commit(out, put_text(buf_reserve(out, SNIPPET_SIZE_MAX + SNIPPET_STEP),
+					 snippets->store + slot->start, slot->size, REST_COPY));
+		return;
+	}
+	form.rest(printer, event, out);
+	snippet_keep_in(snippets, slot, key, out, start);
 }
 
 /* Appends the start of the event's line, and keeps it. False if it is too long for that. */
@@ -121,13 +188,14 @@ static bool render_start(struct printer *printer, struct line_form form,
 void print_branch_row(struct printer *printer, const struct branch_row *row, struct buf *out)
 {
 	const struct line_form form = form_of(printer->options);
-	const u64 owner = owner_for(printer, row->event->context);
+	struct line_keys found = { .context_owner = owner_for(printer, row->event->context) }, *keys = &found;
 	const struct aux_item *item = row->items, *end = item + row->count;
 	struct line_start start;
 	u64 until = 0; /* when `start` ceases to hold */
 
+	enter_mapping(printer, keys, row->event, item->branch.from);
 	for (size_t i = 1; i < MIN(row->count, LOOK_AHEAD + 1); i++)
-		prefetch_for(printer, owner, item + i);
+		__builtin_prefetch(rest_slot(&printer->snippets, item + i));
 	while (item < end) {
 		const struct ptd_event *event = branch_row_event(row, item);
 
@@ -141,8 +209,9 @@ void print_branch_row(struct printer *printer, const struct branch_row *row, str
 			if (!render_start(printer, form, event, &start, out))
 				until = 0;
 		}
-		snippet_append(&printer->snippets, rest_key(owner, item), out,
-			       form.rest(printer, event, out));
-		item = copy_lines(printer, owner, &start, item + 1, end, until, out);
+		append_rest(printer, form, keys, event, item, out);
+		if (item->branch.to - keys->first >= keys->span)
+			enter_mapping(printer, keys, event, item->branch.to);
+		item = copy_lines(&printer->snippets, *keys, &start, item + 1, end, until, out);
 	}
 }

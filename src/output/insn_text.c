@@ -34,7 +34,7 @@ static void render_instruction(const struct ptd_event *event, u64 columns, struc
 		buf_printf(out, i ? " %02x" : " insn: %02x", bytes[i]);
 }
 
-void insn_text(struct printer *printer UNUSED, const struct ptd_event *event, u64 columns,
+void insn_text(struct printer *printer, const struct ptd_event *event, u64 columns,
 	       struct buf *out)
 {
 	const struct ipc ipc =
@@ -47,6 +47,20 @@ void insn_text(struct printer *printer UNUSED, const struct ptd_event *event, u6
 			   percent / 100, percent % 100, ipc.instructions, ipc.cycles);
 	}
 	columns &= COLUMN_INSN | COLUMN_INSNLEN;
-	if (columns)
+	if (!columns)
+		return;
+	/* Branches have a cache of whole lines. */
+	if (event->kind == PTD_EVENT_BRANCH) {
 		render_instruction(event, columns, out);
+		return;
+	}
+
+	const struct frame frame = { ptd_event_ip(event), event_space(event) };
+	const void *code = frame.space == SPACE_KERNEL && event->context->patched
+				   ? (const void *)event->context->patched
+				   : frame_maps(event, frame);
+	const struct snippet_key key = { columns | (u64)event->sample.mode << 8 | SNIPPET_INSN,
+					 (uintptr_t)code, frame.address };
+
+	snippet_append(&printer->snippets, key, out, render_instruction(event, columns, out));
 }

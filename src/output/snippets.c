@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/snippets.h"
 
-void snippet_keep(struct snippets *snippets, struct snippet_key key, const struct buf *out,
-		  size_t start)
+void snippet_keep_in(struct snippets *snippets, struct snippet *slot, struct snippet_key key, const struct buf *out, size_t start)
 {
 	size_t size = out->size - start;
 
@@ -14,6 +13,6 @@ void snippet_keep(struct snippets *snippets, struct snippet_key key, const struc
 	}
 	if (size)
 		memcpy(snippets->store + snippets->used, out->data + start, size);
-	*snippet_slot(snippets, key) = (struct snippet){ key, (u32)snippets->used, (u32)size };
+	*slot = (struct snippet){ key, (u32)snippets->used, (u32)size };
 	snippets->used += size;
 }

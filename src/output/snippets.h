@@ -8,8 +8,8 @@
 
 #include "base/buf.h"
 
-#define SNIPPET_SLOT_BITS 14
-#define SNIPPET_STORE_SIZE (1024 * KIB)
+#define SNIPPET_SLOT_BITS 16
+#define SNIPPET_STORE_SIZE (4096 * KIB)
 #define SNIPPET_SIZE_MAX 896
 #define SNIPPET_STEP 32	  /* text is copied in steps of this size, past its end */
 #define SNIPPET_SLACK 192 /* that can be read from the start of any snippet */
@@ -50,15 +50,18 @@ static inline char *put_in_steps(char *out, const char *text, size_t size)
 	return out + size;
 }
 
+static ALWAYS_INLINE bool snippet_is(const struct snippet *slot, struct snippet_key key)
+{
+	return !((slot->key.owner ^ key.owner) | (slot->key.first ^ key.first) |
+		 (slot->key.second ^ key.second));
+}
+
 static ALWAYS_INLINE const struct snippet *snippet_find(struct snippets *snippets,
 							struct snippet_key key)
 {
 	const struct snippet *slot = snippet_slot(snippets, key);
 
-	return unlikely((slot->key.owner ^ key.owner) | (slot->key.first ^ key.first) |
-			(slot->key.second ^ key.second))
-		       ? NULL
-		       : slot;
+	return likely(snippet_is(slot, key)) ? slot : NULL;
 }
 
 /* Appends the text of `key`. False if it has to be rendered, and then passed to snippet_keep(). */
@@ -75,8 +78,14 @@ static ALWAYS_INLINE bool snippet_replay(struct snippets *snippets, struct snipp
 }
 
 /* Remembers what was appended to `out` since its size was `start`. */
-void snippet_keep(struct snippets *snippets, struct snippet_key key, const struct buf *out,
-		  size_t start);
+void snippet_keep_in(struct snippets *snippets, struct snippet *slot, struct snippet_key key,
+		     const struct buf *out, size_t start);
+
+static inline void snippet_keep(struct snippets *snippets, struct snippet_key key,
+				const struct buf *out, size_t start)
+{
+	snippet_keep_in(snippets, snippet_slot(snippets, key), key, out, start);
+}
 
 /* Appends the text of `key`, running the statement `render` to make it if need be. */
 #define snippet_append(snippets, key, out, render)                                 \

@@ -3,10 +3,8 @@
 
 #include "intel-pt/flow/emulated.h"
 
-#define POSITION_BITS 48
-#define IMAGES_MAX (BIT(64 - POSITION_BITS) - 2)
-#define NO_KEY UINT64_MAX
 #define PAGE_SLOT_BITS 7
+#define PATCHED_REGIONS_MAX 100000
 
 struct code_page {
 	const struct binary *binary;
@@ -17,51 +15,50 @@ struct code_page {
 
 static void forget_regions(struct blocks *blocks)
 {
-	blocks->region.size = 0;
+	blocks->region.size = blocks->region.roomy = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(blocks->recent); i++)
 		blocks->recent[i].size = 0;
 }
 
+/* A region, and the stamps from which and until which it is so. */
+struct patched_region {
+	struct region region;
+	unsigned int mode;
+	struct stamp_range holds;
+};
+
 static void forget_blocks(struct blocks *blocks)
 {
-	idmap_for_each(slot, &blocks->images)
-		vec_free(&((struct image *)slot->value)->sites);
-	idmap_free(&blocks->images);
 	idmap_free(&blocks->by_key);
-	idmap_free(&blocks->seams);
+	idmap_free(&blocks->patched);
 	arena_free(&blocks->arena);
 	forget_regions(blocks);
-	blocks->missing = NULL;
-	blocks->decoded = 0;
 }
 
 bool blocks_prepare(struct blocks *blocks)
 {
-	if (blocks->missing && blocks->decoded <= blocks->options->count_max &&
-	    blocks->images.count < IMAGES_MAX / 2)
+	if (blocks->store && blocks->pages && !blocks->store->is_full)
 		return true;
 	forget_blocks(blocks);
 	if (!blocks->pages)
 		blocks->pages = calloc(BIT(PAGE_SLOT_BITS), sizeof(*blocks->pages));
-
-	struct code_block *missing = arena_alloc(&blocks->arena, sizeof(*missing));
-
-	if (!blocks->pages || !missing)
+	if (!block_store_renew(blocks->stores, &blocks->store))
 		return false;
-	*missing = (struct code_block){ NO_KEY, { missing, missing }, .exit = EXIT_MISSING };
-	blocks->missing = missing;
-	return true;
+	blocks->missing = blocks->store->missing;
+	return blocks->pages;
 }
 
 void blocks_free(struct blocks *blocks)
 {
 	forget_blocks(blocks);
+	block_store_release(blocks->stores, blocks->store);
 	free(blocks->pages);
 }
 
 bool blocks_enter(struct blocks *blocks, const struct context *context, unsigned int mode)
 {
-	bool is_change = !same_maps(context, &blocks->context) || blocks->mode != mode;
+	bool is_change = !same_maps(context, &blocks->context) ||
+			 context->patched != blocks->context.patched || blocks->mode != mode;
 
 	blocks->context = *context;
 	blocks->mode = mode;
@@ -70,57 +67,23 @@ bool blocks_enter(struct blocks *blocks, const struct context *context, unsigned
 	return is_change;
 }
 
-/* Finds the probes and the filters whose paths lead to the binary. False if memory ran out. */
-static bool describe_image(struct image *image, struct binary *binary,
-			   const struct block_options *options)
-{
-	const char *path = NULL;
-	bool is_match = false;
-
-	for (unsigned int i = 0; i < options->filters.count; i++)
-		if (options->filters.ranges[i].file &&
-		    binary_is_file(binary, options->filters.ranges[i].file))
-			image->filters |= 1U << i;
-	vec_for_each(probe, &options->probes->probes) {
-		for (const struct probe_site *site = (*probe)->sites; site; site = site->next) {
-			if (!(*probe)->arg_count || !site->def.target)
-				continue;
-			if (!path || strcmp(path, site->def.target) != 0)
-				is_match = binary_is_file(binary, site->def.target);
-			path = site->def.target;
-			if (is_match && !vec_push(&image->sites, site))
-				return false;
-		}
-	}
-	return true;
-}
-
-/* `binary` is NULL for code from the recording. */
-static const struct image *image_of(struct blocks *blocks, struct binary *binary)
-{
-	u64 id = (uintptr_t)binary + blocks->mode / 16;
-	struct image *image = idmap_get(&blocks->images, id);
-
-	if (image || blocks->images.count == IMAGES_MAX)
-		return image;
-	image = arena_alloc(&blocks->arena, sizeof(*image));
-	if (!image || !idmap_put(&blocks->images, id, image)) {
-		blocks->out_of_memory = true;
-		return NULL;
-	}
-	*image = (struct image){ .number = blocks->images.count };
-	blocks->out_of_memory |= binary && !describe_image(image, binary, blocks->options);
-	return image;
-}
-
 static const u8 *recorded_code(const struct mapping *mapping, u64 ip)
 {
 	return mapping && mapping->code ? mapping->code + (ip - mapping->start) : NULL;
 }
 
+/* A block ends with its page, but for the instruction across the boundary. Files are mapped whole pages at a time. */
+static void measure_room(struct region *region)
+{
+	const u64 overhang = region->mapping && region->mapping->is_file && !(region->first >> 63) ? 0 : INSTRUCTION_SIZE_MAX;
+	const u64 size = region->size - MIN(overhang, region->size);
+
+	region->roomy = size - MIN(size, (region->first + size - region->bias) % CODE_PAGE_SIZE);
+}
+
 static struct region find_region(struct blocks *blocks, u64 ip)
 {
-	const struct mapping_range range = context_find(&blocks->context, ip, ip >> 63);
+	const struct mapping_range range = context_find_code(&blocks->context, ip);
 	const u8 *recorded = recorded_code(range.mapping, ip);
 	struct region region = { ip, 1, ip, .mapping = range.mapping };
 
@@ -128,9 +91,10 @@ static struct region find_region(struct blocks *blocks, u64 ip)
 		region.binary = range.mapping->binary;
 		region.bias = range.mapping->bias;
 	} else if (ip >> 63 && blocks->context.kernel) {
-		region.binary = blocks->options->kernel; /* kcore has more than the records name */
+		region.binary = blocks->stores->kernel; /* kcore has more than the records name */
 	}
-	region.image = region.binary ? image_of(blocks, recorded ? NULL : region.binary) : NULL;
+	if (region.binary)
+		region.image = block_store_image(blocks->stores, blocks->store, recorded ? NULL : region.binary, blocks->mode, &blocks->out_of_memory);
 	if (!region.image)
 		return region;
 
@@ -143,6 +107,37 @@ static struct region find_region(struct blocks *blocks, u64 ip)
 	region.first = ip - before;
 	region.size = before + 1 + after;
 	region.key_bias = ip - (region.image->number << POSITION_BITS | position);
+	measure_room(&region);
+	return region;
+}
+
+/* Each patch changes the kernel's maps, but a region holds until one is made inside it. */
+static struct region find_patched_region(struct blocks *blocks, u64 ip)
+{
+	struct patched_region *known = idmap_get(&blocks->patched, ip);
+	const u64 stamp = blocks->context.patched->since;
+
+	if (likely(known && stamp >= known->holds.since && stamp < known->holds.until &&
+		   known->mode == blocks->mode))
+		return known->region;
+
+	struct region region = find_region(blocks, ip);
+	const u64 page = ip - ip % PATCH_PAGE_SIZE, first = MAX(region.first, page);
+
+	if (!region.image)
+		return region;
+	region.size = MIN(region.size - (first - region.first), PATCH_PAGE_REACH - (first - page));
+	region.first = first;
+	measure_room(&region);
+	if (!known && blocks->patched.count < PATCHED_REGIONS_MAX) {
+		known = arena_alloc(&blocks->arena, sizeof(*known));
+		blocks->out_of_memory |= !known || !idmap_put(&blocks->patched, ip, known);
+	}
+	if (known)
+		*known = (struct patched_region){
+			region, blocks->mode,
+			patch_times_around(blocks->patch_times, first, region.size, stamp)
+		};
 	return region;
 }
 
@@ -152,6 +147,10 @@ const struct region *blocks_region(struct blocks *blocks, u64 ip)
 
 	if (ip - region->first < region->size)
 		return region;
+	if (ip >> 63 && blocks->context.patched) {
+		*region = find_patched_region(blocks, ip);
+		return region;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(blocks->recent); i++) {
 		if (ip - blocks->recent[i].first < blocks->recent[i].size) {
 			*region = blocks->recent[i];
@@ -224,20 +223,11 @@ static bool has_site(const struct image *image, u64 position)
 	return false;
 }
 
-static struct code_block *add_block(struct blocks *blocks, struct idmap *map, u64 key,
-				    struct instruction last, const u8 *sizes, u8 count)
+static struct code_block block_of(const struct blocks *blocks, struct instruction last, u32 size,
+				  u8 count)
 {
-	struct code_block *block = arena_alloc(&blocks->arena, sizeof(*block) + count);
-	u32 size = 0;
-
-	if (!block || !idmap_put(map, key, block)) {
-		blocks->out_of_memory = true;
-		return NULL;
-	}
-	for (u8 i = 0; i < count; i++)
-		size += sizes[i];
-	*block = (struct code_block){
-		.key = map == &blocks->by_key ? key : NO_KEY,
+	return (struct code_block){
+		.key = NO_KEY,
 		.next = { blocks->missing, blocks->missing },
 		.distance = { (s32)size, (s32)(size + (u32)last.displacement) },
 		.last = (u16)(size - last.size),
@@ -246,9 +236,6 @@ static struct code_block *add_block(struct blocks *blocks, struct idmap *map, u6
 		.pushes = last.pushes,
 		.count = count,
 	};
-	memcpy(block->sizes, sizes, count);
-	blocks->decoded++;
-	return block;
 }
 
 /* A patch can replace part of an instruction, which then belongs to no one image. */
@@ -256,14 +243,19 @@ static struct code_block *find_seam(struct blocks *blocks, u64 ip)
 {
 	const struct span code = blocks_code(blocks, ip);
 	const struct instruction only = instruction_decode(code.data, code.size, blocks->mode);
+	struct block_store *store = blocks->store;
 
 	if (only.exit == EXIT_MISSING)
 		return NULL;
 
 	const u64 key = hash_bytes(code.data, only.size) + blocks->mode;
-	struct code_block *block = idmap_get(&blocks->seams, key);
+	const struct code_block fresh = block_of(blocks, only, only.size, 1);
+	struct code_block *block = block_store_get(store, &store->seams, key);
 
-	return block ? block : add_block(blocks, &blocks->seams, key, only, &only.size, 1);
+	if (!block)
+		block = block_store_put(store, &store->seams, key, &fresh, &only.size);
+	blocks->out_of_memory |= !block;
+	return block;
 }
 
 /* A block stops at the end of a page or a region, and before the site of a probe. Or NULL. */
@@ -290,17 +282,31 @@ static struct code_block *decode_block(struct blocks *blocks, u64 ip)
 	if (!count)
 		return code.size && code.size < INSTRUCTION_SIZE_MAX ? find_seam(blocks, ip) : NULL;
 
-	struct code_block *block =
-		add_block(blocks, &blocks->by_key, ip - region.key_bias, last, sizes, count);
+	struct code_block fresh = block_of(blocks, last, (u32)size, count);
 
-	if (!block)
-		return NULL;
+	fresh.key = ip - region.key_bias;
 	/* Where the file has the jump to the stub, it is followed like any other. */
-	block->is_site =
-		has_site(region.image, position) && !(count == 1 && last.exit == EXIT_DIRECT);
+	fresh.is_site = has_site(region.image, position) && !(count == 1 && last.exit == EXIT_DIRECT);
 	if (last.exit == EXIT_CONDITIONAL && !last.displacement)
-		block->payload_bit = emulated_bit_number(blocks, ip + block->last) & 0x7f;
+		fresh.payload_bit = emulated_bit_number(blocks, ip + fresh.last) & 0x7f;
+
+	struct code_block *block =
+		block_store_put(blocks->store, &blocks->store->by_key, fresh.key, &fresh, sizes);
+
+	blocks->out_of_memory |= !block;
 	return block;
+}
+
+/* `ip` is in the current region, which has code. */
+static NOINLINE struct code_block *fetch_block(struct blocks *blocks, u64 ip, u64 key)
+{
+	struct code_block *block = block_store_get(blocks->store, &blocks->store->by_key, key);
+
+	if (!block || !block_fits(block, &blocks->region, ip))
+		block = decode_block(blocks, ip);
+	if (block && block->key == key)
+		blocks->out_of_memory |= !idmap_put(&blocks->by_key, key, block);
+	return block ? block : blocks->missing;
 }
 
 struct code_block *blocks_find(struct blocks *blocks, u64 ip)
@@ -310,11 +316,10 @@ struct code_block *blocks_find(struct blocks *blocks, u64 ip)
 	if (!region->image)
 		return blocks->missing;
 
-	struct code_block *block = idmap_get(&blocks->by_key, ip - region->key_bias);
+	const u64 key = ip - region->key_bias;
+	struct code_block *block = idmap_get(&blocks->by_key, key);
 
-	if (unlikely(!block || !block_fits(block, region, ip)))
-		block = decode_block(blocks, ip);
-	return likely(block) ? block : blocks->missing;
+	return likely(block && block_fits(block, region, ip)) ? block : fetch_block(blocks, ip, key);
 }
 
 struct code_block *blocks_find_again(struct blocks *blocks, struct code_block *guess, u64 ip)

@@ -10,57 +10,28 @@
 #define PTD_INTEL_PT_FLOW_BLOCKS_H
 
 #include "event/instruction.h"
-#include "intel-pt/flow/filters.h"
-#include "probe/probe_set.h"
-#include "session/machine.h"
+#include "intel-pt/flow/block_store.h"
+#include "intel-pt/flow/patches.h"
 
 #define CODE_PAGE_SIZE 4096
 #define BLOCK_INSTRUCTIONS_MAX 64
-
-struct code_block {
-	u64 key; /* its image and position */
-
-	/* Guesses at what comes next: after it, and at its target. blocks_follow() checks them. */
-	struct code_block *next[2];
-	s32 distance[2]; /* to the same two, from its start; a target only if it is relative */
-	u16 last;	 /* where its last instruction starts */
-	u16 flags;	 /* of that instruction, as are the next two */
-	u8 exit;
-	bool pushes;
-	u8 is_site : 1;	    /* a ptwrite probe is defined at its start */
-	u8 payload_bit : 7; /* see emulated_bit_number() */
-	u8 count;
-	u8 sizes[]; /* of its instructions */
-};
-
-/* A binary's code, or all that the recording itself holds, in one execution mode. */
-struct image {
-	u64 number;
-	u32 filters; /* a bit for each address filter that names the binary */
-	VEC(const struct probe_site *) sites;
-};
 
 /* Addresses that lie in one mapping. */
 struct region {
 	u64 first;
 	u64 size;
 	u64 key_bias;		       /* address - key_bias is the key of a block */
+	u64 roomy; /* any block fits that starts in this many bytes */
 	u64 bias;		       /* address - bias is a position in the binary */
 	const struct mapping *mapping; /* NULL for kernel code that no record describes */
 	struct binary *binary;
 	const struct image *image; /* NULL if there is no code */
 };
 
-struct block_options {
-	const struct probe_set *probes;
-	struct address_filters filters;
-	struct binary *kernel;
-	size_t count_max; /* that a worker keeps */
-};
-
-/* Zero it and set `options`. */
+/* Zero it and set the first two members. */
 struct blocks {
-	const struct block_options *options;
+	struct block_stores *stores;
+	const struct patch_times *patch_times;
 	struct context context;
 	unsigned int mode;
 	struct region region; /* of the last block that was found */
@@ -68,12 +39,11 @@ struct blocks {
 	unsigned int next_recent;
 	bool out_of_memory;
 
-	size_t decoded;
-	struct idmap by_key;
-	struct idmap seams; /* by their bytes: instructions that lie in more than one region */
-	struct idmap images;
+	struct block_store *store;
+	struct code_block *missing; /* the store's */
+	struct idmap by_key;	    /* those of the store's blocks that have been looked up here */
+	struct idmap patched;	    /* by address: the regions of a kernel that is being patched */
 	struct arena arena;
-	struct code_block *missing; /* stands for all code that cannot be had */
 	struct code_page *pages;
 	u8 seam[2 * INSTRUCTION_SIZE_MAX];
 };
@@ -90,7 +60,7 @@ static ALWAYS_INLINE bool block_fits(const struct code_block *block, const struc
 	return ip - region->first + (u32)block->distance[0] <= region->size;
 }
 
-/* Forgets all blocks if there are too many. False if memory ran out. */
+/* Moves on to another store if this one is full. False if memory ran out. */
 bool blocks_prepare(struct blocks *blocks);
 void blocks_free(struct blocks *blocks);
 
@@ -106,16 +76,21 @@ struct code_block *blocks_find(struct blocks *blocks, u64 ip);
 /* The same, where `guess` may be right but in another region. */
 struct code_block *blocks_find_again(struct blocks *blocks, struct code_block *guess, u64 ip);
 
-/* The same, trying `*guess` first, and improving it. */
-static ALWAYS_INLINE struct code_block *blocks_follow(struct blocks *blocks,
-						      struct code_block **guess, u64 ip)
+/* The same, trying `*guess` first, and improving it if it `learns` or was never set. */
+static ALWAYS_INLINE struct code_block *
+blocks_follow(struct blocks *blocks, _Atomic(struct code_block *) *guess, u64 ip, bool learns)
 {
 	const struct region *region = &blocks->region;
+	struct code_block *block = atomic_load_explicit(guess, memory_order_acquire);
 
-	if (unlikely((*guess)->key != ip - region->key_bias || ip - region->first >= region->size ||
-		     !block_fits(*guess, region, ip)))
-		*guess = blocks_find_again(blocks, *guess, ip);
-	return *guess;
+	if (likely(block->key == ip - region->key_bias && ip - region->first < region->roomy))
+		return block;
+
+	struct code_block *found = blocks_find_again(blocks, block, ip);
+
+	if (found != block && (learns || block == blocks->missing))
+		atomic_store_explicit(guess, found, memory_order_release);
+	return found;
 }
 
 /* The bytes from `ip` on: an instruction's worth or more, if there are. Valid until the next call.

@@ -66,7 +66,7 @@ static const struct mapping *mapping_at(const struct packet_scan *scan, u64 time
 	const struct context context = machine_context(
 		scan->trace->machine, vec_last(&scan->chunk->spans)->thread, time, NULL);
 
-	return context_find(&context, ip, ip >> 63).mapping;
+	return context_find_code(&context, ip).mapping;
 }
 
 /* Moves the time on to when the mapping at `ip` next changes. False if that is not called for. */
@@ -119,6 +119,7 @@ static void reassign_spans(struct flow *flow)
 
 	vec_for_each(span, &scan->chunk->spans) {
 		context.kernel = span->context.kernel;
+		context.patched = span->context.patched;
 		span->context = context;
 		span->thread = thread;
 	}

@@ -40,7 +40,8 @@ struct flow_engine {
 	void (*finish)(struct flow *flow);
 };
 
-extern const struct flow_engine fast_engine, libipt_engine, packet_engine, psb_engine;
+const struct flow_engine *fast_engine(const struct flow_options *options);
+extern const struct flow_engine libipt_engine, packet_engine, psb_engine;
 
 /* Whether an engine knows where execution is. */
 enum track {
@@ -89,6 +90,7 @@ struct flow {
 	u64 psb_ip;
 
 	/* For context.h. */
+	u64 switch_ip; /* that of the options, at hand for each branch */
 	bool in_kernel;
 	bool maps_may_lag;	/* they change within the clock's lag */
 	bool thread_is_unsure;	/* the chunk began inside a switch, and may still be there */

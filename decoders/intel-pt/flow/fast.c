@@ -69,7 +69,7 @@ static ALWAYS_INLINE bool report_in(struct flow *flow, struct room *room,
 		.span = flow->model.span,
 		.kind = ITEM_BRANCH,
 		.length = last_size(block),
-		.flags = (u16)(block->flags | (flow->state & ~(u32)BRANCH_INTR_TOGGLE)),
+		.flags = (u16)(block->flags | flow->state),
 	};
 	room->next += taken;
 	return true;
@@ -114,6 +114,12 @@ static NOINLINE void stall(struct flow *flow, u64 bits, unsigned int count)
 static ALWAYS_INLINE void follow_bits(struct flow *flow, u64 bits, unsigned int count,
 				      const enum reporting reporting)
 {
+	if (unlikely(flow->track != TRACK_ON || flow->walk.deferred_count)) {
+		if (flow->track == TRACK_ON)
+			fail(flow);
+		return;
+	}
+
 	struct walker *walk = &flow->walk;
 	struct blocks *blocks = flow->blocks;
 	struct code_block *block = walk->block;
@@ -125,7 +131,7 @@ static ALWAYS_INLINE void follow_bits(struct flow *flow, u64 bits, unsigned int 
 	while (count) {
 		bool taken = bits >> (count - 1) & 1;
 		bool switches = false;
-		struct code_block **guess;
+		_Atomic(struct code_block *) *guess;
 		u64 to;
 
 		if (likely(block->exit == EXIT_CONDITIONAL)) {
@@ -137,7 +143,7 @@ static ALWAYS_INLINE void follow_bits(struct flow *flow, u64 bits, unsigned int 
 			taken = block->exit == EXIT_DIRECT;
 			to = block_successor(block, ip, taken);
 			guess = &block->next[taken];
-			switches = to == flow->options->switch_ip && taken;
+			switches = to == flow->switch_ip && taken;
 			if (block->pushes)
 				returns_push(&flow->returns, block_successor(block, ip, false),
 					     block);
@@ -161,7 +167,7 @@ static ALWAYS_INLINE void follow_bits(struct flow *flow, u64 bits, unsigned int 
 				items->count = (size_t)(room.next - items->items);
 			flow_switch_thread(flow);
 		}
-		block = blocks_follow(blocks, guess, to);
+		block = blocks_follow(blocks, guess, to, true);
 		ip = to;
 	}
 	if (reporting == REPORT_BRANCHES)
@@ -173,38 +179,38 @@ static ALWAYS_INLINE void follow_bits(struct flow *flow, u64 bits, unsigned int 
 		stall(flow, bits, count);
 }
 
-static void take_tnt(struct flow *flow, u64 bits, unsigned int count)
+static void take_tnt_silently(struct flow *flow, u64 bits, unsigned int count)
 {
-	const struct flow_options *options = flow->options;
-	const bool is_simple = !options->instructions && !options->emulated_ptwrite;
+	follow_bits(flow, bits, count, REPORT_NOTHING);
+}
 
-	if (unlikely(flow->track != TRACK_ON))
-		return;
-	if (unlikely(flow->walk.deferred_count))
-		fail(flow);
-	else if (is_simple && !options->branches)
-		follow_bits(flow, bits, count, REPORT_NOTHING);
-	else if (is_simple && options->branches & BRANCH_TAKEN)
-		follow_bits(flow, bits, count, REPORT_BRANCHES);
-	else
-		follow_bits(flow, bits, count, REPORT_AS_ASKED);
+static void take_tnt_for_branches(struct flow *flow, u64 bits, unsigned int count)
+{
+	follow_bits(flow, bits, count, REPORT_BRANCHES);
+}
+
+static void take_tnt_as_asked(struct flow *flow, u64 bits, unsigned int count)
+{
+	follow_bits(flow, bits, count, REPORT_AS_ASKED);
 }
 
 /* Runs through the current block, whose last instruction leads to `to`. */
 static ALWAYS_INLINE void leave_block(struct flow *flow, u64 to, bool taken)
 {
 	struct walker *walk = &flow->walk;
-	struct code_block *block = walk->block, **guess = &block->next[taken];
+	struct code_block *block = walk->block;
+	/* A target that varies would have the workers fight over the block's cache line. */
+	const bool learns = leaves_no_trace(block) || !flow->options->blocks->is_shared;
 
 	report(flow, block, walk->ip, to, taken);
 	if (block->pushes)
 		returns_push(&flow->returns, block_successor(block, walk->ip, false), block);
 	else if (block->exit == EXIT_RETURN)
 		returns_pop(&flow->returns);
-	if (unlikely(to == flow->options->switch_ip) && taken && !(block->flags & BRANCH_INTERRUPT))
+	if (unlikely(to == flow->switch_ip) && taken && !(block->flags & BRANCH_INTERRUPT))
 		flow_switch_thread(flow);
 	walk->ip = to;
-	walk->block = blocks_follow(flow->blocks, guess, to);
+	walk->block = blocks_follow(flow->blocks, &block->next[taken], to, learns);
 	walk->in_stub = false;
 }
 
@@ -275,8 +281,10 @@ static void take_tip(struct flow *flow, u64 ip)
 		     flow->returns.user_count))
 		place(flow, ip);
 	walk->deferred_count = 0;
-	if (deferred)
-		take_tnt(flow, walk->deferred_bits, deferred);
+	if (deferred) {
+		flow->state &= ~(u32)BRANCH_INTR_TOGGLE;
+		flow->engine->tnt(flow, walk->deferred_bits, deferred);
+	}
 }
 
 /* Runs the instructions of the current block that come before `ip`. False if none is at `ip`. */
@@ -469,4 +477,17 @@ static void relocate(struct flow *flow, bool blocks_are_new)
 		walk->block = blocks_find(flow->blocks, walk->ip);
 }
 
-const struct flow_engine fast_engine = { take_tnt, take_tip, take_step, .relocate = relocate };
+const struct flow_engine *fast_engine(const struct flow_options *options)
+{
+	static const struct flow_engine engines[] = {
+		[REPORT_NOTHING] = { take_tnt_silently, take_tip, take_step, .relocate = relocate },
+		[REPORT_BRANCHES] = { take_tnt_for_branches, take_tip, take_step, .relocate = relocate },
+		[REPORT_AS_ASKED] = { take_tnt_as_asked, take_tip, take_step, .relocate = relocate },
+	};
+
+	if (options->instructions || options->emulated_ptwrite)
+		return &engines[REPORT_AS_ASKED];
+	if (options->branches & BRANCH_TAKEN)
+		return &engines[REPORT_BRANCHES];
+	return &engines[options->branches ? REPORT_AS_ASKED : REPORT_NOTHING];
+}

@@ -53,7 +53,7 @@ struct range_matches {
 
 static struct range_matches ranges_at(struct flow *flow, u64 ip)
 {
-	const struct address_filters *filters = &flow->options->blocks.filters;
+	const struct address_filters *filters = &flow->options->blocks->filters;
 	const struct region *region = blocks_region(flow->blocks, ip);
 	struct range_matches matches = { region->image ? region->image->filters : 0, 0 };
 
@@ -72,7 +72,7 @@ static struct range_matches ranges_at(struct flow *flow, u64 ip)
  */
 static bool ends_the_trace(struct flow *flow, u64 from, u64 to)
 {
-	const struct address_filters *filters = &flow->options->blocks.filters;
+	const struct address_filters *filters = &flow->options->blocks->filters;
 	const u32 holding = ranges_at(flow, to).holding;
 	u32 stops = 0;
 
@@ -89,7 +89,7 @@ bool flow_leaves_filter(struct flow *flow, const struct code_block *block, u64 i
 
 	if (!is_conditional && block->exit != EXIT_DIRECT)
 		return false;
-	if (*to || !flow->options->blocks.filters.count)
+	if (*to || !flow->options->blocks->filters.count)
 		return *to == target || (is_conditional && *to == next);
 
 	const bool by_target = ends_the_trace(flow, ip, target);

@@ -12,6 +12,9 @@
 /* A TNT packet has 47 bits at most, and no more TIPs than that are deferred past it. */
 #define DEFERRED_TIPS_MAX 47
 
+/* Between two looks at whether the chunk is full. */
+#define SHORT_TNT_RUN_MAX 16
+
 static void step(struct flow *flow, struct step step)
 {
 	if (flow->engine)
@@ -357,6 +360,22 @@ static NOINLINE bool can_pause(struct flow *flow, enum packet_type next)
 	return next == PACKET_TNT || flow->tips_since_full > DEFERRED_TIPS_MAX;
 }
 
+/* Most of a trace is runs of one-byte TNT packets. Returns what follows this one. */
+static ALWAYS_INLINE const u8 *take_short_tnts(struct flow *flow, const u8 *at, const u8 *limit)
+{
+	struct packet_scan *scan = flow->scan;
+	void (*const take)(struct flow *, u64, unsigned int) = flow->engine->tnt;
+
+	limit = MIN(MIN(limit, scan->span_end), at + MIN(SHORT_TNT_RUN_MAX, limit - at));
+	do {
+		const struct packet tnt = packet_tnt(*at >> 1, 1);
+
+		scan->at = at;
+		take(flow, tnt.payload, tnt.detail);
+	} while (++at < limit && packet_is_short_tnt(*at));
+	return at;
+}
+
 const u8 *flow_packets(struct packet_scan *scan, const u8 *at, const u8 *limit)
 {
 	struct flow *flow = scan->flow;
@@ -365,6 +384,12 @@ const u8 *flow_packets(struct packet_scan *scan, const u8 *at, const u8 *limit)
 	bool is_plain = false;
 
 	while (at < limit) {
+		if (is_plain && packet_is_short_tnt(*at) && at < scan->span_end &&
+		    items->count < flow->items_max) {
+			at = take_short_tnts(flow, at, limit);
+			continue;
+		}
+
 		struct packet packet = packet_decode(at, scan->item_size);
 
 		if (unlikely(packet.size > limit - at || packet.type == PACKET_BAD))
@@ -376,7 +401,7 @@ const u8 *flow_packets(struct packet_scan *scan, const u8 *at, const u8 *limit)
 		}
 		if (unlikely(at >= scan->span_end))
 			flow_catch_up(flow);
-		if (likely(packet.type == PACKET_TNT && is_plain)) {
+		if (packet.type == PACKET_TNT && is_plain) {
 			engine->tnt(flow, packet.payload, packet.detail);
 		} else if (packet.type == PACKET_TIP && is_plain) {
 			scan_take_ip(scan, &packet);
@@ -422,7 +447,7 @@ static const struct flow_engine *choose_engine(struct flow *flow)
 	if (!flow->scan->trace->config.branches || !flow_is_wanted(flow))
 		return NULL;
 	if (options->walks)
-		return options->engine == ENGINE_LIBIPT ? &libipt_engine : &fast_engine;
+		return options->engine == ENGINE_LIBIPT ? &libipt_engine : fast_engine(options);
 	if (!options->branches && !options->instructions)
 		return NULL;
 	return options->only_psbs ? &psb_engine : &packet_engine;
@@ -438,11 +463,12 @@ bool flow_start(struct packet_scan *scan, bool resumes)
 
 	struct flow *flow = scan->flow;
 
-	blocks->options = &options->blocks;
+	blocks->stores = options->blocks;
+	blocks->patch_times = &options->patch_times;
 	if (!flow || !vec_reserve(&scan->chunk->items, 1) || !blocks_prepare(blocks))
 		return false;
 	if (!resumes)
-		*flow = (struct flow){ .options = options, .mode = 64, .next_mode = 64 };
+		*flow = (struct flow){ .options = options, .switch_ip = options->switch_ip, .mode = 64, .next_mode = 64 };
 	flow->scan = scan;
 	flow->blocks = blocks;
 	flow->model.span = UINT32_MAX;

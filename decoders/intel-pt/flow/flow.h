@@ -29,7 +29,8 @@ struct flow_options {
 	bool transactions;
 	bool ipc;
 	enum flow_engine_name engine;
-	struct block_options blocks;
+	struct block_stores *blocks;
+	struct patch_times patch_times;
 	u64 switch_ip; /* of the kernel's __switch_to; zero if threads are to go by the records */
 	u64 clock_lag; /* how far the trace's clock can be behind, in nanoseconds */
 	size_t items_max; /* in a chunk, roughly; the rest of its bytes then make another */

@@ -6,7 +6,8 @@ bool sampler_init(struct instruction_sampler *sampler, const struct aux_setup *s
 {
 	sampler->setup = setup;
 	sampler->options = options;
-	sampler->blocks.options = &options->blocks;
+	sampler->blocks.stores = options->blocks;
+	sampler->blocks.patch_times = &options->patch_times;
 	sampler->queues = calloc(setup->trace->queues.count + 1, sizeof(*sampler->queues));
 	return sampler->queues;
 }
