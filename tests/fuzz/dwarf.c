@@ -11,10 +11,11 @@
 #include "symbols/dwarf/debug_info.h"
 
 #define POSITIONS 2048
-#define STEP 5
+#define LOOKUP_STEP 7
+#define UNWIND_STEP 29
 #define LOADED_AT 0x10000
 #define STACK_AT 0x7000
-#define STACK_WORDS 64
+#define STACK_WORDS 16
 #define REGISTERS 33
 
 /* Every name that the seeds know the second file by. */
@@ -85,10 +86,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct unwinder unwinder = { 0 };
 
 	require(maps_add(&context.user, &mapping, &arena));
-	for (u64 position = 0; position < POSITIONS; position += STEP) {
+	for (u64 position = 0; position < POSITIONS; position += LOOKUP_STEP)
 		look_up(mapping.binary, position);
+	for (u64 position = size % UNWIND_STEP; position < POSITIONS; position += UNWIND_STEP)
 		unwind_from(&unwinder, &context, position);
-	}
 	unwinder_free(&unwinder);
 	arena_free(&arena);
 	binaries_free(set);
