@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support import PTDUMP, TESTDATA, commands, options_of, ptdump
+from support import PTDUMP, ROOT, TESTDATA, commands, options_of, ptdump, run
 
 CALLCHAIN = TESTDATA / "recorded/x86_64/callchain.data"
 
@@ -116,3 +116,17 @@ def test_perf_data_is_read_beside_an_idle_pipe_with_a_word_about_it(tmp_path):
     with open(__file__) as unrelated:
         assert not evlist_with_stdin(unrelated, tmp_path).stderr
     assert not ptdump("evlist", "perf.data", stdin=b"words", cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("words, offered", [
+    ("bui", ["buildid-list"]),
+    ("script -F comm,+brstacki", ["comm,+brstackinsn", "comm,+brstackinsnlen"]),
+    ("export --to f", ["folded", "flamegraph"]),
+    ("probe --mar", ["--markers"]),
+    ("script --xe", []),  # it is perf's
+])
+def test_completions_follow_the_table(words, offered, tmp_path):
+    script = ('. "$1"; shift; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
+              '_ptdump "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"')
+    assert run("bash", "-c", script, "bash", ROOT / "src/cli/completion.bash", PTDUMP,
+               *words.split(), cwd=tmp_path).stdout.split() == offered

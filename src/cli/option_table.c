@@ -6,8 +6,9 @@
 #define FOR_EVENTS (FOR_ROWS | FOR_EXPORT)
 #define FOR_FILTERS (FOR_EVENTS | FOR_INJECT | FOR_DUMP)
 
-#define FOR_ALL (FOR_FILTERS | FOR_INFO | FOR_BUILDID_LIST | FOR_EVLIST) /* that read a recording \
-									  */
+#define FOR_ALL                                                                           \
+	(FOR_FILTERS | FOR_INFO | FOR_BUILDID_LIST | FOR_EVLIST) /* that read a recording \
+								  */
 
 #define AT(member) offsetof(struct options, member)
 #define OF_PERF(name, letter, commands, advice)                         \
@@ -259,7 +260,7 @@ bool option_keeps_abbreviations(const struct option_spec *spec)
 		" no-inline show-task-events show-mmap-events show-switch-events"
 		" show-namespace-events show-cgroup-events show-lost-events show-round-events"
 		" show-bpf-events show-text-poke-events help definition add del list save exec"
-		" ptwrite arch tracefs ";
+		" ptwrite arch tracefs vmlinux ";
 	const size_t length = strlen(spec->name);
 
 	for (const char *at = names; (at = strstr(at, spec->name)); at++)

@@ -65,6 +65,30 @@ static int choose_times(const struct options *options, struct column_choice *cho
 	return 0;
 }
 
+/* The letters that --insn-trace, --call-ret-trace or --call-trace stand for, or NULL. */
+static const char *itrace_of_view(const struct options *options)
+{
+	if (options->call_ret_trace)
+		return "crewp";
+	if (options->call_trace)
+		return "cewp";
+	return options->insn_trace ? "i0ns" : NULL;
+}
+
+/* Asks for what is worked out only if a column shows it. */
+static void request_columns(struct event_request *request, const struct print_options *print)
+{
+	const struct column_choice *columns = &print->columns;
+
+	request->ipc = columns->added[CLASS_HARDWARE] & COLUMN_IPC;
+	request->call_depths = columns->added[CLASS_HARDWARE] & COLUMN_CALLINDENT;
+	request->srcline |= columns_asked_for(columns, COLUMN_SRCLINE);
+	/* Debian's perf 6.12 shows C++ parameters. Other text keeps the names that it always had.
+	 */
+	request->signatures =
+		print->format == FORMAT_TEXT && columns_asked_for(columns, COLUMN_DSOFF);
+}
+
 static int run_script(const struct options *options)
 {
 	struct event_request request = request_from_options(options);
@@ -83,26 +107,13 @@ static int run_script(const struct options *options)
 		message("%s", err.message);
 		return EXIT_USAGE;
 	}
-	if (options->call_trace || options->call_ret_trace) {
-		if (!request.itrace)
-			request.itrace = options->call_ret_trace ? "crewp" : "cewp";
-		print.nanoseconds = true;
-	}
-	if (options->insn_trace) {
-		if (!request.itrace)
-			request.itrace = "i0ns";
-		print.nanoseconds = true;
-	}
-	request.ipc = print.columns.added[CLASS_HARDWARE] & COLUMN_IPC;
+	print.nanoseconds |= itrace_of_view(options) != NULL;
+	request.itrace = request.itrace ?: itrace_of_view(options);
 	request.graph_functions = options->graph_functions.joined;
 	request.filter.time_is_offset = options->reltime;
-	/* As Debian's perf 6.12 prints that field. Other text keeps the names of earlier releases.
-	 */
-	request.signatures =
-		options->format == FORMAT_TEXT && columns_asked_for(&print.columns, COLUMN_DSOFF);
 	request.records = print.shown_records;
-	request.call_depths = print.columns.added[CLASS_HARDWARE] & COLUMN_CALLINDENT;
 	request.rounds = options->show_round;
+	request_columns(&request, &print);
 	return list_events(options, &request, &print);
 }
 
