@@ -16,6 +16,7 @@ from calls_support import Probes, phase, timeline
 from report_support import (KERNEL, ORDERS, USER, Profile, Schedule, entries, folded, functions_of,
                             with_symfs)
 from support import TESTDATA, jsonl, of_kind, ptdump, run
+from truth import load_truth
 
 SVG = "{http://www.w3.org/2000/svg}"
 INLINES = [*with_symfs(TESTDATA / "stacks/cxx-gcc"), "--event", "cpu-clock"]
@@ -53,6 +54,13 @@ def test_only_like_events_are_added(tmp_path):
     assert folded(*arguments) == {"app;f": 7}
     assert "others: page-faults" in ptdump("export", "--to", "folded", *arguments).stderr
     assert folded(*arguments, "--event", "page-faults") == {"app;p": 1}
+
+
+def test_hits_fold_by_a_weight_that_is_asked_for():
+    folder = TESTDATA / "synthetic/ptw-basic"
+    hits = of_kind("probe", load_truth(folder / "truth.jsonl"))
+    found = folded(folder / "perf.data", "--probes", folder / "tracefs", "--weight", "depth")
+    assert sum(found.values()) == sum(hit["args"].get("depth", 0) for hit in hits) > 0
 
 
 def test_folded_stacks_have_the_frames_of_script():

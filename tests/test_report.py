@@ -16,7 +16,8 @@ import pytest
 
 from builder import Recording
 from calls_support import X86, Probes
-from report_support import (ORDERS, USER, Profile, Schedule, entries, functions_of, with_symfs)
+from parquet_support import evaluate
+from report_support import ORDERS, USER, Profile, Schedule, entries, functions_of, with_symfs
 from support import (BUILD, PTDUMP, RECORDED, SYNTHETIC, TESTDATA, jsonl, needs_perf, of_kind, perf,
                      ptdump, run)
 from truth import load_truth, number
@@ -296,6 +297,28 @@ def test_a_baseline_keeps_the_rows_of_both_sides(tmp_path):
         ["+2", "new", "0", "2", "+2", "new"]]
 
 
+def test_two_events_of_a_baseline_are_not_added_into_one(tmp_path):
+    after, before = Profile("cycles"), Profile("cycles")
+    after.stack("f", period=1)
+    before.stack("f", period=20)
+    before.stack("f", period=300, event=before.event("cycles:u", " ".join(before.events[0].fields)))
+    found = entries(*after.save(tmp_path), "--baseline", before.write(tmp_path / "old"), "-s", "event")
+    assert weights(found, "baseline_self") == {"cycles": 20, "cycles:u": 300}
+
+
+def test_statistics_leave_the_baseline_out():
+    row, = jsonl("report", *BEFORE, "--baseline", BEFORE[0], "-s", "event", "--stats", "period")
+    assert row["stats"]["count"] == row["samples"] and row["stats"]["sum"] == row["baseline_self"]
+
+
+def test_parquet_has_typed_columns(tmp_path):
+    ptdump("report", *BEFORE, "--stats", "period", "--format", "parquet", "-o", tmp_path / "report")
+    rows = evaluate(f"checked({str(tmp_path / 'report')!r}).to_pylist()")
+    assert [(row["sym"], row["self"], row["total"], row["p50"], row["mean"]) for row in rows] == [
+        (row["keys"]["sym"], row["self"], row["total"], row["stats"]["p50"], row["stats"]["mean"])
+        for row in jsonl("report", *BEFORE, "--stats", "period")]
+
+
 def test_trouble_with_a_baseline_is_told_as_such(tmp_path):
     old = tmp_path / "old"
     assert "--baseline" in ptdump("report", *BEFORE, "--baseline", old, status=1).stderr
@@ -349,6 +372,7 @@ def test_csv_has_the_numbers_of_json():
     ("--sort nothing", "comm"), ("--stats comm", "--stats"), ("--weight nothing", "--weight"),
     ("--percent-limit 101", "0 to 100"), ("--callers a --callees b", "one of them"),
     ("--callers a --sort sym", "no --sort"), ("--off-cpu", "sched:sched_switch"),
-    ("--off-cpu --weight period", "one of them"), ("--sort overhead", "needs a key")])
+    ("--off-cpu --weight period", "one of them"), ("--sort overhead", "needs a key"),
+    ("-b", "no branch stacks"), ("--mem-mode", "perf mem record")])
 def test_refusals(options, words):
     assert words in ptdump("report", *BEFORE, *options.split(), status=2).stderr

@@ -8,6 +8,7 @@
 #include "output/report_columns.h"
 #include "output/report_json.h"
 #include "output/report_text.h"
+#include "session/loop.h"
 
 #define DEFAULT_COLUMNS 80
 
@@ -113,9 +114,34 @@ static const char *default_keys(const struct options *options)
 	return options->mem_mode ? "mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked" : NULL;
 }
 
+/* The keys and the weight of -b and --mem-mode are not the user's words, so no error blames them.
+ */
+static int aggregate(struct report_run *run, struct recording *recording, enum side side)
+{
+	const struct options *options = run->options;
+	const bool by_branch = options->branch_mode;
+	int result = recording_read_prelude(recording, run->io.err);
+
+	if (result)
+		return result;
+
+	bool can_serve = !(by_branch || options->mem_mode) || recording->auxtrace_info.data;
+
+	vec_for_each(attr, &recording->attrs)
+		can_serve |= attr_samples(*attr, by_branch ? PERF_SAMPLE_BRANCH_STACK
+							   : PERF_SAMPLE_DATA_SRC);
+	if (!can_serve)
+		return error_fail(run->io.err, PTD_E_ARGUMENT, "%s has no %s; record with %s",
+				  recording->name, by_branch ? "branch stacks" : "memory samples",
+				  by_branch ? "perf record -b" : "perf mem record");
+	return report_run_events(run, recording, side);
+}
+
 static int run_report(const struct options *options)
 {
-	struct report_job job = { .run = { .options = options, .print = print } };
+	struct report_job job = {
+		.run = { .options = options, .aggregate = aggregate, .print = print }
+	};
 	const struct aggregation_request request = {
 		.grouping = options->callers   ? GROUP_BY_CALLERS
 			    : options->callees ? GROUP_BY_CALLEES

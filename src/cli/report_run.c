@@ -106,7 +106,6 @@ int report_run(struct report_run *run, struct aggregation_request request)
 	}
 	request.weight = options->weight ?: request.weight;
 	request.off_cpu = options->off_cpu;
-	run->aggregate = run->aggregate ?: report_run_events;
 	aggregation_init(&run->aggregation, &request);
 
 	int result = io_open(&run->io, options);

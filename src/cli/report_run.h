@@ -10,7 +10,7 @@
 struct report_run {
 	const struct options *options;
 
-	/* Adds a recording to the aggregation. The default is report_run_events(). */
+	/* Adds a recording to the aggregation. Most leave that to report_run_events(). */
 	int (*aggregate)(struct report_run *run, struct recording *recording, enum side side);
 
 	/* Fills the document. Returns a failure that the document does not hold. */

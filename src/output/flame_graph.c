@@ -303,7 +303,9 @@ static void put_subheading(struct flame_graph *graph)
 	     side++) {
 		buf_puts(text, side == SIDE_BASELINE ? ". Baseline: " : "");
 		describe_weight(text, &graph->choice->sides[side], graph->choice->unit,
-				aggregation->of_calls ? "call" : "sample");
+				aggregation->of_calls			 ? "call"
+				: graph->choice->events.items[0]->is_hit ? "hit"
+									 : "sample");
 
 		size_t size = text->size;
 

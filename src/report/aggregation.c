@@ -75,6 +75,9 @@ int aggregate_events(struct aggregation *aggregation, struct event_setup *setup,
 	const struct event_sink sink = aggregator_sink(&shared);
 	int result = resolve_names(aggregation, setup);
 
+	if (!result && side == SIDE_BASELINE &&
+	    !report_events_match(&aggregation->events, &setup->catalog, &aggregation->code))
+		result = error_nomem(setup->err);
 	if (!result && aggregation->request.off_cpu)
 		result = find_waits(&shared.switches, setup);
 	if (!result)

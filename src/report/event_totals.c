@@ -3,7 +3,6 @@
 
 #include "event/event_name.h"
 #include "event/off_cpu.h"
-#include "report/code_table.h"
 
 /* After the events that attrs describe. */
 #define RANK_OF_PROBES BIT(32)
@@ -40,23 +39,45 @@ struct report_event report_event_describe(const struct ptd_event *event)
 	return draft;
 }
 
-static struct report_event *counterpart_of(const struct report_events *events,
-					   const struct report_event *draft)
+static bool have_one_base(const char *a, const char *b)
 {
-	const struct span wanted = event_name_split(draft->name->text).base;
+	const struct span x = event_name_split(a).base, y = event_name_split(b).base;
+
+	return x.size == y.size && (!x.size || !memcmp(x.data, y.data, x.size));
+}
+
+/* The only event of each recording that has the base of `name`; NULL if either has more. */
+static struct report_event *counterpart_of(const struct report_events *events,
+					   const struct catalog *baseline, const char *name)
+{
 	struct report_event *found = NULL;
+	size_t count = 0;
 
 	vec_for_each(each, &events->by_number) {
-		struct span name = event_name_split(report_event_name(*each)).base;
-
-		if (!(*each)->sides[SIDE_CURRENT].samples || (*each)->is_hit != draft->is_hit ||
-		    name.size != wanted.size || memcmp(name.data, wanted.data, name.size) != 0)
-			continue;
-		if (found)
-			return NULL;
-		found = *each;
+		if (!(*each)->is_hit && have_one_base(name, report_event_name(*each))) {
+			found = *each;
+			count++;
+		}
 	}
-	return found;
+	vec_for_each(type, &baseline->types)
+		count += (*type)->wanted && have_one_base(name, (*type)->name);
+	return count == 2 ? found : NULL;
+}
+
+bool report_events_match(struct report_events *events, const struct catalog *baseline,
+			 struct code_table *code)
+{
+	vec_for_each(type, &baseline->types) {
+		const char *text = (*type)->name;
+		struct report_event *event =
+			(*type)->wanted ? counterpart_of(events, baseline, text) : NULL;
+		const struct interned *name =
+			event ? code_table_name(code, text, strlen(text)) : NULL;
+
+		if (event && (!name || !idmap_put(&events->by_name, (uintptr_t)name, event)))
+			return false;
+	}
+	return true;
 }
 
 struct report_event *report_events_get(struct report_events *events,
@@ -65,8 +86,6 @@ struct report_event *report_events_get(struct report_events *events,
 	u64 key = (uintptr_t)draft->name | draft->is_hit;
 	struct report_event *event = idmap_get(&events->by_name, key);
 
-	if (!event && side == SIDE_BASELINE && draft->name)
-		event = counterpart_of(events, draft);
 	if (event && side == SIDE_BASELINE && event->sides[SIDE_CURRENT].samples)
 		return event;
 	/* Of attrs with one name, the first describes them all, whichever a worker met first. */

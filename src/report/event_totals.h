@@ -3,8 +3,8 @@
 #ifndef PTD_REPORT_EVENT_TOTALS_H
 #define PTD_REPORT_EVENT_TOTALS_H
 
-#include "base/string_table.h"
-#include "event/event.h"
+#include "event/catalog.h"
+#include "report/code_table.h"
 #include "report/rows.h"
 
 /* A zeroed one is empty. */
@@ -38,9 +38,13 @@ struct report_events {
 struct report_event report_event_describe(const struct ptd_event *event);
 
 /*
- * Finds or adds the event with the name of `draft`. One of a baseline may instead be the only one
- * that differs in its PMU or modifiers alone. NULL if memory ran out.
+ * Before a baseline is read: lets each of its events stand for the one that differs only in its PMU
+ * or modifiers, where that leaves no doubt. False if memory ran out.
  */
+bool report_events_match(struct report_events *events, const struct catalog *baseline,
+			 struct code_table *code);
+
+/* Finds or adds the event with the name of `draft`. NULL if memory ran out. */
 struct report_event *report_events_get(struct report_events *events,
 				       const struct report_event *draft, enum side side);
 void report_events_free(struct report_events *events);

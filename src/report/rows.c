@@ -5,7 +5,7 @@
 #define ROW_OVERHEAD 64
 
 /* Two chains of multiplications, which a CPU runs side by side, over the words of a long stack. */
-static u64 hash_key(const u32 *key, size_t words)
+u64 row_key_hash(const u32 *key, size_t words)
 {
 	u64 even = words, odd = 0;
 	size_t i = 0;
@@ -19,10 +19,9 @@ static u64 hash_key(const u32 *key, size_t words)
 	return even + hash_u64(odd + 1);
 }
 
-struct row *row_table_get(struct row_table *table, const u32 *key, size_t words)
+struct row *row_table_get_hashed(struct row_table *table, const u32 *key, size_t words, u64 hash)
 {
 	const size_t key_size = words * sizeof(*key);
-	u64 hash = hash_key(key, words);
 	struct row *row;
 
 	/* Rows with one hash take the numbers that follow it. */

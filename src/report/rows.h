@@ -50,8 +50,30 @@ static inline void row_weights_add(struct row_weights *to, const struct row_weig
 	to->total += from->total;
 }
 
+u64 row_key_hash(const u32 *key, size_t words);
+struct row *row_table_get_hashed(struct row_table *table, const u32 *key, size_t words, u64 hash);
+
 /* Finds or adds a row, which does not move. NULL if memory ran out. */
-struct row *row_table_get(struct row_table *table, const u32 *key, size_t words);
+static inline struct row *row_table_get(struct row_table *table, const u32 *key, size_t words)
+{
+	return row_table_get_hashed(table, key, words, row_key_hash(key, words));
+}
+
+/* Ahead of a lookup: first the one, and some time later the other. */
+static inline void row_table_prefetch_slot(const struct row_table *table, u64 hash)
+{
+	if (table->by_hash.capacity)
+		__builtin_prefetch(&table->by_hash.slots[idmap_home(&table->by_hash, hash)]);
+}
+
+static inline void row_table_prefetch_row(const struct row_table *table, u64 hash)
+{
+	const struct row *row = idmap_get(&table->by_hash, hash);
+	const size_t cache_line = 64, usual_size = 256;
+
+	for (size_t at = 0; row && at < usual_size; at += cache_line)
+		prefetch_ahead(row, at);
+}
 
 /* These return false if memory ran out. */
 bool row_add_value(struct row_table *table, struct row *row, enum spread spread,

@@ -9,6 +9,8 @@ static void add_key(struct sort_keys *keys, struct key_list *list, size_t index,
 	list->refs[index] = ref;
 	list->count = index + 1;
 	list->has_frame_keys |= is_frame_key(&ref);
+	list->has_event_keys |=
+		!is_frame_key(&ref) && ref.id != VALUE_COMM && ref.id != VALUE_EVENT;
 	keys->has_branches |= !!(ref.flags & VALUE_OF_BRANCH);
 	keys->needs_own_frame |= ref.flags & VALUE_OF_BRANCH || ref.id == VALUE_SYMOFF;
 	if (ref.id == VALUE_SYM)

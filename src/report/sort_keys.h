@@ -12,6 +12,7 @@ struct key_list {
 	struct value_ref refs[SORT_KEYS_MAX];
 	size_t count;
 	bool has_frame_keys;
+	bool has_event_keys; /* others that do not follow from the task and the event's name */
 };
 
 /* A zeroed one is ready to be resolved, once for each recording. */
