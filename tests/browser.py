@@ -8,7 +8,8 @@ import subprocess
 
 import pytest
 
-needs_chromium = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+needs_chromium = pytest.mark.skipif(not shutil.which("chromium"),
+                                    reason="chromium is not installed")
 
 
 class Browser:

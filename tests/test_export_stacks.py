@@ -77,7 +77,8 @@ def packed_off_cpu(byte_order):
     rec.mmap("/bin/sleeper", 0x1000)
     rec.comm("bystander", pid=9)
     for time, waited in (100, 5000), (200, 7000):
-        rec.sample(time=time, misc=1, raw=rec.pack("II", 7, 7) + rec.words(waited, 2, USER, 0x1010, 1))
+        rec.sample(time=time, misc=1,
+                   raw=rec.pack("II", 7, 7) + rec.words(waited, 2, USER, 0x1010, 1))
     rec.sample(time=300, raw=rec.pack("II", 7, 7) + rec.words(1, 2**61))
     return rec.to_bytes()
 
@@ -205,7 +206,8 @@ def test_zoom_search_and_hover_in_chromium(browser, tmp_path):
     browser.answer = "^re.d$"
     browser.point_at("document.getElementById('search')", click=True)
     assert text_of(browser, "matched") == "Matched: 87.50%"
-    fills = [browser.evaluate(f"getComputedStyle({rect_of(name)}).fill") for name in ("read", "main")]
+    fills = [browser.evaluate(f"getComputedStyle({rect_of(name)}).fill")
+             for name in ("read", "main")]
     assert [fill == "rgb(240, 80, 230)" for fill in fills] == [True, False]
     browser.press("Escape")
     assert text_of(browser, "matched") == ""
@@ -266,10 +268,11 @@ def fields_of(data):
 
 
 def test_pprof_has_the_stacks_lines_and_mappings_of_script():
-    profile = fields_of(gzip.decompress(ptdump("export", "--to", "pprof", *INLINES, binary=True).stdout))
+    packed = ptdump("export", "--to", "pprof", *INLINES, binary=True).stdout
+    profile = fields_of(gzip.decompress(packed))
     strings = [text.decode() for text in profile[6]]
-    mappings, locations, functions = ({entry[1][0]: entry for entry in map(fields_of, profile[field])}
-                                      for field in (3, 4, 5))
+    mappings, locations, functions = (
+        {entry[1][0]: entry for entry in map(fields_of, profile[field])} for field in (3, 4, 5))
     found, wanted = Counter(), Counter()
     for sample in map(fields_of, profile[2]):
         stack = [(location[3][0], strings[mappings[location[2][0]][5][0]],
@@ -293,7 +296,8 @@ def test_go_tool_pprof_agrees_with_report(tmp_path):
     def top(*options):
         text = run("go", "tool", "pprof", "-top", "-unit=ns", "-nodefraction=0", *options,
                    tmp_path / "profile").stdout
-        rows = re.findall(r"(?m)^ *(\d+)(?:ns)? +\S+ +\S+ +(\d+)ns +\S+ +(.*?)(?: \(\S*inline\))?$", text)
+        rows = re.findall(r"(?m)^ *(\d+)(?:ns)? +\S+ +\S+ +(\d+)ns +\S+ +(.*?)(?: \(\S*inline\))?$",
+                          text)
         return {name: (int(flat), int(cum)) for flat, cum, name in rows}
 
     def report(*options):
@@ -351,7 +355,8 @@ def test_counters_follow_arguments_and_results():
     events = phase("C", timeline("-", "--counter", "n,ret", stdin=rec.to_bytes()))
     assert sorted((event["ts"], event["name"], event["args"]["value"]) for event in events) == [
         (100, "test:f n", 5), (150, "test:mark n", 6), (200, "test:f ret", -2)]
-    assert "--counter" in ptdump("export", "-", "--counter", "x", stdin=rec.to_bytes(), status=2).stderr
+    refused = ptdump("export", "-", "--counter", "x", stdin=rec.to_bytes(), status=2)
+    assert "--counter" in refused.stderr
 
 
 def test_calls_that_are_paired_by_key_may_overlap():

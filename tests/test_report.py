@@ -90,11 +90,13 @@ def test_self_and_total_equal_a_count_from_script(name, options):
 def test_lines_equal_a_count_from_script():
     arguments, totals = with_symfs(STACKS / "cxx-gcc"), Counter()
     for sample in of_kind("sample", jsonl("script", "--srcline", *arguments)):
-        parts = [part for frame in sample["callchain"] for part in [*frame.get("inlines", []), frame]]
+        parts = [part for frame in sample["callchain"]
+                 for part in [*frame.get("inlines", []), frame]]
         for line in {part.get("file") and f"{os.path.basename(part['file'])}:{part['line']}"
                      for part in parts}:
             totals[sample["event"], line] += sample["period"]
-    assert {key: row["total"] for key, row in entries(*arguments, "-s", "srcline").items()} == totals
+    found = entries(*arguments, "-s", "srcline")
+    assert {key: row["total"] for key, row in found.items()} == totals
 
 
 @pytest.fixture
@@ -124,7 +126,8 @@ def test_trees(recursion):
         (0, "g", 230), (1, "m", 200), (1, "f", 30), (2, "m", 30)]
     assert tree(*recursion, "--callers", "f") == [
         (0, "f", 35), (1, "m", 30), (1, "f", 5), (2, "f", 5), (3, "m", 5)]
-    assert tree(*recursion, "--callees", "f") == [(0, "f", 35), (1, "g", 30), (1, "f", 5), (2, "f", 5)]
+    assert tree(*recursion, "--callees", "f") == [
+        (0, "f", 35), (1, "g", 30), (1, "f", 5), (2, "f", 5)]
     assert tree(*recursion, "--callees", "m", "--percent-limit", 3.2) == [
         (0, "m", 236), (1, "g", 200), (1, "f", 35)]
     assert "no stack has" in ptdump("report", *recursion, "--callers", "nobody").stderr
@@ -146,7 +149,8 @@ def test_the_tree_of_an_inlined_function(option):
 
 def statistics(values):
     values = sorted(values)
-    ranks = {f"p{percent}": values[-(-len(values) * percent // 100) - 1] for percent in (50, 90, 99)}
+    ranks = {f"p{percent}": values[-(-len(values) * percent // 100) - 1]
+             for percent in (50, 90, 99)}
     return {"count": len(values), "min": values[0], "max": values[-1], "sum": sum(values),
             "mean": pytest.approx(sum(values) / len(values)), **ranks}
 
@@ -160,7 +164,8 @@ def test_statistics_and_histograms_equal_the_truth(event, key, value):
         if hit["event"] == event:
             groups[key != "comm" and {**hit, **hit["args"]}[key]].append(hit["args"][value])
     rows = jsonl("report", folder / "perf.data", "--probes", folder / "tracefs", "--event", event,
-                 "--sort", "event" if key == "comm" else key, "--stats", value, "--histogram", value)
+                 "--sort", "event" if key == "comm" else key, "--stats", value,
+                 "--histogram", value)
     assert len(rows) == len(groups)
     for row in rows:
         values = groups[key != "comm" and number(row["keys"][key])]
@@ -223,20 +228,22 @@ def test_memory_levels():
 
 def test_self_goes_by_the_sampled_address(tmp_path):
     rec = Profile()
-    rec.sample(ip=rec.address("precise"), callchain=[USER, rec.address("skid"), rec.address("main")])
+    rec.sample(ip=rec.address("precise"),
+               callchain=[USER, rec.address("skid"), rec.address("main")])
     assert {key[1]: (row["self"], row["total"])
             for key, row in entries(*rec.save(tmp_path), "-s", "sym").items()} == {
         "precise": (1, 1), "skid": (0, 1), "main": (0, 1)}
 
 
 def waits(rec, *options):
-    return weights(entries("-", "--off-cpu", "--sort", "tid", *options, stdin=rec.to_bytes(pipe=True)))
+    return weights(entries("-", "--off-cpu", "--sort", "tid", *options,
+                           stdin=rec.to_bytes(pipe=True)))
 
 
 def test_a_wait_ends_in_an_event_that_the_filters_leave_out():
     rec = Schedule(1, 2)
-    for time, leaving, coming, cpu in (100, 1, 2, 0), (130, 2, 0, 0), (400, 0, 1, 1), (900, 1, 2, 1):
-        rec.swap(time, leaving, coming, cpu=cpu)
+    for time, leaving, coming in (100, 1, 2), (130, 2, 0), (400, 0, 1), (900, 1, 2):
+        rec.swap(time, leaving, coming, cpu=int(time >= 400))
     assert waits(rec) == {2: 770, 1: 300}
     for options in ["--pid", 1], ["--time", ",0.00000011"], ["--where", "next_pid == 2"]:
         assert waits(rec, *options) == {1: 300}
@@ -254,7 +261,7 @@ def test_waits_without_a_recorded_end_are_left_out():
     rec.record("LOST", rec.words(1, 9), time=700)
     rec.swap(800, 0, 3)
     assert waits(rec) == {1: 50}
-    assert "3 waits were left out" in ptdump("report", "--off-cpu", "-", stdin=rec.to_bytes()).stderr
+    assert "3 waits were left" in ptdump("report", "--off-cpu", "-", stdin=rec.to_bytes()).stderr
 
 
 @pytest.mark.parametrize("offset", [0, 7000])
@@ -302,7 +309,8 @@ def test_two_events_of_a_baseline_are_not_added_into_one(tmp_path):
     after.stack("f", period=1)
     before.stack("f", period=20)
     before.stack("f", period=300, event=before.event("cycles:u", " ".join(before.events[0].fields)))
-    found = entries(*after.save(tmp_path), "--baseline", before.write(tmp_path / "old"), "-s", "event")
+    found = entries(*after.save(tmp_path), "--baseline", before.write(tmp_path / "old"),
+                    "-s", "event")
     assert weights(found, "baseline_self") == {"cycles": 20, "cycles:u": 300}
 
 
@@ -356,8 +364,8 @@ def test_text_fits_the_terminal(options, tmp_path):
 
 
 def test_csv_has_the_numbers_of_json():
-    arguments = [X86 / "fprobe.data", "--event", "ksys_write", "--sort", "count,event", "--stats", "fd",
-                 "--histogram", "fd"]
+    arguments = [X86 / "fprobe.data", "--event", "ksys_write", "--sort", "count,event",
+                 "--stats", "fd", "--histogram", "fd"]
     rows = list(csv.DictReader(io.StringIO(ptdump("report", *arguments, "--format", "csv").stdout)))
     wanted = jsonl("report", *arguments)
     assert [(row["keys.count"], row["self"], row["count"], row["p90"])

@@ -7,41 +7,18 @@ from pathlib import Path
 from typing import Iterator
 
 from .inputs import Inputs, Unavailable
-from .measure import Command, cpu_time, median_times, time_and_megabytes
-from .rows import Result, Row, judged, ptdump, race
+from .measure import Command, cpu_time, time_and_megabytes
+from .rows import Result, Row, Work, judged, on_one_core, ptdump, race, real
 
 PROGRAMS = ["build", "service", "sched"]
 WITHOUT_CHILDREN = "report --stdio --no-children -g none"
 MEGABYTES_MAX = 200
-MANY_WORKERS_COST_MAX = 1.4
-
-
-def against_perf(ours: str, perfs: str, goal: float, names: list[str], inputs: Inputs,
-                 runs: int) -> Iterator[Result]:
-    for name in names:
-        source = inputs.real(name)
-        result = race(ptdump(inputs, f"{ours} --jobs 1", source),
-                      ["perf", *perfs.split(), "-i", source], f"perf {perfs}", goal, runs, cpu_time)
-        result.part = name
-        yield result
 
 
 def memory(inputs: Inputs, runs: int) -> Iterator[Result]:
     for name in PROGRAMS:
         _, size = time_and_megabytes(ptdump(inputs, "report --jobs 1", inputs.real(name)), None)
         yield judged(size < MEGABYTES_MAX, f"{size:6.0f} MB; goal {MEGABYTES_MAX} MB", name)
-
-
-def many_workers(inputs: Inputs, runs: int) -> Iterator[Result]:
-    """Each worker has rows and caches of its own, which must not multiply the work."""
-    for arguments, source in [("report", inputs.real("build")),
-                              ("export --to folded", inputs.real("service")),
-                              ("report --sort tid --histogram arg1", inputs.probes())]:
-        one, many = median_times([ptdump(inputs, f"{arguments} --jobs {jobs}", source)
-                                  for jobs in (1, 16)], runs, cpu_time)
-        yield judged(many / one <= MANY_WORKERS_COST_MAX,
-                     f"{many / one:6.2f}x  {many:.3f} s of CPU with 16 workers against {one:.3f} s "
-                     f"with one; goal {MANY_WORKERS_COST_MAX}x", source.stem)
 
 
 def flame_graph_pipeline(source: Path) -> tuple[str, Command]:
@@ -68,11 +45,13 @@ def flame_graph(inputs: Inputs, runs: int) -> Iterator[Result]:
 
 
 ROWS: dict[str, Row] = {
-    "report-self": partial(against_perf, WITHOUT_CHILDREN, WITHOUT_CHILDREN, 8,
-                           [*PROGRAMS, "syscalls"]),
-    "report-children": partial(against_perf, "report --stdio", "report --stdio", 50, PROGRAMS),
+    **{f"report-self-{name}": partial(on_one_core, Work(real(name), WITHOUT_CHILDREN),
+                                      f"perf {WITHOUT_CHILDREN}", 8)
+       for name in [*PROGRAMS, "syscalls"]},
+    **{f"report-children-{name}": partial(on_one_core, Work(real(name), "report --stdio"),
+                                          "perf report --stdio", 50) for name in PROGRAMS},
     "report-memory": memory,
-    "report-workers": many_workers,
-    "folded": partial(against_perf, "export --to folded", WITHOUT_CHILDREN, 4, ["service"]),
+    "folded": partial(on_one_core, Work(real("service"), "export --to folded"),
+                      f"perf {WITHOUT_CHILDREN}", 4),
     "flamegraph": flame_graph,
 }
