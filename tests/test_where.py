@@ -81,6 +81,8 @@ def test_an_unknown_name_lists_the_known(edges):
     names = said.strip().split("this recording has ")[1].split(", ")
     assert {"comm", "pid", "fields.pid", "small", "Stack", "sym"} <= set(names)
     assert "mem_op" not in names and len(names) == len(set(names))
+    said = ptdump("script", edges, "--event", "t:other", "--where", "nope > 0", status=2).stderr
+    assert "Stack" in said and "small" not in said
 
 
 def test_a_field_of_an_event_that_was_left_out_is_no_error(edges):

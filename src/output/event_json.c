@@ -225,7 +225,7 @@ static void sample_json(struct printer *printer, const struct ptd_event *event, 
 		json_unsigned(out, "id", values->id);
 	if (sample->hw_id >= 0)
 		json_unsigned(out, "hw_id", (u64)sample->hw_id);
-	if (sample->type || event->kind == PTD_EVENT_SAMPLE)
+	if (sample_has_period(event))
 		json_unsigned(out, "period", values->period);
 	if (event_has_ip(event))
 		json_place(printer, event, ((struct frame){ values->ip, event_space(event) }), ",",

@@ -100,10 +100,16 @@ static void script_cells(struct printer *printer, const struct ptd_event *event,
 	if (!event_is_sample(event))
 		return;
 
-	char *at = put_builtins(buf_reserve(out, BUILTIN_COLUMNS * CELL_SIZE), event,
-				EVENT_COLUMN_PERIOD, EVENT_COLUMN_PERIOD);
+	const struct sample_event *sample = &event->sample;
+	char *at = buf_reserve(out, BUILTIN_COLUMNS * CELL_SIZE);
 
-	buf_commit(out, put_builtins(at, event, EVENT_COLUMN_ADDR, EVENT_COLUMN_HW_ID));
+	if (sample_has_period(event))
+		at = put_cell(at, EVENT_COLUMN_PERIOD, sample->values->period);
+	if (sample->parts & (PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_TYPE))
+		at = put_builtins(at, event, EVENT_COLUMN_ADDR, EVENT_COLUMN_WEIGHT);
+	if (sample->hw_id >= 0)
+		at = put_cell(at, EVENT_COLUMN_HW_ID, (u64)sample->hw_id);
+	buf_commit(out, at);
 }
 
 static ALWAYS_INLINE void function_cell(u64 name, struct buf *out)

@@ -9,9 +9,10 @@
 
 #define PAGE_CELLS 2048 /* so that the cells of a dozen columns wait in the L2 cache */
 
-/* Packed values have repeats at best, and the negative level does not try Huffman codes on them. */
+/* Negative levels look only for repeats, and the lower ones give up sooner where there are none. */
 #define ZSTD_LEVEL_OF_TEXT 1
-#define ZSTD_LEVEL_OF_VALUES (-1)
+#define ZSTD_LEVEL_OF_INDEXES (-1)
+#define ZSTD_LEVEL_OF_DELTAS (-7)
 
 #define BITMAP_ROWS_MAX (32 * PAGE_CELLS) /* sparser cells are quicker to describe as runs */
 
@@ -89,6 +90,14 @@ void group_encoder_free(struct group_encoder *encoder)
 	free(encoder);
 }
 
+static int zstd_level(enum page_type type, enum parquet_encoding encoding)
+{
+	if (type == PAGE_DICTIONARY)
+		return ZSTD_LEVEL_OF_TEXT;
+	return encoding == ENCODING_DELTA_BINARY_PACKED ? ZSTD_LEVEL_OF_DELTAS
+							: ZSTD_LEVEL_OF_INDEXES;
+}
+
 /* Compresses `encoder->page` into `out`, with its header. */
 static void write_page(struct group_encoder *encoder, struct chunk_summary *summary,
 		       enum page_type type, u64 values, enum parquet_encoding encoding,
@@ -101,9 +110,8 @@ static void write_page(struct group_encoder *encoder, struct chunk_summary *summ
 	if (encoder->failed)
 		return;
 
-	size_t size =
-		ZSTD_compressCCtx(encoder->zstd, packed->data, room, page->data, page->size,
-				  type == PAGE_DATA ? ZSTD_LEVEL_OF_VALUES : ZSTD_LEVEL_OF_TEXT);
+	size_t size = ZSTD_compressCCtx(encoder->zstd, packed->data, room, page->data, page->size,
+					zstd_level(type, encoding));
 	struct thrift header = { out, 0 };
 
 	encoder->failed |= ZSTD_isError(size);
@@ -174,12 +182,19 @@ static NOINLINE const struct interned *add_to_dictionary(struct group_encoder *e
 static void replace_by_indexes(struct group_encoder *encoder, struct chunk_writer *column,
 			       u64 *words, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		const struct interned *entry = idmap_get(&column->by_address, words[i]);
+	u64 last_word = 0, last_index = 0;
 
-		if (unlikely(!entry) && !(entry = add_to_dictionary(encoder, column, words[i])))
-			return;
-		words[i] = entry->number;
+	for (size_t i = 0; i < count; i++) {
+		if (words[i] != last_word) {
+			const struct interned *entry = idmap_get(&column->by_address, words[i]);
+
+			if (unlikely(!entry) &&
+			    !(entry = add_to_dictionary(encoder, column, words[i])))
+				return;
+			last_word = words[i];
+			last_index = entry->number;
+		}
+		words[i] = last_index;
 	}
 }
 

@@ -84,6 +84,8 @@ void parquet_cell(struct buf *out, u16 number, const struct table_column *column
 	for (size_t i = 0; i < value->count; i++) {
 		if (value->elements[i].type == PTD_FIELD_NULL)
 			parquet_end_row(out);
+		else if (type < PARQUET_DECIMAL)
+			parquet_word_cell(out, 0, value->elements[i].value);
 		else
 			scalar_cell(out, 0, type, column->text_lasts, &value->elements[i]);
 	}

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "values/scope.h"
 
+#include <stdio.h>
+
+#include "base/escape.h"
+
 #define FIELD_PREFIX "fields."
 #define RETURN_FIELD_PREFIX "return_fields."
 
@@ -317,7 +321,9 @@ static bool find_value(struct value_ref *ref, const struct value_scope *scope,
 
 static void list_name(struct buf *list, const char *prefix, const char *name)
 {
-	buf_printf(list, "%s%s%s", list->size ? ", " : "", prefix, name);
+	buf_puts(list, list->size ? ", " : "");
+	buf_puts(list, prefix);
+	buf_text_string(list, name);
 }
 
 /* The commonest come first, in case the message has no room for all. */
@@ -384,24 +390,28 @@ static bool is_perfs_sort_key(const char *name)
 }
 
 static int refuse_name(const struct value_scope *scope, const struct value_census *census,
-		       const char *option, const char *name, struct error *err)
+		       bool is_chosen, const char *option, const char *name, struct error *err)
 {
-	const size_t room = MESSAGE_MAX - 200;
+	const char *const cut = " and more";
 	struct buf list = { 0 };
+
+	error_set(err, "%s: no event has a value called '%.64s'%s; %s ", option, name,
+		  !strcmp(option, "--sort") && is_perfs_sort_key(name)
+			  ? ", a sort key of perf report that ptdump does not have"
+			  : "",
+		  is_chosen ? "the chosen events have" : "this recording has");
+
+	const size_t used = strlen(err->message);
+	const size_t room = MESSAGE_MAX - MIN(used + strlen(cut) + 1, MESSAGE_MAX);
 
 	list_names(&list, scope, census);
 	if (list.size > room) {
 		const char *comma = memrchr(list.data, ',', room);
 
 		list.size = comma ? (size_t)(comma - list.data) : 0;
-		buf_puts(&list, " and more");
+		buf_puts(&list, cut);
 	}
-	error_set(err, "%s: no event has a value called '%.64s'%s; this recording has %s", option,
-		  name,
-		  !strcmp(option, "--sort") && is_perfs_sort_key(name)
-			  ? ", a sort key of perf report that ptdump does not have"
-			  : "",
-		  buf_string(&list));
+	snprintf(err->message + used, MESSAGE_MAX - used, "%s", buf_string(&list));
 
 	bool failed = list.failed;
 
@@ -424,7 +434,9 @@ int value_resolve(struct value_ref *ref, const struct value_scope *scope, const 
 		result = error_nomem(err);
 	else if (!find_value(ref, scope, &chosen) && !find_value(ref, scope, &all) &&
 		 !find_common_field(ref, scope))
-		result = refuse_name(scope, &all, option, name, err);
+		result = scope->catalog->filter->events.names.count && chosen.kinds
+				 ? refuse_name(scope, &chosen, true, option, name, err)
+				 : refuse_name(scope, &all, false, option, name, err);
 	value_census_free(&chosen);
 	value_census_free(&all);
 	return result;

@@ -98,8 +98,7 @@ static bool read_member(const struct value_def *def, const struct value_subject 
 	case VALUE_HW_ID:
 		return number_if(sample->hw_id >= 0, (u64)sample->hw_id, value);
 	case VALUE_PERIOD:
-		return number_if(sample->type || subject->event->kind == PTD_EVENT_SAMPLE,
-				 values->period, value);
+		return number_if(sample_has_period(subject->event), values->period, value);
 	case VALUE_ADDR:
 		return number_if(true, values->addr, value);
 	case VALUE_WEIGHT:

@@ -228,6 +228,12 @@ static inline const char *event_or_record_name(const struct ptd_event *event)
 					       : ptd_event_name(event);
 }
 
+/* The period of a PEBS record is that of its event. */
+static inline bool sample_has_period(const struct ptd_event *event)
+{
+	return event->sample.type || event->kind == PTD_EVENT_SAMPLE;
+}
+
 /* Whether it has `ip`. A sample's can be zero. */
 static inline bool event_has_ip(const struct ptd_event *event)
 {
