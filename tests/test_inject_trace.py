@@ -9,7 +9,7 @@ import pytest
 from builder import PtRecording, pt, tracing_data
 from builder.layout import FEATURES
 from inject_support import Parsed, inject, perf_script
-from support import RECORDED, SYNTHETIC, jsonl, needs_perf, of_kind, perf, ptdump
+from support import BUILD, RECORDED, SYNTHETIC, jsonl, needs_perf, of_kind, perf, ptdump, run
 
 TRACE_RECORDS = {"AUX", "ITRACE_START", "AUX_OUTPUT_HW_ID", "AUXTRACE", "AUXTRACE_INFO"}
 BASIC = SYNTHETIC / "ptw-basic"
@@ -225,3 +225,15 @@ def test_no_sample_is_written_that_readers_would_give_to_another_event(tmp_path)
     result = ptdump("inject", rec.write(tmp_path / "perf.data"), "--itrace=o",
                     "-o", tmp_path / "out", status=1)
     assert "ids in one place" in result.stderr and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("container", ["file", "pipe"])
+def test_the_output_does_not_depend_on_the_workers(tmp_path, container):
+    """Hits without definitions get their events late, and the samples fill several zstd frames."""
+    source = tmp_path / "perf.data"
+    run(BUILD / "tests/builder/synth", "probes", "-o", source, "--size", 2 << 20)
+    one, many = (inject(source, tmp_path / str(jobs), "--itrace=w", "-z", "--container", container,
+                        "--jobs", jobs).read_bytes() for jobs in (1, 5))
+    assert one == many and one.count(bytes.fromhex("28b52ffd")) > 1
+    hits = ptdump("ptwrite", source).stdout.count("\n")
+    assert hits > 10000 and jsonl("info", tmp_path / "5")[0]["samples"] == hits

@@ -68,9 +68,12 @@ static inline bool encode_record_end(const struct encoder *e, size_t start, u32 
 {
 	size_t size = e->out->size - start;
 
+	/* The owner of the buffer reports that memory ran out. */
+	if (e->out->failed)
+		return true;
 	if (size > RECORD_SIZE_MAX)
 		e->out->size = start;
-	else if (!e->out->failed)
+	else
 		encode_record_header(e->out->data + start, type, misc, size, e->swap);
 	return size <= RECORD_SIZE_MAX;
 }
