@@ -210,15 +210,20 @@ static ALWAYS_INLINE struct cursor take_parts(const struct ptd_record *record, b
 					      struct sample *sample)
 {
 	const struct event_attr *attr = record->attr;
+	const u64 sample_type = attr->wire.sample_type;
 	struct cursor in = record_after(record, 0);
 
 	clear_bytes(sample, sizeof(*sample));
 	sample->pid = sample->tid = sample->cpu = -1;
 	sample->swap = record->swap;
 	sample->period = attr->wire.sample_period;
-	for (size_t i = 0; i < attr->part_count; i++) {
-		const struct sample_part *part = &sample_parts[attr->parts[i]];
+	/* Unrolled, the table turns into straight code with a branch for each bit. */
+#pragma GCC unroll 32
+	for (size_t i = 0; i < ARRAY_SIZE(sample_parts); i++) {
+		const struct sample_part *part = &sample_parts[i];
 
+		if (!(sample_type & part->bits))
+			continue;
 		if (part->kind == PART_WORD) {
 			store_u64((u8 *)sample + part->member, cursor_u64(&in), false);
 		} else if (part->kind == PART_THREAD) {
