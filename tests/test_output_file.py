@@ -21,9 +21,10 @@ SAMPLES = TESTDATA / "recorded/x86_64/uprobe-recursion.data"
 # What follows the command, if it is not the recording SAMPLES; one entry for each kind of output.
 VARIANTS = {
     "ptwrite": [[PROBES / "perf.data"]],
-    "export": [["--to", kind, SAMPLES] for kind in ("trace-json", "folded")],
+    "export": [["--to", kind, SAMPLES] for kind in ("trace-json", "folded", "flamegraph", "pprof")],
     "inject": [[SAMPLES], ["-z", SAMPLES], ["--itrace=w", PROBES / "perf.data"]],
-    "buildid-list": [[PROBES / "perf.data"]],
+    "buildid-list": [[TESTDATA / "recorded/x86_64/uprobe-args.data"]],
+    "script": [[SAMPLES], ["--format", "parquet", SAMPLES]],
     "probe": [["--tracefs", PROBES / "tracefs", "--list"]],
 }
 WRITERS = [[command, *rest, "-o"] for command in commands() if "--output" in options_of(command)
@@ -164,6 +165,7 @@ def inputs(tmp_path):
     ("ptwrite --probes tracefs -o", "tracefs/uprobe_events"),
     ("script --kallsyms kallsyms -o", "kallsyms"),
     ("script --vmlinux program -o", "program"),
+    ("report --baseline rec -o", "rec/data.0"),
     ("probe -x program -D main -o", "program"),
     ("probe --tracefs tracefs --save", "tracefs/uprobe_events"),
 ])

@@ -12,9 +12,6 @@
 /* Copying this much costs more than a system call. */
 #define DIRECT_MIN (32 * KIB)
 
-/* Below this, copy_file_range() costs more than it saves. */
-#define COPY_MIN (128 * KIB)
-
 int out_stream_open(struct out_stream *out, struct destination *destination, bool rewrites_start,
 		    struct error *err)
 {
@@ -74,26 +71,6 @@ int out_stream_put(struct out_stream *out, struct span bytes)
 		if (out->buffered == BUFFER_SIZE)
 			result = out_stream_flush(out);
 	}
-	return result;
-}
-
-int out_stream_copy(struct out_stream *out, int fd, u64 offset, u64 size, u64 *copied)
-{
-	off_t from = (off_t)offset;
-	ssize_t got;
-
-	*copied = 0;
-	if (!out->destination->replaces || size < COPY_MIN)
-		return 0;
-
-	int result = out_stream_flush(out);
-
-	/* The caller writes the rest, and so meets any real failure itself. */
-	while (!result && *copied < size &&
-	       (got = copy_file_range(fd, &from, out->destination->fd, NULL, size - *copied, 0)) >
-		       0)
-		*copied += (u64)got;
-	out->position += *copied;
 	return result;
 }
 

@@ -25,9 +25,6 @@ void out_stream_close(struct out_stream *out);
 
 int out_stream_put(struct out_stream *out, struct span bytes);
 
-/* Puts as many bytes of a file as the kernel will copy, if that is faster. They may be none. */
-int out_stream_copy(struct out_stream *out, int fd, u64 offset, u64 size, u64 *copied);
-
 /* Sends on what is buffered. */
 int out_stream_flush(struct out_stream *out);
 

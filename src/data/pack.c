@@ -143,7 +143,9 @@ int packer_new(struct packer **made, const struct packer_options *options, struc
 					      .retire = put_job,
 					      .owner = packer,
 					      .batch_size = sizeof(struct pack_job) };
-	if (!packer->jobs.pool || !ordered_jobs_init(&packer->jobs, options->workers, compress_job))
+	/* Jobs are large and take equally long, so half the usual ring keeps the workers busy. */
+	if (!packer->jobs.pool ||
+	    !ordered_jobs_init(&packer->jobs, options->workers / 2 + 1, compress_job))
 		return error_nomem(err);
 	packer->job = ordered_jobs_current(&packer->jobs);
 	return 0;

@@ -132,29 +132,6 @@ int writer_records(struct writer *writer, struct span records, size_t count)
 	return result;
 }
 
-int writer_copy(struct writer *writer, struct input *input, u64 offset, u64 size)
-{
-	u8 data[64 * KIB];
-	u64 done = 0;
-	int result =
-		writer->packer ? 0 : out_stream_copy(&writer->out, input->fd, offset, size, &done);
-
-	for (size_t step; done < size && !result; done += step) {
-		step = MIN(size - done, sizeof(data));
-
-		ssize_t got = input_read_fully(input, data, step, offset + done, writer->err);
-
-		if (got != (ssize_t)step)
-			return got < 0 ? (int)got
-				       : error_fail(
-						 writer->err, PTD_E_IO,
-						 "%s: offset %#jx: the file changed while it was being read",
-						 input->name, (uintmax_t)(offset + done));
-		result = writer_bytes(writer, (struct span){ data, step });
-	}
-	return result;
-}
-
 int writer_end_round(struct writer *writer)
 {
 	u8 round[RECORD_HEADER_SIZE];

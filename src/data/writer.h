@@ -7,7 +7,6 @@
 #define PTD_DATA_WRITER_H
 
 #include "data/header.h"
-#include "data/input.h"
 #include "data/out_stream.h"
 #include "data/pack.h"
 
@@ -48,9 +47,8 @@ int writer_record(struct writer *writer, struct span record, bool may_pack);
 /* Whole records, of which none has a trailer. */
 int writer_records(struct writer *writer, struct span records, size_t count);
 
-/* Part of the last record's trailer: from memory, or from a seekable input. */
+/* Part of the last record's trailer. */
 int writer_bytes(struct writer *writer, struct span bytes);
-int writer_copy(struct writer *writer, struct input *input, u64 offset, u64 size);
 
 int writer_end_round(struct writer *writer);
 

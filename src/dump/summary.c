@@ -14,7 +14,7 @@ struct summary_pass {
 	struct buf aux_sample;
 };
 
-static inline int count_record(void *ctx, const struct ptd_record *record)
+static ALWAYS_INLINE int count_record(void *ctx, const struct ptd_record *record)
 {
 	struct summary *summary = ((struct summary_pass *)ctx)->summary;
 	u64 time = record->malformed ? 0 : record_time(record);
@@ -90,12 +90,17 @@ static int count_aux_sample(struct summary_pass *pass, const struct ptd_record *
 	return run.bytes.size ? count_overflows(pass, &run) : error_nomem(pass->cutter.err);
 }
 
-static int count_sample(void *ctx, const struct ptd_record *record)
+static int count_sample(void *pass, const struct ptd_record *record)
 {
-	count_for_event(ctx, record)->samples++;
+	count_for_event(pass, record)->samples++;
 	return record->attr && attr_samples(record->attr, PERF_SAMPLE_AUX)
-		       ? count_aux_sample(ctx, record)
+		       ? count_aux_sample(pass, record)
 		       : 0;
+}
+
+static int count_other(void *pass, const struct ptd_record *record)
+{
+	return count_record(pass, record);
 }
 
 static int count_buffer(void *ctx, const struct ptd_record *record)
@@ -161,7 +166,7 @@ static const struct ptd_tool summary_tool = {
 	.auxtrace = count_buffer,
 	.auxtrace_info = learn_trace_kind,
 	.attr = count_attr,
-	.other = count_record,
+	.other = count_other,
 };
 
 static void add_tally(struct event_tally *total, const struct event_tally *part)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "aux/config.h"
 #include "session/loop.h"
 
 /* What perf reads at once from a trace buffer of the default size. More goes to a spool. */
@@ -399,10 +400,15 @@ int copier_take_run(struct copier *copier, const struct ptd_record *record)
 {
 	const struct recording *recording = copier->recording;
 
-	if (copier->swapper || copier->keeps_packing || copier->writer.packer ||
-	    copier->needs_care || recording->damage.count)
+	/* With a trace, a sample may hold some of it, and must then stay uncompressed. */
+	if (copier->swapper || copier->keeps_packing || copier->needs_care ||
+	    recording->damage.count || (copier->writer.packer && trace_type(recording)))
 		return 0;
-	return writer_bytes(&copier->writer, records_take_run(record));
+
+	u64 before = records_read(record);
+	struct span run = records_take_run(record);
+
+	return writer_records(&copier->writer, run, records_read(record) - before);
 }
 
 static int hold_piece(struct copier *copier, struct span piece)
@@ -429,17 +435,6 @@ int copier_trailer(struct copier *copier, const struct ptd_record *record, struc
 	copier->trace_left -= piece.size;
 	return copier->held.record.size ? hold_piece(copier, piece)
 					: writer_bytes(&copier->writer, piece);
-}
-
-int copier_trailer_from_file(struct copier *copier, const struct ptd_record *record, u64 offset,
-			     u64 size)
-{
-	if (record->type == PTD_RECORD_AUXTRACE)
-		copier->trace_left -= size;
-	else if (!copier->is_verbatim)
-		return 0;
-	return writer_copy(&copier->writer, &copier->recording->files.items[record->file].input,
-			   offset, size);
 }
 
 /* An attr that came late is now in the header, where it may claim records that came before it. */

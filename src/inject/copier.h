@@ -67,10 +67,6 @@ int copier_made_records(struct copier *copier, struct span records, size_t count
 /* The next piece of the data after `record`, which was the last to be copied. */
 int copier_trailer(struct copier *copier, const struct ptd_record *record, struct span piece);
 
-/* The same for a piece that is at `offset` in the record's file, which is seekable. */
-int copier_trailer_from_file(struct copier *copier, const struct ptd_record *record, u64 offset,
-			     u64 size);
-
 /* Completes the copy. The destination is still to be committed. */
 int copier_finish(struct copier *copier);
 

@@ -40,19 +40,6 @@ static int pass_record(void *ctx, const struct ptd_record *record)
 	return copier_take_run(&injection->copier, record);
 }
 
-/* In a seekable input, the data after a record goes from file to file. */
-static int pass_with_data(void *ctx, const struct ptd_record *record)
-{
-	struct injection *injection = ctx;
-	int result = tool_pass(injection->first, record);
-
-	if (result || recording_is_streamed(injection->recording) ||
-	    (injection->cut.cuts_trace && record->type == PTD_RECORD_AUXTRACE))
-		return result;
-	return copier_trailer_from_file(&injection->copier, record, record->offset + record->size,
-					record->trailer_size);
-}
-
 static int pass_trailer(void *ctx, const struct ptd_record *record)
 {
 	struct span piece;
@@ -70,10 +57,9 @@ static int pass_all_records(struct injection *injection)
 {
 	const struct ptd_tool tool = {
 		.order = injection->cut.needs_time_order ? PTD_ORDER_TIME : PTD_ORDER_FILE,
-		.auxtrace = pass_with_data,
-		.tracing_data = pass_with_data,
 		.other = pass_record,
-		.trailing_data = recording_is_streamed(injection->recording) ? pass_trailer : NULL,
+		.trailing_data =
+			injection->cut.cuts_trace ? NULL : pass_trailer, /* the cut reads it */
 		.idle = flush,
 	};
 	int result = copier_start(&injection->copier);

@@ -128,6 +128,10 @@ static size_t run_length(const struct synthesis *s, const struct synth_mark *mar
 		high = MIN(high, RECORDS_PER_ROUND - records_in_round(s));
 	else
 		high = 1;
+	/* Runs are often short, and the marks are in another core's cache. */
+	while (2 * low < high && marks[2 * low - 1].stamp < s->next_stamp)
+		low *= 2;
+	high = MIN(high, 2 * low);
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 

@@ -174,6 +174,24 @@ static u8 *edit(struct ptd_record *record, u8 bytes[EDITED_SIZE_MAX])
 	return bytes + RECORD_HEADER_SIZE;
 }
 
+static int copy_data(const struct aux_index *trace, const struct ptd_record *record, u64 offset,
+		     u64 size, struct copier *copier)
+{
+	const struct piece_row piece = { .size = size,
+					 .file_offset = offset,
+					 .file = record->file };
+	u8 data[64 * KIB];
+	int result = 0;
+
+	for (u64 done = 0, step; done < size && !result; done += step) {
+		step = MIN(size - done, sizeof(data));
+		result = piece_read(trace, &piece, done, data, step, copier->err);
+		if (!result)
+			result = copier_trailer(copier, record, (struct span){ data, step });
+	}
+	return result;
+}
+
 int trace_cut_auxtrace(const struct trace_cut *cut, const struct ptd_record *record,
 		       const struct bound_tool *next, struct copier *copier)
 {
@@ -204,7 +222,7 @@ int trace_cut_auxtrace(const struct trace_cut *cut, const struct ptd_record *rec
 	int result = tool_pass(next, &part);
 
 	if (!result)
-		result = copier_trailer_from_file(copier, &part, from, size);
+		result = copy_data(cut->trace, &part, from, size, copier);
 	if (result || part.trailer_size == size)
 		return result;
 	return copier_trailer(copier, &part, (struct span){ padding, part.trailer_size - size });
