@@ -92,6 +92,11 @@ def test_a_field_of_an_event_that_was_left_out_is_no_error(edges):
 def test_cast_fields(edges):
     assert numbers(edges, "--as", "byte={OFF,ON}", "--where", "byte == ON") == "3"
     assert numbers(edges, "--as", "byte={OFF,ON}", "--where", "byte != ON") == "012"
+    assert numbers(edges, "--as", "byte={OFF,ON}", "--where", "byte < 200") == "123"
+    assert numbers(edges, "--as", "ret={BAD=-1,GOOD}", "--where", "ret == -1 || ret > 0") == "01"
+    entry, = of_kind("entry", jsonl("report", edges, "--event", "t:edges", "--as", "byte={OFF,ON}",
+                                    "--stats", "byte"))
+    assert (entry["stats"]["count"], entry["stats"]["sum"]) == (4, 255 + 128 + 1)
     # As floats, the values of `ret` are NaN, NaN, -0.0 and 0.0.
     assert numbers(edges, "--as", "ret=float", "--where", "ret >= -0.5") == "23"
 

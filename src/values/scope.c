@@ -450,5 +450,6 @@ int value_resolve_number(struct value_ref *ref, const struct value_scope *scope,
 	if (!result && !(ref->types & NUMBER_TYPES))
 		return error_fail(err, PTD_E_ARGUMENT, "%s needs a number, and '%s' is not one",
 				  option, name);
+	ref->numbered = scope->casts;
 	return result;
 }

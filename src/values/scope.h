@@ -65,7 +65,7 @@ void value_census_free(struct value_census *census);
 int value_resolve(struct value_ref *ref, const struct value_scope *scope, const char *option,
 		  const char *name, struct error *err);
 
-/* The same, but a value that is never a number fails too. */
+/* The same, but a value that is never a number fails too, and an enum gives its number. */
 int value_resolve_number(struct value_ref *ref, const struct value_scope *scope, const char *option,
 			 const char *name, struct error *err);
 

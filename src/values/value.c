@@ -3,6 +3,7 @@
 
 #include "stacks/walk.h"
 #include "values/data_source.h"
+#include "values/field_value.h"
 
 #define CACHE_LINE_SIZE 64
 
@@ -455,87 +456,6 @@ enum value_id builtin_value_named(const char *name)
 	return BUILTIN_VALUES;
 }
 
-static bool read_field(const struct ptd_field *fields, size_t count, const struct value_ref *ref,
-		       struct ptd_field *value)
-{
-	for (const struct ptd_field *field = fields; count--; field++) {
-		if (field->name[0] != ref->field[0] || strcmp(field->name, ref->field) != 0)
-			continue;
-		if (ref->element && !(field = ptd_field_element(field, ref->element - 1)))
-			return false;
-		*value = *field;
-		value->name = ref->field;
-		return value->type != PTD_FIELD_NULL;
-	}
-	return false;
-}
-
-static const struct named_field *find_named(const struct ptd_event *event, const char *name)
-{
-	const struct tracepoint *tracepoint = event_tracepoint(event);
-	struct event_scratch *scratch = event->scratch;
-	u64 hash = hash_u64((uintptr_t)tracepoint * 31 + (uintptr_t)name);
-	struct named_field *known =
-		&scratch->named_fields[(hash >> 32) % ARRAY_SIZE(scratch->named_fields)];
-
-	if (unlikely(known->tracepoint != tracepoint || known->name != name)) {
-		*known = (struct named_field){ tracepoint, name,
-					       .field = tracepoint_find_field(tracepoint, name) };
-		if (known->field)
-			known->type = tracepoint_field_type(known->field);
-	}
-	return known;
-}
-
-/* One integer is read from the payload alone, which is much quicker than listing all fields. */
-static bool read_own_field(const struct value_ref *ref, const struct ptd_event *event,
-			   struct ptd_field *value)
-{
-	const struct event_scratch *scratch = event->scratch;
-
-	if (event_tracepoint(event) && (!scratch->casts || ref->id == VALUE_COMMON_FIELD)) {
-		const struct named_field *named = find_named(event, ref->field);
-
-		if (!named->field && !scratch->fetches->args.count)
-			return false;
-		if (named->type.bits && !named->type.is_array) {
-			value->name = ref->field;
-			value->type = named->type.type;
-			value->count = 0;
-			if (ref->element ||
-			    !tracepoint_read(named->field, event->sample.values->raw,
-					     &value->value))
-				return false;
-			value->value = value->type == PTD_FIELD_SIGNED
-					       ? (u64)sign_extend(value->value, named->type.bits)
-					       : zero_extend(value->value, named->type.bits);
-			return true;
-		}
-	}
-
-	const struct field_list *list = event_fields(event);
-
-	return read_field(list->fields.items, list->fields.count, ref, value);
-}
-
-static bool read_member_of(const struct ptd_field *group, const struct value_ref *ref,
-			   struct ptd_field *value)
-{
-	return group && read_field(group->elements, group->count, ref, value);
-}
-
-static bool read_any_field(const struct value_ref *ref, const struct value_subject *subject,
-			   struct ptd_field *value)
-{
-	if (ref->id == VALUE_RETURN_FIELD)
-		return read_member_of(subject->return_fields, ref, value);
-	if (!subject->fields)
-		return read_own_field(ref, subject->event, value);
-	if (ref->flags & VALUE_OR_RETURNED && !field_member(subject->fields, ref->field))
-		return read_member_of(subject->return_fields, ref, value);
-	return read_member_of(subject->fields, ref, value);
-}
-
 bool value_read(const struct value_ref *ref, const struct value_subject *subject,
 		struct ptd_field *value)
 {
@@ -546,7 +466,7 @@ bool value_read(const struct value_ref *ref, const struct value_subject *subject
 		if ((ref->id == VALUE_EXTRA || event_can_have(subject->event, def)) &&
 		    def->read(def, subject, value))
 			return true;
-	} else if (read_any_field(ref, subject, value)) {
+	} else if (field_value_read(ref, subject, value)) {
 		return true;
 	}
 	*value = field_null(ref->name);

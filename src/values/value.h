@@ -141,10 +141,12 @@ struct value_ref {
 	enum value_id id;
 	const struct value_def *def; /* NULL for a field */
 	const char *field;	     /* a field's name, without its prefix */
-	u32 element;		     /* for NAME[N], N plus one */
-	u32 flags;		     /* enum value_flag */
-	u32 types; /* BIT() of each type that it can have: events may differ in a field's */
-	u8 bits;   /* of an integer: its greatest width */
+	const struct field_casts
+		*numbered; /* if set, an enum of these casts is read as its number */
+	u32 element;	   /* for NAME[N], N plus one */
+	u32 flags;	   /* enum value_flag */
+	u32 types;	   /* BIT() of each type that it can have: events may differ in a field's */
+	u8 bits;	   /* of an integer: its greatest width */
 };
 
 #define INTEGER_TYPES                                                           \

@@ -278,6 +278,8 @@ static struct condition *parse_comparison(struct where_parser *parser)
 		return NULL;
 	if ((fault = constant_fault(condition, is_equality)))
 		return refuse(parser, constant, fault);
+	if (condition->constant.type != PTD_FIELD_STRING)
+		condition->ref.numbered = parser->scope->casts;
 	if (is_equality)
 		read_as_bits(&condition->constant, condition->ref.bits);
 	return condition;
