@@ -69,14 +69,6 @@ def median_times(commands: Sequence[Command], runs: int, clock: Clock = wall_tim
     return [statistics.median(taken) for taken in times]
 
 
-def serial_share(command: Command) -> float:
-    """The part of a two-worker command's CPU time in which the other CPU was idle."""
-    before = children_cpu_time()
-    wall = wall_time(command)
-    busy = children_cpu_time() - before
-    return min(max(2 * wall / busy - 1, 0), 1)
-
-
 def time_and_megabytes(command: Command, piped: Optional[Path]) -> tuple[float, float]:
     """The peak resident size includes mapped pages. `piped` is sent to standard input."""
     with tempfile.NamedTemporaryFile("r") as report:

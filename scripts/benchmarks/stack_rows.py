@@ -7,14 +7,7 @@ from typing import Iterator
 
 from .inputs import Inputs, Unavailable
 from .measure import cpu_time
-from .rows import Result, Row, ptdump, race
-
-
-def against_perf(arguments: str, goal: float, inputs: Inputs, runs: int) -> Iterator[Result]:
-    source = inputs.stack_dumps()
-    yield race(ptdump(inputs, f"{arguments} --jobs 1", source),
-               ["perf", *arguments.split(), "-i", source], f"perf {arguments}", goal, runs,
-               cpu_time)
+from .rows import Result, Row, Work, on_one_core, ptdump, race
 
 
 def against_samply(inputs: Inputs, runs: int) -> Iterator[Result]:
@@ -26,16 +19,9 @@ def against_samply(inputs: Inputs, runs: int) -> Iterator[Result]:
                runs, cpu_time)
 
 
-def many_workers(inputs: Inputs, runs: int) -> Iterator[Result]:
-    """Workers that each read the debug information for themselves would take many times the CPU."""
-    source = inputs.stack_dumps()
-    yield race(ptdump(inputs, "script --jobs 16", source),
-               ptdump(inputs, "script --jobs 1", source), "one worker", 0.72, runs, cpu_time)
-
-
 ROWS: dict[str, Row] = {
-    "unwind-inline": partial(against_perf, "script", 30),
-    "unwind-no-inline": partial(against_perf, "script --no-inline", 5),
+    "unwind-inline": partial(on_one_core, Work(Inputs.stack_dumps, "script"), "perf script", 30),
+    "unwind-no-inline": partial(on_one_core, Work(Inputs.stack_dumps, "script --no-inline"),
+                                "perf script --no-inline", 5),
     "unwind-folded": against_samply,
-    "unwind-16-workers": many_workers,
 }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import dwarf_support
 
-# Rules that compilers seldom write: a PLT's expression, a realigned frame's, a signal frame, a loop.
+# Rules that are seldom written: a PLT's expression, a realigned frame, a signal frame, a loop.
 EXPRESSIONS = """
     .globl _start; _start: .cfi_startproc
     .cfi_escape 0x0f, 11, 0x77, 8, 0x80, 0, 0x3f, 0x1a, 0x3b, 0x2a, 0x33, 0x24, 0x22; .fill 64
