@@ -24,7 +24,7 @@ class Tracepoints(Recording):
                                        type=2, config=number)
                       for number, name in enumerate(layouts, 1)}
         self.feature("TRACING_DATA", tracing_data({group: [
-            tracepoint_format(name, number, [(f"long {field}", 8) for field in fields.split()], '""')
+            tracepoint_format(name, number, [(f"long {each}", 8) for each in fields.split()], '""')
             for number, (name, fields) in enumerate(layouts.items(), 1)]}))
 
     def hit(self, name, *values, tid=1):
@@ -61,8 +61,8 @@ def test_a_key_closes_the_oldest_entry_in_any_thread(tmp_path):
         (1, 0, 30), (2, 0, None), (3, 0, 20)]
     assert shapes("--pair", "put,drop", "--key", "id=job", path) == [
         (1, 0, None), (2, 0, 40), (3, 0, None)]
-    assert [duration for _, _, duration in shapes("--pair", "put,get", "--key", "id,tid", path)] == [
-        None] * 3
+    assert shapes("--pair", "put,get", "--key", "id,tid", path) == [
+        (1, 0, None), (2, 0, None), (3, 0, None)]
 
 
 def test_an_entry_can_have_several_exits_and_be_its_own(tmp_path):

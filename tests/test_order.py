@@ -107,7 +107,7 @@ def test_an_endless_stream_reuses_its_temporary_space(tmp_path):
         run.stdin.write(head)
         for start in range(10**9, 10**9 + 10 * 2500, 2500):
             for cpu in range(2):
-                run.stdin.write(b"".join(sample(start + n, 10, 1, raw) for n in range(cpu, 2500, 2)))
+                run.stdin.writelines(sample(start + n, 10, 1, raw) for n in range(cpu, 2500, 2))
             run.stdin.write(struct.pack("<IHH", 68, 0, 8))
             run.stdin.flush()
             sizes.append(temporary_size(run.pid, tmp_path))

@@ -35,8 +35,8 @@ def test_constants_and_members_keep_their_values(tmp_path):
         for member in re.findall(r"\(\*(\w+)\)\(.*?\);|(\w+);", body, re.DOTALL):
             values.append(f"offsetof(struct {name}, {''.join(member)})")
     source = tmp_path / "values.c"
-    source.write_text("#include <stdio.h>\n#include <ptdump/ptdump.h>\nint main(void) {\n" + "".join(
-        f'printf("%s %lld\\n", "{value}", (long long){value});\n' for value in values) + "}\n")
+    body = "".join(f'printf("%s %lld\\n", "{value}", (long long){value});' for value in values)
+    source.write_text(f"#include <stdio.h>\n#include <ptdump/ptdump.h>\nint main() {{{body}}}\n")
     printed = []
     for folder in (RELEASE, ROOT):
         run("cc", f"-I{folder}/include", source, "-o", tmp_path / "values")

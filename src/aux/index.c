@@ -481,7 +481,7 @@ static int run_indexer(struct indexer *indexer, unsigned int workers, struct err
 int aux_index_build(struct aux_index *trace, const struct catalog *catalog, unsigned int workers,
 		    struct error *err)
 {
-	struct indexer indexer = { .current = { trace, err } };
+	struct indexer indexer = { .current = { .trace = trace, .err = err } };
 	struct machine *machine = trace->machine;
 
 	machine->keeps_history = true;

@@ -427,7 +427,9 @@ int pairs_abandon_keyed(struct pairs *pairs, struct call_tracker *tracker)
 {
 	int result = 0;
 
-	while (pairs->oldest && !result)
-		result = close_keyed(pairs, tracker, pairs->oldest, pairs->oldest->call.time);
+	for (struct keyed_call *open = pairs->oldest, *newer; open && !result; open = newer) {
+		newer = open->newer;
+		result = close_keyed(pairs, tracker, open, open->call.time);
+	}
 	return result;
 }

@@ -39,6 +39,6 @@ struct pipeline {
 };
 
 /* Makes the worker on first use. Returns what the sink's `worker_open` does, or PTD_E_NOMEM. */
-int pipeline_emitter(struct pipeline *pipeline, unsigned int worker, struct emitter **emitter);
+int pipeline_emitter(struct pipeline *pipeline, unsigned int number, struct emitter **emitter);
 
 #endif
