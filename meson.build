@@ -84,6 +84,8 @@ if not (libperf_dir.startswith('/usr/lib') or libperf_dir.startswith('/lib'))
   program_rpath = '$ORIGIN' / run_command('realpath', '-ms',
     '--relative-to', get_option('prefix') / get_option('bindir'),
     get_option('prefix') / private_dir, check: true).stdout().strip()
+  # For a copy of the program elsewhere, such as one named perf.
+  program_rpath += ':' + get_option('prefix') / private_dir
   soname = run_command('sh', '-c', 'objdump -p "$0" | sed -n "s/^ *SONAME *//p"',
     libperf_dir / 'libperf.so', check: true).stdout().strip()
   custom_target(input: libperf_dir / 'libperf.so', output: soname == '' ? 'libperf.so' : soname,

@@ -136,7 +136,7 @@ def test_completion_offers_commands_and_their_options(complete):
     (["help", "scr"], ["script"]),
     (["--he"], ["--hex", "--help"]),
     (["perf.data", "--hex", "--ty"], ["--type"]),
-    (["script", "--format", ""], ["text", "jsonl", "csv"]),
+    (["script", "--format", ""], ["text", "jsonl", "csv", "parquet"]),
     (["script", "--format", "=", "j"], ["jsonl"]),
     (["script", "--engine", ""], ["fast", "libipt"]),
     (["inject", "--byte-order", "b"], ["big"]),
