@@ -12,6 +12,8 @@ FLOW = [SYNTHETIC / "flow-stub/perf.data", "--symfs", SYNTHETIC / "flow-stub/sym
 DUMPS = [STACKS / "signals/perf.data", "--symfs", STACKS / "signals/symfs"]
 UPROBES = [X86 / "uprobe-args.data", "--symfs", X86 / "symfs"]
 JIT = [STACKS / "jit/perf.data", "--symfs", STACKS / "jit/symfs"]
+ORDERS = [TESTDATA / "orders/after.data", "--symfs", TESTDATA / "orders/symfs"]
+WAITS = [TESTDATA / "orders/waits.data", *ORDERS[1:]]
 
 RUNS = {
     "dump": [PROBES[0]],
@@ -30,6 +32,14 @@ RUNS = {
     "calls --pair *,* --key tid --format parquet": UPROBES,
     "export --to trace-json": UPROBES,
     "export --to folded": DUMPS,
+    "export --to folded --min-duration 1ns": UPROBES,
+    "export --to flamegraph": [*ORDERS, "--baseline", ORDERS[0]],
+    "export --to pprof": ORDERS,
+    "export --counter period": ORDERS,
+    "export --counter prev_state": WAITS,
+    "report --sort comm,srcline --stats time --histogram tid": ORDERS,
+    "report --callees main --format jsonl": ORDERS,
+    "report --off-cpu --sort prev_comm --stats cpu --format parquet": WAITS,
     "inject -z": [UPROBES[0]],
     "inject --byte-order big --tid 4102": [PROBES[0]],
     "inject --itrace=w --strip": PROBES,
