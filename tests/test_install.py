@@ -42,7 +42,9 @@ def test_needs_only_itself_and_the_system(installed, name):
     assert any("libperf" in path for path in paths)
     for path in paths:
         assert path.startswith((str(installed.root), "/lib", "/usr/lib")), path
-    assert not re.search(r"PATH.*[\[:]/", run("readelf", "-d", installed.find(name)).stdout)
+    configured = f"/{installed.find('libperf.so*').parent.relative_to(installed.root)}"
+    dynamic = run("readelf", "-d", installed.find(name)).stdout
+    assert set(re.findall(r"[\[:](/[^:\]]*)", dynamic)) <= {configured}
 
 
 def test_command_runs_with_no_environment(installed):
