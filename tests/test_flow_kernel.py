@@ -21,7 +21,7 @@ each_engine = pytest.mark.parametrize("engine", ENGINES)
 @pytest.fixture(name="machine")
 def machine_maker(tmp_path):
     def machine(kernel, user="start: syscall; back: syscall", config="branch", **options):
-        """Labels that start with a capital are no symbols. Returns both programs, and a recording."""
+        """Returns both programs and a recording. Labels with a capital are no symbols."""
         k = Program(tmp_path / "kernel", kernel, base=TEXT)
         u = Program(tmp_path / "app", user)
         subprocess.run(["objcopy", "-O", "binary", "-j", ".text", k.path, tmp_path / "text"],
@@ -43,7 +43,8 @@ def saved(rec, tmp_path):
 
 @each_engine
 def test_missing_kernel_costs_no_user_branch(tmp_path, engine):
-    u = Program(tmp_path / "a", "a: call f; b: syscall; f: call g; c: ret; g: syscall; d: nop; e: ret")
+    u = Program(tmp_path / "a",
+                "a: call f; b: syscall; f: call g; c: ret; g: syscall; d: nop; e: ret")
     rec = recording_of(u)
     kernel = pt.tip(TEXT) + pt.tnt("TNT") + pt.tip(TEXT + 99) + pt.tnt("T")
     rec.trace(begin(u.a), kernel, pt.tip(u.d), pt.fup(u.e), kernel, pt.tip(u.e), pt.tnt("TT"),
@@ -128,7 +129,8 @@ def test_a_trampoline_is_freed_and_its_place_used_again(tmp_path, machine, engin
 def test_pokes_that_change_no_branch(tmp_path):
     outputs = {
         ptdump("script", "--itrace=be", "-F", "ip,addr,sym", "--jobs", jobs,
-               patched_kernel(20_000, pokes, 99, 400, 300).write_folder(tmp_path / f"{pokes}")).stdout
+               patched_kernel(20_000, pokes, 99, 400,
+                              300).write_folder(tmp_path / f"{pokes}")).stdout
         for pokes, jobs in ((0, 1), (400, 1), (400, 3))}
     assert len(outputs) == 1 and "error" not in min(outputs) and len(min(outputs)) > 10**6
 
@@ -187,14 +189,16 @@ def test_a_thread_runs_on_after_its_exit(tmp_path, machine):
     rec.exit(time=1150)
     rec.switch(True, other=(101, 101), event=rec.events[1], time=1200, pid=2**32 - 1)
     rec.switch(False, other=(2**32 - 1,) * 2, event=rec.events[1], time=1500, pid=101)
-    rec.trace(begin(u.start), pt.tip(k.entry), pt.tsc(1300), pt.tnt("TTT"), pt.tip(u.start), time=2000)
+    rec.trace(begin(u.start), pt.tip(k.entry), pt.tsc(1300), pt.tnt("TTT"), pt.tip(u.start),
+              time=2000)
     assert thread_rows(saved(rec, tmp_path)) == switching_rows(k, u, 100, 101)
 
 
 @each_engine
 @pytest.mark.parametrize("exits", [False, True])
 def test_trace_outlasts_the_last_record_and_precedes_the_first(tmp_path, machine, engine, exits):
-    k, u, rec = machine("entry: jz Off; nop; Off: wrmsr; on: jz Out; nop; Out: sysretq", switches="task")
+    k, u, rec = machine("entry: jz Off; nop; Off: wrmsr; on: jz Out; nop; Out: sysretq",
+                        switches="task")
     rec.fork(100, 101)
     rec.switch(event=rec.events[1], time=1050)
     if exits:
@@ -218,12 +222,14 @@ def test_a_guest_is_not_walked_through_the_host(tmp_path, machine, engine, has_p
         guest += [pt.psb_plus(pt.pip(0x7000, True), tsc=1200, ip=k.host_only), pt.tnt("TT")]
     back = [pt.tip(k.Out)] if has_psb else [pt.tnt("T")]
     rec.trace(begin(u.start), pt.tip(k.entry), pt.pip(0x7000, True), pt.tip(k.host_only), *guest,
-              pt.fup(k.host_only + 2), pt.pip(0x1000), pt.tip(k.Exit), *back, pt.tip(u.back), time=2000)
+              pt.fup(k.host_only + 2), pt.pip(0x1000), pt.tip(k.Exit), *back, pt.tip(u.back),
+              time=2000)
     path = saved(rec, tmp_path)
     flow = flow_of(path, "--engine", engine)
     assert (NO_CODE, k.host_only) in flow
     assert [row for row in flow[2:] if row[0] != NO_CODE] == [
-        (k.entry, k.run, "call"), (k.run, k.host_only, "vmentry"), (k.host_only + 2, k.Exit, "vmexit"),
+        (k.entry, k.run, "call"), (k.run, k.host_only, "vmentry"),
+        (k.host_only + 2, k.Exit, "vmexit"),
         (k.Exit, k.Out, "return"), (k.Out, u.back, "sysret")]
     assert "host_only" not in ptdump("script", "--itrace=bi0", "--engine", engine, path).stdout
     assert [(row["function"], row["depth"], row["returned"]) for row in calls(path)] == [
@@ -241,14 +247,16 @@ RETPOLINES = ("entry: call outer; Out: sysretq;"
 def test_calls_nest_through_retpolines(tmp_path, machine, engine):
     """An interrupt comes inside the first, and uses one too. The last is a tail call."""
     k, u, rec = machine(RETPOLINES)
-    rec.trace(begin(u.start), pt.tip(k.entry), pt.fup(k.Set), pt.tip(k.irq), pt.tip(k.leaf), pt.tnt("T"),
+    rec.trace(begin(u.start), pt.tip(k.entry), pt.fup(k.Set), pt.tip(k.irq), pt.tip(k.leaf),
+              pt.tnt("T"),
               pt.tip(k.Set), pt.tip(k.target), pt.tnt("T"), pt.tip(k.leaf), pt.tnt("TTT"),
               pt.tip(u.back), time=2000)
     path = saved(rec, tmp_path)
     returns = [row[:2] for row in flow_of(path, "--engine", engine) if row[-1] == "return"]
     assert returns == [(k.Ret, k.leaf), (k.leaf, k.Iret), (k.Ret, k.target), (k.leaf, k.Tail),
                        (k.Ret, k.leaf), (k.leaf, k.Next), (k.leaf, k.End), (k.End, k.Out)]
-    nesting = [("entry", 0), ("outer", 1), ("irq", 2), ("leaf", 3), ("target", 2), ("leaf", 3), ("leaf", 2)]
+    nesting = [("entry", 0), ("outer", 1), ("irq", 2), ("leaf", 3), ("target", 2), ("leaf", 3),
+               ("leaf", 2)]
     rows = calls(path, "--engine", engine)
     assert [(row["function"], row["depth"]) for row in rows] == nesting
     assert all(row["returned"] for row in rows)
@@ -258,13 +266,15 @@ def test_calls_nest_through_retpolines(tmp_path, machine, engine):
 
 def test_the_kernel_may_return_elsewhere(tmp_path, machine):
     """An exception is fixed up, and then a signal is delivered from deep in a system call."""
-    k, u, rec = machine("entry: call deep; int3; deep: nop; Fault: nop; Fixup: sysretq; fault: iretq",
+    k, u, rec = machine("entry: call deep; int3; deep: nop; Fault: nop; Fixup: sysretq;"
+                        "fault: iretq",
                         "start: call f; nop; f: syscall; int3; handler: call g; nop; g: syscall")
     rec.trace(begin(u.start), pt.tip(k.entry), pt.fup(k.Fault), pt.tip(k.fault), pt.tip(k.Fixup),
               pt.tip(u.handler), pt.pgd(), time=2000)
     path = saved(rec, tmp_path)
     assert [(row["function"], row["depth"], row["returned"]) for row in calls(path)] == [
-        ("f", 0, False), ("entry", 1, True), ("deep", 2, False), ("fault", 3, True), ("g", 1, False)]
+        ("f", 0, False), ("entry", 1, True), ("deep", 2, False), ("fault", 3, True),
+        ("g", 1, False)]
     assert [row["depth"] for row in branches("--call-trace", path)][:5] == [1, 2, 3, 4, 2]
 
 

@@ -44,7 +44,7 @@ def test_instructions_newer_than_zydis(tmp_path):
     source = "".join(f"i{n}: .byte {','.join(map(str, bytes.fromhex(code)))};"
                      for n, code in enumerate(NEWER_THAN_ZYDIS))
     p = Program(tmp_path / "a", source + "call: .byte 0xd5, 0x10, 0xff, 0xd0; end: syscall;"
-                                "jmpabs: .byte 0xd5, 0, 0xa1; .quad f; f: ret")
+                "jmpabs: .byte 0xd5, 0, 0xa1; .quad f; f: ret")
     path = saved(recording_of(p), tmp_path, begin(p.i0), pt.tip(p.jmpabs), pt.tip(p.f), pt.tnt("T"),
                  pt.pgd())
     assert flow_of(path)[1:] == [(p.call, p.jmpabs, "call"), (p.jmpabs, p.f, "jmp"),
@@ -63,7 +63,8 @@ FILTERED = "out: ret; a: jmp b; nop; b: call out; c: jz out; d: jz a; past: ret"
 
 
 @each_engine
-@pytest.mark.parametrize("ranges", ["filter {a}/{size}@{link}", "filter 0x9000/0x8@{path},filter {a}/{size}@{path}",
+@pytest.mark.parametrize("ranges", ["filter {a}/{size}@{link}",
+                                    "filter 0x9000/0x8@{path},filter {a}/{size}@{path}",
                                     "stop 0x1000/0x1@{path},stop {past}/0x1@{path}"])
 def test_filters_tell_where_a_trace_ended(tmp_path, engine, ranges):
     p = Program(tmp_path / "a", FILTERED)
@@ -81,7 +82,8 @@ def test_filters_tell_where_a_trace_ended(tmp_path, engine, ranges):
 def test_a_filter_on_another_file_ends_nothing(tmp_path):
     p = Program(tmp_path / "a", "a: jmp b; nop; b: jz a")
     rec = recording_of(p, address_filter="filter 0x1000/0x1@/elsewhere")
-    assert flow_of(saved(rec, tmp_path, begin(p.a), pt.pgd()))[1:] == [(p.a, p.b, "jmp"), (MISMATCH, p.b)]
+    assert flow_of(saved(rec, tmp_path, begin(p.a), pt.pgd()))[1:] == [(p.a, p.b, "jmp"),
+                                                                       (MISMATCH, p.b)]
 
 
 @each_engine
@@ -89,7 +91,8 @@ def test_a_call_out_of_a_filter_returns_unseen(tmp_path, engine):
     p = Program(tmp_path / "a", "a: call f; b: syscall; f: call out; c: ret; out: ret")
     rec = recording_of(p, address_filter=f"filter 0x1000/{p.out - p.a:#x}@{p.path}")
     path = saved(rec, tmp_path, begin(p.a), pt.pgd(p.out), pt.pge(p.c), pt.tnt("T"), pt.pgd())
-    assert flow_of(path, "--engine", engine)[-2:] == [(p.c, p.b, "return"), (p.b, 0, "tr end syscall")]
+    assert flow_of(path, "--engine", engine)[-2:] == [(p.c, p.b, "return"),
+                                                      (p.b, 0, "tr end syscall")]
 
 
 @each_engine
@@ -99,7 +102,8 @@ def test_a_mapping_made_before_the_next_stamp(tmp_path, engine):
     rec = recording_of(p)
     early.map_into(rec, time=1500)
     late.map_into(rec, time=2500)
-    path = saved(rec, tmp_path, begin(p.a), pt.tip(early.f), pt.tnt("T"), pt.tip(late.f), pt.tnt("T"),
+    path = saved(rec, tmp_path, begin(p.a), pt.tip(early.f), pt.tnt("T"), pt.tip(late.f),
+                 pt.tnt("T"),
                  pt.tsc(2000))
     assert flow_of(path, "--engine", engine)[1:] == [
         (p.a, early.f, "call"), (early.f, p.b, "return"), (p.b, late.f, "call"), (NO_CODE, late.f)]
@@ -165,10 +169,12 @@ def test_quick_modes_and_notnt(tmp_path):
 def test_power_events_take_the_address_of_their_fup(tmp_path):
     p = Program(tmp_path / "a", "a: nop; b: mwait; syscall")
     path = saved(recording_of(p, "branch pwr_evt"), tmp_path, begin(p.a), pt.mwait(0x21, 1),
-                 pt.pwre(2, 1), pt.tsc(1200), pt.exstop(p.b), pt.pwrx(1, 3), pt.pgd(), pt.pwre(2, 1),
+                 pt.pwre(2, 1), pt.tsc(1200), pt.exstop(p.b), pt.pwrx(1, 3), pt.pgd(),
+                 pt.pwre(2, 1),
                  pt.exstop())
     events = jsonl("script", "--itrace=p", path)[1:]
-    assert [event["event"] for event in events] == ["mwait", "pwre", "exstop", "pwrx", "pwre", "exstop"]
+    assert [event["event"] for event in events] == ["mwait", "pwre", "exstop", "pwrx", "pwre",
+                                                    "exstop"]
     assert {int(event["ip"], 16) for event in events[:4]} == {p.b}
     assert [events[n]["fields"]["has_ip"] for n in (2, 5)] == [1, 0]
 
@@ -176,11 +182,13 @@ def test_power_events_take_the_address_of_their_fup(tmp_path):
 @each_engine
 def test_transaction_samples(tmp_path, engine):
     p = Program(tmp_path / "a", "a: xbegin fail; b: xend; c: jmp a; fail: syscall")
-    path = saved(recording_of(p), tmp_path, begin(p.a), pt.mode_tsx(True), pt.fup(p.a), pt.mode_tsx(),
+    path = saved(recording_of(p), tmp_path, begin(p.a), pt.mode_tsx(True), pt.fup(p.a),
+                 pt.mode_tsx(),
                  pt.fup(p.b), pt.mode_tsx(True), pt.fup(p.a), pt.mode_tsx(abort=True), pt.fup(p.b),
                  pt.tip(p.fail), pt.pgd())
     assert addresses(path, "x") == [p.a, p.b, p.a, p.b]
-    assert [event["event"][0] for event in jsonl("script", "--itrace=bx", "--engine", engine, path)] \
+    assert [event["event"][0]
+            for event in jsonl("script", "--itrace=bx", "--engine", engine, path)] \
         == list("bttbttbb")
 
 
@@ -202,7 +210,8 @@ def test_cycles_are_estimated_without_cyc(tmp_path):
     p = Program(tmp_path / "a", "a: nop; nop; jz a")
     path = saved(recording_of(p), tmp_path, pt.psb_plus(pt.cbr(20), tsc=1100), pt.mode_exec(),
                  pt.pge(p.a), pt.tnt("T"), pt.tsc(2100), pt.tnt("TT"))
-    assert [(row.get("insn_cnt"), row.get("cyc_cnt")) for row in branches("--itrace=b", "-F", "+ipc", path)] \
+    assert [(row.get("insn_cnt"), row.get("cyc_cnt"))
+            for row in branches("--itrace=b", "-F", "+ipc", path)] \
         == [(None, None), (None, None), (6, 2000), (None, None)]
 
 
@@ -212,7 +221,8 @@ def test_insn_trace_and_graph_function(tmp_path):
     path = saved(recording_of(p), tmp_path, begin(p.a), pt.tnt("TTTT"), pt.pgd())
     assert re.findall(r"insn: (\w\w)", ptdump("script", "--insn-trace", path).stdout) == \
         "e8 c3 e8 e8 c3 c3 e8 c3 0f".split()
-    assert ptdump("script", "--itrace=b", "-F", "insn", path).stdout.split()[-3:] == ["insn:", "0f", "05"]
+    assert ptdump("script", "--itrace=b", "-F", "insn", path).stdout.split()[-3:] == ["insn:", "0f",
+                                                                                      "05"]
     rows = jsonl("script", "--call-ret-trace", "--graph-function", "solv,solve", path)
     assert [(row["flags"], row["depth"]) for row in rows] == [
         (["call"], 1), (["call"], 2), (["return"], 2), (["return"], 1)]
@@ -238,14 +248,18 @@ def test_emulated_ptwrite(tmp_path, engine):
     p = Program(tmp_path / "a", EMULATION)
     rec = recording_of(p, cpus=2)
     values = [0x0123456789abcdef * (n + 1) % 2**64 for n in range(40)]
-    split = [payload_bits(value, 0, n + 1) + pt.PAD * 2000 + pt.psb_plus(tsc=1200, ip=p.bits + 5 * n + 5)
+    split = [payload_bits(value, 0, n + 1) + pt.PAD * 2000
+             + pt.psb_plus(tsc=1200, ip=p.bits + 5 * n + 5)
              + payload_bits(value, n + 1, 64) + pt.tip(p.b) for n, value in enumerate(values)]
-    rec.trace(begin(p.a), payload_bits(42), *split, payload_bits(2**63 + 1, 0, 9), pt.fup(p.bits + 45),
+    rec.trace(begin(p.a), payload_bits(42), *split, payload_bits(2**63 + 1, 0, 9),
+              pt.fup(p.bits + 45),
               pt.pgd(), time=2000)
     rec.switch_to(0, time=2100)
     rec.switch_to(100, cpu=1, time=2200)
-    path = saved(rec, tmp_path, begin(p.bits + 45, 2300), payload_bits(2**63 + 1, 9, 64), pt.tip(p.b),
-                 payload_bits(5, 0, 9), pt.OVF, pt.fup(p.bits + 45), payload_bits(6, 9, 64), pt.tip(p.b),
+    path = saved(rec, tmp_path, begin(p.bits + 45, 2300), payload_bits(2**63 + 1, 9, 64),
+                 pt.tip(p.b),
+                 payload_bits(5, 0, 9), pt.OVF, pt.fup(p.bits + 45), payload_bits(6, 9, 64),
+                 pt.tip(p.b),
                  payload_bits(7))
     for command in ["script"], ["script", "--itrace=bw"], ["ptwrite"], ["ptwrite", "--words"]:
         options = ["--engine", engine] * (command[0] == "script")
@@ -259,7 +273,8 @@ def test_a_stub_at_an_odd_address_and_a_path_through_a_link(tmp_path, engine):
                                 "two: nopl 8(%rax,%rax); c: jmp d; nop; d: syscall")
     (tmp_path / "link").symlink_to("a")
     (tmp_path / "probes").write_text("ptdump-probes 1\n" + "".join(
-        f"event demo/{name} {number}\nptw:demo/{name} {tmp_path}/./link:{site - p.a + 0x1000:#x} x=%di\n"
+        f"event demo/{name} {number}\n"
+        f"ptw:demo/{name} {tmp_path}/./link:{site - p.a + 0x1000:#x} x=%di\n"
         for number, name, site in ((7, "one", p.one), (8, "two", p.two))) + "end\n")
     rec = recording_of(p, "branch ptw fup_on_ptw", cpus=2)
     header, argument = pt.hit_words(8, 5, ip=0x1048)
@@ -274,7 +289,8 @@ def test_a_stub_at_an_odd_address_and_a_path_through_a_link(tmp_path, engine):
 @each_engine
 def test_calls_outlast_the_pauses_in_a_chunk(tmp_path, engine):
     """Many CPUs make the pauses frequent. TIPs are deferred past their TNT."""
-    p = Program(tmp_path / "a", "a: call f; b: syscall; f: call g; jz f; c: ret; g: jmp *%rax; h: ret")
+    p = Program(tmp_path / "a",
+                "a: call f; b: syscall; f: call g; jz f; c: ret; g: jmp *%rax; h: ret")
     rec = recording_of(p, cpus=512)
     for cpu in range(511, 0, -1):
         rec.trace(pt.psb_plus(tsc=1100), cpu=cpu)

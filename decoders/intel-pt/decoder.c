@@ -123,10 +123,10 @@ static bool prepare_flow(struct intel_pt *pt)
 	};
 	pt->flow.switch_ip = find_switch_ip(pt);
 	pt->options.flow = &pt->flow;
-	pt->blocks = (struct block_stores){ &catalog->probes,
-					    .kernel = binaries_kernel(setup->trace->machine->binaries),
-					    .is_shared = setup->workers > 1,
-					    .lock = PTHREAD_MUTEX_INITIALIZER };
+	pt->blocks = (struct block_stores){
+		&catalog->probes, .kernel = binaries_kernel(setup->trace->machine->binaries),
+		.is_shared = setup->workers > 1, .lock = PTHREAD_MUTEX_INITIALIZER
+	};
 	pt->sampler.approximates = itrace->approximate || !config->cyc;
 	if (itrace->walks && config->no_tnt)
 		notify(&setup->trace->recording->damage.notifier, PTD_NOTICE_INFO,

@@ -369,9 +369,11 @@ int intel_pt_emit(void *decoder, struct aux_slice *items, u64 through, struct em
 		return PTD_E_NOMEM;
 	if (emitter.takes_rows && (first->kind == ITEM_PEBS || starts_plain_hit(first)) &&
 	    (!filter->by_time || filter_accepts_time(filter, first->time))) {
-		const u64 last = filter->by_time ? MIN(through, filter_accepts_until(filter, first->time)) : through;
+		const u64 last = filter->by_time
+					 ? MIN(through, filter_accepts_until(filter, first->time))
+					 : through;
 		const struct item_row row = { items->chunk,   first,
-					      items->end, last,
+					      items->end,     last,
 					      pt->pebs_types, &emitter.worker->verdicts,
 					      &to->counts };
 

@@ -25,7 +25,8 @@ def pokes(inputs: Inputs, runs: int) -> Iterator[Result]:
         kernel_trace(inputs, plain, 8)
         for part, itrace in ("walk", "e"), ("branches", "b"):
             script: Command = [PTDUMP, "script", f"--itrace={itrace}", "--jobs", 1, "-i"]
-            yield replace(race([*script, patched], [*script, plain], "the same without 50,000 pokes",
+            yield replace(race([*script, patched], [*script, plain],
+                               "the same without 50,000 pokes",
                                0.25, runs, clock=cpu_time), part=part)
 
 

@@ -75,7 +75,8 @@ static void enter_mapping(struct printer *printer, struct line_keys *keys,
 	keys->bias = range->bias;
 	/* An instruction's bytes can be patched inside a mapping. */
 	keys->span = range->binary && range->span <= UINT32_MAX / 2 &&
-				     !(printer->options->columns.added[CLASS_HARDWARE] & (COLUMN_INSN | COLUMN_INSNLEN))
+				     !(printer->options->columns.added[CLASS_HARDWARE] &
+				       (COLUMN_INSN | COLUMN_INSNLEN))
 			     ? range->span
 			     : 0;
 }
@@ -110,7 +111,8 @@ static ALWAYS_INLINE char *put_text(char *out, const char *text, size_t size, si
 }
 
 /* By the addresses alone, so that it can be found before their mapping is. */
-static ALWAYS_INLINE struct snippet *rest_slot(struct snippets *snippets, const struct aux_item *item)
+static ALWAYS_INLINE struct snippet *rest_slot(struct snippets *snippets,
+					       const struct aux_item *item)
 {
 	const u64 hash = (item->branch.from + (item->branch.to << 23)) * 0x9e3779b97f4a7c15;
 
@@ -134,13 +136,15 @@ static const struct aux_item *copy_lines(struct snippets *snippets, const struct
 		const struct snippet *rest = rest_slot(snippets, item);
 
 		if (end - item > LOOK_AHEAD) {
-			const char *ahead = snippets->store + rest_slot(snippets, item + LOOK_AHEAD / 2)->start;
+			const char *ahead =
+				snippets->store + rest_slot(snippets, item + LOOK_AHEAD / 2)->start;
 
 			__builtin_prefetch(rest_slot(snippets, item + LOOK_AHEAD));
 			__builtin_prefetch(ahead);
 			__builtin_prefetch(ahead + 64);
 		}
-		if (unlikely(!is_in_mapping(&keys, item) || !snippet_is(rest, key_in_mapping(&keys, item))))
+		if (unlikely(!is_in_mapping(&keys, item) ||
+			     !snippet_is(rest, key_in_mapping(&keys, item))))
 			break;
 
 		const char *text = snippets->store + rest->start;
@@ -154,8 +158,9 @@ static const struct aux_item *copy_lines(struct snippets *snippets, const struct
 	return item;
 }
 
-static void append_rest(struct printer *printer, struct line_form form, const struct line_keys *keys,
-			const struct ptd_event *event, const struct aux_item *item, struct buf *out)
+static void append_rest(struct printer *printer, struct line_form form,
+			const struct line_keys *keys, const struct ptd_event *event,
+			const struct aux_item *item, struct buf *out)
 {
 	struct snippets *snippets = &printer->snippets;
 	struct snippet *slot = rest_slot(snippets, item);
@@ -188,7 +193,8 @@ static bool render_start(struct printer *printer, struct line_form form,
 void print_branch_row(struct printer *printer, const struct branch_row *row, struct buf *out)
 {
 	const struct line_form form = form_of(printer->options);
-	struct line_keys found = { .context_owner = owner_for(printer, row->event->context) }, *keys = &found;
+	struct line_keys found = { .context_owner = owner_for(printer, row->event->context) },
+			 *keys = &found;
 	const struct aux_item *item = row->items, *end = item + row->count;
 	struct line_start start;
 	u64 until = 0; /* when `start` ceases to hold */

@@ -34,8 +34,7 @@ static void render_instruction(const struct ptd_event *event, u64 columns, struc
 		buf_printf(out, i ? " %02x" : " insn: %02x", bytes[i]);
 }
 
-void insn_text(struct printer *printer, const struct ptd_event *event, u64 columns,
-	       struct buf *out)
+void insn_text(struct printer *printer, const struct ptd_event *event, u64 columns, struct buf *out)
 {
 	const struct ipc ipc =
 		event->kind == PTD_EVENT_BRANCH ? event->branch.ipc : event->sample.ipc;

@@ -32,7 +32,7 @@ const struct aux_item *print_pebs_row(struct printer *printer, const struct item
 			break;
 
 		const u32 columns = head->columns;
-		const u64 offset = ip - printer->symbol_texts.ranges->bias - names->symbol_start;
+		const u64 offset = symbol_text_offset(&printer->symbol_texts, names, ip);
 		char *at = put_line_head(buf_reserve(out, BUF_RESERVE_MAX), head, item->time,
 					 nanoseconds);
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/snippets.h"
 
-void snippet_keep_in(struct snippets *snippets, struct snippet *slot, struct snippet_key key, const struct buf *out, size_t start)
+void snippet_keep_in(struct snippets *snippets, struct snippet *slot, struct snippet_key key,
+		     const struct buf *out, size_t start)
 {
 	size_t size = out->size - start;
 

@@ -38,7 +38,8 @@ class KernelRecording(PtRecording):
         self.mmap("[kernel.kallsyms]_text", TEXT, len(code), offset=TEXT, misc=MISC_KERNEL)
 
     def event(self, name="cpu-clock", *arguments, **settings):
-        return super().event(name.removesuffix("u"), *arguments, **{**settings, "exclude_kernel": 0})
+        return super().event(name.removesuffix("u"), *arguments,
+                             **{**settings, "exclude_kernel": 0})
 
     def poke(self, address, old, new, **where):
         body = padded(self.pack("QHH", address, len(old), len(new)) + old + new)
@@ -64,7 +65,8 @@ def patched_kernel(size, pokes, psbs=10**9, functions=50_000, hot=3000):
     """A loop calls `hot` functions, while the five bytes at the start of others, and of those,
     change from one NOP to another. So the branches are the same for any number of pokes."""
     old, new = bytes.fromhex("0f1f440000"), bytes.fromhex("6666666690")
-    body = old + bytes.fromhex("4889f7 488b4710 4883c118 85c0 7402 31d2 49c1e003 c3").ljust(27, b"\xcc")
+    body = old + bytes.fromhex("4889f7 488b4710 4883c118 85c0 7402 31d2 49c1e003 c3").ljust(27,
+                                                                                            b"\xcc")
     chance = random.Random(1)
     loop = TEXT + functions * len(body)
     code = bytearray(body * functions)

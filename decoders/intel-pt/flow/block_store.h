@@ -69,7 +69,8 @@ void block_store_release(struct block_stores *stores, struct block_store *store)
 
 /* `binary` is NULL for code from the recording. NULL if there are too many, or without memory. */
 const struct image *block_store_image(const struct block_stores *stores, struct block_store *store,
-				      struct binary *binary, unsigned int mode, bool *out_of_memory);
+				      struct binary *binary, unsigned int mode,
+				      bool *out_of_memory);
 
 /* `map` is `by_key` or `seams`. */
 struct code_block *block_store_get(struct block_store *store, const struct idmap *map, u64 key);

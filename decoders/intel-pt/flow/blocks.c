@@ -72,10 +72,13 @@ static const u8 *recorded_code(const struct mapping *mapping, u64 ip)
 	return mapping && mapping->code ? mapping->code + (ip - mapping->start) : NULL;
 }
 
-/* A block ends with its page, but for the instruction across the boundary. Files are mapped whole pages at a time. */
+/* A block ends with its page, but for the instruction across the boundary. Files are mapped whole
+ * pages at a time. */
 static void measure_room(struct region *region)
 {
-	const u64 overhang = region->mapping && region->mapping->is_file && !(region->first >> 63) ? 0 : INSTRUCTION_SIZE_MAX;
+	const u64 overhang = region->mapping && region->mapping->is_file && !(region->first >> 63)
+				     ? 0
+				     : INSTRUCTION_SIZE_MAX;
 	const u64 size = region->size - MIN(overhang, region->size);
 
 	region->roomy = size - MIN(size, (region->first + size - region->bias) % CODE_PAGE_SIZE);
@@ -94,7 +97,9 @@ static struct region find_region(struct blocks *blocks, u64 ip)
 		region.binary = blocks->stores->kernel; /* kcore has more than the records name */
 	}
 	if (region.binary)
-		region.image = block_store_image(blocks->stores, blocks->store, recorded ? NULL : region.binary, blocks->mode, &blocks->out_of_memory);
+		region.image = block_store_image(blocks->stores, blocks->store,
+						 recorded ? NULL : region.binary, blocks->mode,
+						 &blocks->out_of_memory);
 	if (!region.image)
 		return region;
 
@@ -134,10 +139,9 @@ static struct region find_patched_region(struct blocks *blocks, u64 ip)
 		blocks->out_of_memory |= !known || !idmap_put(&blocks->patched, ip, known);
 	}
 	if (known)
-		*known = (struct patched_region){
-			region, blocks->mode,
-			patch_times_around(blocks->patch_times, first, region.size, stamp)
-		};
+		*known = (struct patched_region){ region, blocks->mode,
+						  patch_times_around(blocks->patch_times, first,
+								     region.size, stamp) };
 	return region;
 }
 
@@ -286,7 +290,8 @@ static struct code_block *decode_block(struct blocks *blocks, u64 ip)
 
 	fresh.key = ip - region.key_bias;
 	/* Where the file has the jump to the stub, it is followed like any other. */
-	fresh.is_site = has_site(region.image, position) && !(count == 1 && last.exit == EXIT_DIRECT);
+	fresh.is_site =
+		has_site(region.image, position) && !(count == 1 && last.exit == EXIT_DIRECT);
 	if (last.exit == EXIT_CONDITIONAL && !last.displacement)
 		fresh.payload_bit = emulated_bit_number(blocks, ip + fresh.last) & 0x7f;
 
@@ -319,7 +324,8 @@ struct code_block *blocks_find(struct blocks *blocks, u64 ip)
 	const u64 key = ip - region->key_bias;
 	struct code_block *block = idmap_get(&blocks->by_key, key);
 
-	return likely(block && block_fits(block, region, ip)) ? block : fetch_block(blocks, ip, key);
+	return likely(block && block_fits(block, region, ip)) ? block
+							      : fetch_block(blocks, ip, key);
 }
 
 struct code_block *blocks_find_again(struct blocks *blocks, struct code_block *guess, u64 ip)

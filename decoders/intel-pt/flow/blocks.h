@@ -21,7 +21,7 @@ struct region {
 	u64 first;
 	u64 size;
 	u64 key_bias;		       /* address - key_bias is the key of a block */
-	u64 roomy; /* any block fits that starts in this many bytes */
+	u64 roomy;		       /* any block fits that starts in this many bytes */
 	u64 bias;		       /* address - bias is a position in the binary */
 	const struct mapping *mapping; /* NULL for kernel code that no record describes */
 	struct binary *binary;

@@ -481,8 +481,10 @@ const struct flow_engine *fast_engine(const struct flow_options *options)
 {
 	static const struct flow_engine engines[] = {
 		[REPORT_NOTHING] = { take_tnt_silently, take_tip, take_step, .relocate = relocate },
-		[REPORT_BRANCHES] = { take_tnt_for_branches, take_tip, take_step, .relocate = relocate },
-		[REPORT_AS_ASKED] = { take_tnt_as_asked, take_tip, take_step, .relocate = relocate },
+		[REPORT_BRANCHES] = { take_tnt_for_branches, take_tip, take_step,
+				      .relocate = relocate },
+		[REPORT_AS_ASKED] = { take_tnt_as_asked, take_tip, take_step,
+				      .relocate = relocate },
 	};
 
 	if (options->instructions || options->emulated_ptwrite)

@@ -21,9 +21,11 @@ bool patch_times_init(struct patch_times *times, const struct machine *machine)
 	vec_for_each(change, &machine->code_changes) {
 		const bool is_small = change->size <= SMALL_CHANGE_MAX;
 		const u64 first = (change->start - INSTRUCTION_SIZE_MAX) / PATCH_PAGE_SIZE;
-		const u64 pages = is_small ? 1 + ((change->start - INSTRUCTION_SIZE_MAX) % PATCH_PAGE_SIZE +
-						  INSTRUCTION_SIZE_MAX + change->size) / PATCH_PAGE_SIZE
-					   : 1;
+		const u64 pages =
+			is_small ? 1 + ((change->start - INSTRUCTION_SIZE_MAX) % PATCH_PAGE_SIZE +
+					INSTRUCTION_SIZE_MAX + change->size) /
+						   PATCH_PAGE_SIZE
+				 : 1;
 
 		for (u64 i = 0; i < pages; i++)
 			if (!vec_push(&times->changes,
@@ -79,7 +81,8 @@ struct stamp_range patch_times_around(const struct patch_times *times, u64 first
 {
 	struct stamp_range range = { 0, UINT64_MAX };
 
-	narrow(&range, times, &(struct page_change){ first / PATCH_PAGE_SIZE, { stamp, first, size } });
+	narrow(&range, times,
+	       &(struct page_change){ first / PATCH_PAGE_SIZE, { stamp, first, size } });
 	narrow(&range, times, &(struct page_change){ 0, { stamp, first, size } });
 	return range;
 }
