@@ -58,6 +58,15 @@ def test_missing_kernel_costs_no_user_branch(tmp_path, engine):
     assert [(row["depth"], row["returned"]) for row in rows] == [(n, True) for n in (0, 1, 2, 2)]
 
 
+def test_interrupts_in_missing_code_do_not_pile_up(tmp_path):
+    """No return is seen, for the user code that they interrupt is missing too."""
+    rec = recording_of(Program(tmp_path / "a", "nop"))
+    rec.trace(begin(0x700000), (pt.fup(0x700004) + pt.tip(TEXT) + pt.tip(0x700004)) * 3, time=2000)
+    path = rec.write(tmp_path / "perf.data")
+    assert [row["depth"] for row in calls(path)] == [0] * 3
+    assert [row["depth"] for row in branches("--call-trace", path)] == [1] * 3
+
+
 @each_engine
 def test_calls_into_missing_user_code_are_not_guessed_at(tmp_path, engine):
     """The library calls back, so the next compressed return is not to `b`."""

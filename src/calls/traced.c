@@ -124,6 +124,16 @@ static int follow_resumption(struct call_tracker *tracker, struct thread_calls *
 	return land_in(tracker, thread, event, to.symbol);
 }
 
+int follow_missing_code(struct call_tracker *tracker, const struct ptd_event *event)
+{
+	struct thread_calls *thread;
+	int result = tracker_thread(tracker, event, &thread);
+
+	return result ? result
+		      : tracker_unwind(tracker, thread,
+				       call_stack_depth_after(&thread->stack, event));
+}
+
 int follow_branch(struct call_tracker *tracker, const struct ptd_event *given)
 {
 	struct ptd_event plain = *given, *event = &plain;
@@ -133,8 +143,13 @@ int follow_branch(struct call_tracker *tracker, const struct ptd_event *given)
 	if (result)
 		return result;
 	thread_calls_advance(thread, event);
-	if (!call_stack_pass_thunks(&thread->stack, given, &plain.branch))
-		return 0;
+
+	const size_t depth = call_stack_depth_at(&thread->stack, &given->branch);
+
+	if (unlikely(depth < thread->stack.depth))
+		result = tracker_unwind(tracker, thread, depth);
+	if (result || !call_stack_pass_thunks(&thread->stack, given, &plain.branch))
+		return result;
 
 	const u32 flags = event->branch.flags;
 

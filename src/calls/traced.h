@@ -8,4 +8,7 @@
 /* For every branch but conditional ones: a longjmp shows as a jump. */
 int follow_branch(struct call_tracker *tracker, const struct ptd_event *event);
 
+/* For an error for which error_spares_calls() holds. */
+int follow_missing_code(struct call_tracker *tracker, const struct ptd_event *event);
+
 #endif

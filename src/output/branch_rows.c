@@ -9,6 +9,7 @@
 #define REST_COPY 160
 
 #define LOOK_AHEAD 8 /* items; the slots of a large program are seldom in the cache */
+#define CACHED_TEXT_MAX (512 * KIB) /* so little stays in the CPU's cache without help */
 #define START_SIZE_MAX 256
 #define LINE_SIZE_MAX (START_SIZE_MAX + SNIPPET_SIZE_MAX + SNIPPET_STEP)
 
@@ -81,6 +82,19 @@ static void enter_mapping(struct printer *printer, struct line_keys *keys,
 			     : 0;
 }
 
+/* Most branches out of a mapping are calls of a library, and the returns from those. */
+static void cross_mappings(struct printer *printer, struct line_keys *keys,
+			   struct line_keys *before, const struct ptd_event *event)
+{
+	const struct line_keys left = *keys;
+
+	if (event->branch.to - before->first < before->span)
+		*keys = *before;
+	else
+		enter_mapping(printer, keys, event, event->branch.to);
+	*before = left;
+}
+
 static ALWAYS_INLINE bool is_in_mapping(const struct line_keys *keys, const struct aux_item *item)
 {
 	return MAX(item->branch.from - keys->first, item->branch.to - keys->first) < keys->span;
@@ -128,6 +142,7 @@ static const struct aux_item *copy_lines(struct snippets *snippets, const struct
 	if (!buf_has_room(out, LINE_SIZE_MAX))
 		return end;
 
+	const bool is_large = snippets->used > CACHED_TEXT_MAX;
 	const size_t start_size = start->size;
 	const char *limit = out->data + out->capacity - LINE_SIZE_MAX;
 	char *at = out->data + out->size;
@@ -135,7 +150,7 @@ static const struct aux_item *copy_lines(struct snippets *snippets, const struct
 	for (; item < end && item->time < until && at < limit; item++) {
 		const struct snippet *rest = rest_slot(snippets, item);
 
-		if (end - item > LOOK_AHEAD) {
+		if (is_large && end - item > LOOK_AHEAD) {
 			const char *ahead =
 				snippets->store + rest_slot(snippets, item + LOOK_AHEAD / 2)->start;
 
@@ -193,13 +208,13 @@ static bool render_start(struct printer *printer, struct line_form form,
 void print_branch_row(struct printer *printer, const struct branch_row *row, struct buf *out)
 {
 	const struct line_form form = form_of(printer->options);
-	struct line_keys found = { .context_owner = owner_for(printer, row->event->context) },
-			 *keys = &found;
+	struct line_keys keys = { .context_owner = owner_for(printer, row->event->context) };
+	struct line_keys before = keys;
 	const struct aux_item *item = row->items, *end = item + row->count;
 	struct line_start start;
 	u64 until = 0; /* when `start` ceases to hold */
 
-	enter_mapping(printer, keys, row->event, item->branch.from);
+	enter_mapping(printer, &keys, row->event, item->branch.from);
 	for (size_t i = 1; i < MIN(row->count, LOOK_AHEAD + 1); i++)
 		__builtin_prefetch(rest_slot(&printer->snippets, item + i));
 	while (item < end) {
@@ -215,9 +230,9 @@ void print_branch_row(struct printer *printer, const struct branch_row *row, str
 			if (!render_start(printer, form, event, &start, out))
 				until = 0;
 		}
-		append_rest(printer, form, keys, event, item, out);
-		if (item->branch.to - keys->first >= keys->span)
-			enter_mapping(printer, keys, event, item->branch.to);
-		item = copy_lines(&printer->snippets, *keys, &start, item + 1, end, until, out);
+		append_rest(printer, form, &keys, event, item, out);
+		if (item->branch.to - keys.first >= keys.span)
+			cross_mappings(printer, &keys, &before, event);
+		item = copy_lines(&printer->snippets, keys, &start, item + 1, end, until, out);
 	}
 }

@@ -154,3 +154,14 @@ size_t call_stack_ended_by(struct call_stacks *stacks, const struct call_stack *
 	return !found && top->is_interrupt && branch->flags & BRANCH_INTERRUPT ? stack->depth
 									       : found;
 }
+
+/* Of the kernel's calls, only the entry from user code has an end that will be seen. */
+size_t call_stack_depth_after(const struct call_stack *stack, const struct ptd_event *error)
+{
+	const size_t depth = call_stack_user_depth(stack);
+
+	if (!error->context->kernel && !error->context->user)
+		return stack->depth;
+	return depth + (depth < stack->depth &&
+			!(((const struct open_call *)call_at(stack, depth))->key >> 63));
+}

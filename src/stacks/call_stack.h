@@ -110,6 +110,21 @@ static inline struct open_call call_opened_by(const struct branch_event *branch)
 size_t call_stack_user_depth(const struct call_stack *stack);
 
 /*
+ * How many calls can be open at a branch. Without the kernel's code its returns are not seen, but
+ * a branch in user code shows that they came.
+ */
+static inline size_t call_stack_depth_at(const struct call_stack *stack,
+					 const struct branch_event *branch)
+{
+	const struct open_call *top = call_stack_top(stack);
+
+	if (likely(!top || !top->in_kernel) || !branch->from)
+		return stack->depth;
+	return branch->from >> 63 || branch->flags & BRANCH_VM_EXIT ? stack->depth
+								    : call_stack_user_depth(stack);
+}
+
+/*
  * For a return, or a start of tracing: one more than the depth of the outermost call that is now
  * over. Zero if none is.
  */
@@ -122,5 +137,8 @@ static inline bool error_spares_calls(const struct ptd_event *event)
 	return event->kind == PTD_EVENT_ERROR && event->error.code == TRACE_ERROR_NO_CODE &&
 	       (event->error.ip >> 63 || (!event->context->user && !event->context->kernel));
 }
+
+/* How many calls are still known to be open after such an error. */
+size_t call_stack_depth_after(const struct call_stack *stack, const struct ptd_event *error);
 
 #endif

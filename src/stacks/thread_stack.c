@@ -275,6 +275,9 @@ static int take_branch(struct thread_stacks *stacks, struct thread_stack *thread
 		       const struct ptd_event *given, struct buf *out)
 {
 	const struct itrace *itrace = stacks->itrace;
+
+	thread->calls.depth = call_stack_depth_at(&thread->calls, &given->branch);
+
 	const size_t depth_before = thread->calls.depth;
 	struct ptd_event event = *given;
 	struct branch_event *branch = &event.branch;
@@ -309,8 +312,7 @@ static int take_event(void *ctx, const struct ptd_event *given, struct buf *out)
 {
 	struct thread_stacks *stacks = ctx;
 
-	if (given->kind == PTD_EVENT_RECORD || given->kind == PTD_EVENT_ERROR ||
-	    given->kind == PTD_EVENT_LOST)
+	if (given->kind == PTD_EVENT_RECORD || given->kind == PTD_EVENT_LOST)
 		return stacks->event(stacks->sink_state, given, out);
 
 	struct thread_stack *thread = call_stack_of(&stacks->calls, given);
@@ -319,7 +321,10 @@ static int take_event(void *ctx, const struct ptd_event *given, struct buf *out)
 		return PTD_E_NOMEM;
 	if (given->kind == PTD_EVENT_BRANCH)
 		return take_branch(stacks, thread, given, out);
-	if (stacks->itrace->graph_functions && !thread->graph_depth)
+	if (error_spares_calls(given))
+		thread->calls.depth = call_stack_depth_after(&thread->calls, given);
+	if (stacks->itrace->graph_functions && !thread->graph_depth &&
+	    given->kind != PTD_EVENT_ERROR)
 		return 0;
 	return event_is_sample(given) ? take_sample(stacks, thread, given, out)
 				      : stacks->event(stacks->sink_state, given, out);

@@ -1,20 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "intel-pt/flow/events.h"
 
-void flow_report_branch(struct flow *flow, u64 from, u64 to, u32 flags, unsigned int size)
+/* The CPU's state, as far as it belongs to a branch of this kind. */
+static NOINLINE u32 take_state(struct flow *flow, u64 from, u64 to, u32 flags)
 {
 	const u32 can_toggle = BRANCH_SYSCALL | BRANCH_INTERRUPT | BRANCH_ASYNC | BRANCH_VM_ENTRY;
 	u32 state = flow->state;
 
-	if (flow->in_guest)
-		return;
 	if (flags & (BRANCH_ASYNC | BRANCH_TX_ABORT))
 		state &= ~(u32)BRANCH_IN_TX;
 	if (!(flags & can_toggle))
 		state &= ~(u32)BRANCH_INTR_TOGGLE;
 	if (state & BRANCH_INTR_TOGGLE)
 		flow_report_iflag(flow, flags & BRANCH_VM_EXIT ? to : from, true);
+	return state;
+}
 
+void flow_report_branch(struct flow *flow, u64 from, u64 to, u32 flags, unsigned int size)
+{
+	if (unlikely(flow->in_guest))
+		return;
+
+	const u32 state = unlikely(flow->state) ? take_state(flow, from, to, flags) : 0;
 	struct aux_item *item =
 		flags & flow->options->branches ? flow_add(flow, ITEM_BRANCH) : NULL;
 
