@@ -316,7 +316,9 @@ static NOINLINE int emit_pebs_items(const struct item_emitter *emitter, struct a
 		place_event(emitter, &event, items->chunk, items->next);
 		if (event_passes(emitter->pt->setup.filter, &event))
 			result = emit_pebs(emitter, &event, items->chunk, items->next);
-	} while (++items->next < items->end && items->next->time <= through && !result);
+		/* In a trace without times, other items share the list. */
+	} while (++items->next < items->end && items->next->time <= through &&
+		 items->next->kind == ITEM_PEBS && !result);
 	return result;
 }
 
