@@ -219,3 +219,25 @@ def test_no_itrace_leaves_the_records_alone():
     records = [line for line in whole if "PERF_RECORD_" in line]
     assert 0 < len(records) < len(whole)
     assert ptdump(*words, "--no-itrace").stdout.splitlines() == records
+
+
+def test_stacks_with_the_same_outer_frames_are_each_printed_whole():
+    """Text is copied from the stack before, which must not outlast a change of process or maps."""
+    rec = Recording()
+    rec.event(fields="identifier ip tid time callchain")
+    outer, expected = list(range(0x1100, 0x1100 + 600)), []
+
+    def sample(chain, binary, **where):
+        rec.sample(callchain=[USER, *chain], time=rec.time + 1, **where)
+        expected.append([f"{address:x} ({binary})" for address in chain])
+
+    rec.mmap("/second", 0x1000, pid=200)
+    rec.mmap("/first", 0x1000, pid=100)
+    for inner, depth in (1, 20), (2, 20), (0, 12), (0, 12), (3, 30), (1, 3), (0, 256), (2, 600):
+        sample([0x1010 + inner] * inner + outer[-depth:], "/first")
+    sample(outer[-20:], "/second", pid=200)
+    rec.mmap("/third", 0x1000, time=rec.time + 1)
+    sample(outer[-20:], "/third")
+    text = ptdump("script", "-", "-F", "ip,dso", stdin=rec.to_bytes()).stdout
+    assert [[line.strip() for line in stack.strip().splitlines()]
+            for stack in text.split("\n\n") if stack.strip()] == expected

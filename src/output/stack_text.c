@@ -117,15 +117,16 @@ static NOINLINE void frame_with_source_text(struct printer *printer, const struc
 	buf_putc(out, '\n');
 }
 
-void stack_text(struct printer *printer, const struct ptd_event *event, u32 columns,
-		bool with_lines, struct buf *out)
+/* Sets `starts` to where the text of each frame begins in `out`. */
+static void frames_text(struct printer *printer, const struct ptd_event *event,
+			const struct stack_frame *frames, size_t count, u32 columns,
+			bool with_lines, size_t *starts, struct buf *out)
 {
 	struct symbol_texts *texts = &printer->symbol_texts;
 	bool with_inlines = !event_stack_options(event)->no_inline;
-	struct stack_walk walk = stack_walk_start(event);
-	struct stack_frame frame;
 
-	while (stack_walk_next(&walk, &frame)) {
+	for (size_t i = 0; i < count; i++) {
+		const struct stack_frame frame = frames[i];
 		u64 offset, back = frame.role == FRAME_UNWOUND_CALLER;
 		const struct symbol_text *names =
 			symbol_text_of_frame(texts, event, frame, &offset, render_text_names);
@@ -133,6 +134,7 @@ void stack_text(struct printer *printer, const struct ptd_event *event, u32 colu
 						   names,
 						   offset - back };
 
+		starts[i] = out->size;
 		if (unlikely(!names)) {
 			buf_fail(out);
 			return;
@@ -148,4 +150,70 @@ void stack_text(struct printer *printer, const struct ptd_event *event, u32 colu
 		else
 			buf_commit(out, put_literal(put_frame(event, &shown, columns, out), "\n"));
 	}
+}
+
+/* How many of the outermost of `frames`, which go from the innermost on, the last stack has. */
+static size_t shared_frames(const struct last_stack *last, const struct ptd_event *event,
+			    const struct stack_frame *frames, size_t count, u32 columns)
+{
+	size_t shared = 0;
+
+	if (last->columns != columns || !same_maps(&last->context, event->context))
+		return 0;
+	for (; shared < MIN(count, last->count); shared++) {
+		const struct stack_frame *a = &last->frames[shared],
+					 *b = &frames[count - 1 - shared];
+
+		if (a->address != b->address || a->space != b->space || a->role != b->role)
+			break;
+	}
+	return shared;
+}
+
+static void deep_stack_text(struct printer *printer, const struct ptd_event *event,
+			    const struct stack_frame *frames, size_t count, u32 columns,
+			    bool with_lines, struct buf *out)
+{
+	struct last_stack *last = &printer->symbol_texts.last_stack;
+	const u32 form = columns | (with_lines ? COLUMN_SRCLINE : 0);
+	const size_t shared = shared_frames(last, event, frames, count, form);
+	const size_t start = out->size, shared_size = last->sizes[shared];
+	char *const text_end = last->text + sizeof(last->text);
+	size_t starts[LAST_STACK_FRAMES_MAX];
+
+	frames_text(printer, event, frames, count - shared, columns, with_lines, starts, out);
+	buf_append(out, text_end - shared_size, shared_size);
+
+	const size_t size = out->size - start;
+
+	if (out->failed || size > sizeof(last->text))
+		return;
+	memcpy(text_end - size, out->data + start, size - shared_size);
+	for (size_t i = 0; i < count - shared; i++) {
+		last->frames[count - 1 - i] = frames[i];
+		last->sizes[count - i] = out->size - starts[i];
+	}
+	last->context = *event->context;
+	last->columns = form;
+	last->count = count;
+}
+
+void stack_text(struct printer *printer, const struct ptd_event *event, u32 columns,
+		bool with_lines, struct buf *out)
+{
+	struct stack_walk walk = stack_walk_start(event);
+	struct stack_frame frames[LAST_STACK_FRAMES_MAX];
+	size_t starts[LAST_STACK_FRAMES_MIN], count;
+
+	/* A very deep stack goes in parts. */
+	do {
+		for (count = 0;
+		     count < ARRAY_SIZE(frames) && stack_walk_next(&walk, &frames[count]);)
+			count++;
+		if (count < LAST_STACK_FRAMES_MIN)
+			frames_text(printer, event, frames, count, columns, with_lines, starts,
+				    out);
+		else
+			deep_stack_text(printer, event, frames, count, columns, with_lines, out);
+	} while (count == ARRAY_SIZE(frames));
 }

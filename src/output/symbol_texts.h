@@ -9,6 +9,7 @@
 #include "base/bytes.h"
 #include "base/idmap.h"
 #include "event/locate.h"
+#include "output/last_stack.h"
 #include "output/snippets.h"
 
 #define SYMBOL_TEXT_SETS 4096
@@ -77,6 +78,7 @@ struct symbol_texts {
 	struct idmap by_symbol;		/* to an index into `store`, plus one */
 	unsigned int evictions;
 	struct buf symbol, dso;
+	struct last_stack last_stack; /* for stack_text() */
 	struct known_ranges spaces[64];
 	struct symbol_text_set sets[SYMBOL_TEXT_SETS + 1]; /* one more, to align them */
 };
