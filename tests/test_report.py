@@ -185,11 +185,10 @@ def test_hits_go_by_event_unless_told_otherwise():
 
 def test_many_values_and_rows_are_the_same_for_any_jobs(tmp_path):
     run(BUILD / "tests/builder/synth", "probes", "--size", "12M", "-o", tmp_path / "perf.data")
-    for options in ["--sort", "kind", "--stats", "time"], ["--sort", "time,tid", "--percent-limit",
-                                                           "0.0005"]:
+    for options in ["--sort", "kind", "--stats", "time"], ["--sort", "time,tid"]:
         one, many = (ptdump("report", tmp_path / "perf.data", *options, "--format", "csv", "--jobs",
                             jobs).stdout for jobs in (1, 16))
-        assert one == many
+        assert one == many and one.count("\n") > 1
     assert max(row["samples"] for row in jsonl("report", tmp_path / "perf.data")) > 100_000
 
 

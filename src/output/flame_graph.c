@@ -107,14 +107,12 @@ static u32 colour_of(const struct flame_graph *graph, const struct flame_frame *
  */
 static bool lay_out(struct flame_graph *graph)
 {
-	VEC(u64) levels = { 0 };
-
-	if (!vec_reserve(&graph->frames, graph->tree->nodes.count + 1))
-		return false;
-
-	struct flame_frame *frames = graph->frames.items;
+	struct flame_frame *frames = calloc(graph->tree->nodes.count + 1, sizeof(*frames));
 	size_t count = 0, depth = 0;
 
+	if (!frames)
+		return false;
+	graph->frames.items = frames;
 	frames[count++] = (struct flame_frame){ .node = &graph->root };
 	vec_for_each(node, &graph->tree->nodes) {
 		frames[count++] = (struct flame_frame){ .node = node, .level = node->depth + 1 };
@@ -122,12 +120,12 @@ static bool lay_out(struct flame_graph *graph)
 		for (enum side side = 0; side < SIDES && !node->depth; side++)
 			graph->root.sides[side].total += node->sides[side].total;
 	}
-	graph->frames.count = count;
-	if (!vec_reserve(&levels, depth + 2))
+	graph->frames.count = graph->frames.capacity = count;
+
+	u64 *sums = calloc(depth + 2, sizeof(*sums)); /* by level */
+
+	if (!sums)
 		return false;
-
-	u64 *sums = memset(levels.items, 0, (depth + 2) * sizeof(u64));
-
 	for (struct flame_frame *frame = frames + count; frame-- > frames;) {
 		const struct stack_node *node = frame->node;
 
@@ -143,7 +141,7 @@ static bool lay_out(struct flame_graph *graph)
 		frame->start = sums[frame->level + 1] = sums[frame->level];
 		sums[frame->level] += frame->width;
 	}
-	vec_free(&levels);
+	free(sums);
 	return true;
 }
 

@@ -283,6 +283,20 @@ find_by_position(struct code_cache *cache, const struct ptd_event *event, struct
 	return found;
 }
 
+/* Without frame pointers, most of a call chain is such addresses, and few of them come twice. */
+static const struct cached_frame *find_unmapped(struct code_cache *cache,
+						const struct ptd_event *event,
+						struct stack_frame frame,
+						struct cached_frame *known)
+{
+	const struct cached_frame *found =
+		known->location ? known : look_up_frame(cache, event, frame, false);
+
+	if (found && found != known)
+		*known = *found;
+	return found;
+}
+
 static NOINLINE bool make_slots(struct code_cache *cache)
 {
 	cache->callers = calloc(BIT(CALLER_CACHE_BITS) + RANGE_WAYS * BIT(RANGE_SET_BITS),
@@ -294,12 +308,18 @@ static NOINLINE bool make_slots(struct code_cache *cache)
 const struct cached_frame *code_cache_find(struct code_cache *cache, const struct ptd_event *event,
 					   struct stack_frame frame, bool with_inlines)
 {
-	const struct mapping *mapping = event_mapping(event, frame.address, frame.space);
+	const bool in_kernel = frame_is_in_kernel((struct frame){ frame.address, frame.space });
+	const struct mapping_range range = context_find(event->context, frame.address, in_kernel);
+	const struct mapping *mapping = range.mapping;
 
 	if (unlikely(!cache->callers) && !make_slots(cache))
 		return NULL;
-	if (!mapping || frame.address == mapping->start || cache->table->details & DETAIL_ADDRESSES)
+	if (frame.space == SPACE_FOREIGN || (frame.space == SPACE_EITHER && in_kernel) ||
+	    (frame.address == range.first && frame.address) ||
+	    cache->table->details & DETAIL_ADDRESSES)
 		return look_up_frame(cache, event, frame, with_inlines);
+	if (!mapping)
+		return find_unmapped(cache, event, frame, &cache->unmapped[in_kernel]);
 
 	const u64 position = frame.address - mapping->bias;
 	const struct range_query query = { mapping->binary, position, position >> BLOCK_BITS,

@@ -26,6 +26,7 @@ struct cached_frame {
 struct code_cache {
 	struct code_table *table;
 	struct cached_frame *callers, *ranges;
+	struct cached_frame unmapped[2]; /* outside the kernel, and in it */
 	struct cached_frame uncached;
 	struct code_lookups {
 		struct string_table keys;

@@ -115,6 +115,23 @@ static ALWAYS_INLINE const struct location_rows *rows_of_frame(struct aggregator
 	return recall_rows(worker, keys, prefix, frame);
 }
 
+static struct row *real_row(const struct location_rows *rows)
+{
+	struct row *real = rows->innermost;
+
+	for (struct row *const *row = rows->outer; row && *row; row++)
+		real = *row;
+	return real;
+}
+
+static ALWAYS_INLINE void add_to_totals(struct aggregator *worker, const struct location_rows *rows,
+					u64 weight)
+{
+	add_to_total(worker, rows->innermost, weight);
+	for (struct row *const *row = rows->outer; row && *row; row++)
+		add_to_total(worker, *row, weight);
+}
+
 /* As in perf, the self weight goes to the real function, and inlined ones have totals only. */
 static bool add_to_frames(struct aggregator *worker, const struct key_list *keys,
 			  const struct interned *prefix, const struct value_subject *subject,
@@ -122,14 +139,20 @@ static bool add_to_frames(struct aggregator *worker, const struct key_list *keys
 {
 	const struct aggregation *aggregation = worker->aggregation;
 	const struct ptd_event *event = subject->event;
-	const struct location_rows *rows =
-		rows_of_frame(worker, keys, prefix,
-			      code_cache_find(&worker->code, event, sampled_frame(event), false));
+	const bool has_totals = event_has_stack(event) && !aggregation->request.no_totals &&
+				!aggregation->keys.needs_own_frame;
 
-	if (!rows || !add_to_self(worker, rows->innermost, subject, weight))
+	/* The stack starts at the same place, so one lookup serves both, unless lines differ. */
+	const bool with_inlines = has_totals && !(aggregation->keys.details & DETAIL_LINES);
+	const struct location_rows *rows = rows_of_frame(
+		worker, keys, prefix,
+		code_cache_find(&worker->code, event, sampled_frame(event), with_inlines));
+
+	if (!rows || !add_to_self(worker, real_row(rows), subject, weight))
 		return false;
-	if (aggregation->request.no_totals || aggregation->keys.needs_own_frame)
+	if (!has_totals)
 		return true;
+	add_to_totals(worker, rows, weight);
 
 	struct location_walk walk;
 	const struct cached_frame *location;
@@ -139,9 +162,7 @@ static bool add_to_frames(struct aggregator *worker, const struct key_list *keys
 		rows = rows_of_frame(worker, keys, prefix, location);
 		if (unlikely(!rows))
 			return false;
-		add_to_total(worker, rows->innermost, weight);
-		for (struct row *const *row = rows->outer; row && *row; row++)
-			add_to_total(worker, *row, weight);
+		add_to_totals(worker, rows, weight);
 	}
 	return true;
 }
