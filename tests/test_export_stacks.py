@@ -337,6 +337,15 @@ def test_scheduling_is_drawn_for_cpus_and_threads():
     assert {event["args"]["name"] for event in phase("M", events)} == {"t1", "t2", "CPUs", "CPU 1"}
 
 
+@pytest.mark.parametrize("arch", ["x86_64", "s390x"])
+def test_a_cpu_runs_one_thread_at_a_time(arch):
+    runs = defaultdict(list)
+    for event in phase("X", timeline(TESTDATA / f"recorded/{arch}/sched.data")):
+        if "args" in event:
+            runs[event["tid"]] += event["ts"], event["ts"] + event["dur"]
+    assert len(runs) == 2 and all(times == sorted(times) for times in runs.values())
+
+
 def test_switch_records_alone_give_waits():
     rec = Recording()
     rec.event(context_switch=1)

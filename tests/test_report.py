@@ -17,7 +17,8 @@ import pytest
 from builder import Recording
 from calls_support import X86, Probes
 from parquet_support import evaluate
-from report_support import ORDERS, USER, Profile, Schedule, entries, functions_of, with_symfs
+from report_support import (ORDERS, USER, Profile, Schedule, entries, folded, functions_of,
+                            with_symfs)
 from support import (BUILD, PTDUMP, RECORDED, SYNTHETIC, TESTDATA, jsonl, needs_perf, of_kind, perf,
                      ptdump, run)
 from truth import load_truth, number
@@ -215,6 +216,23 @@ def test_each_entry_of_a_branch_stack_counts(tmp_path):
     rec.stack("f", period=1000, branch_stack=[(f, g)])
     assert weights(entries(*rec.save(tmp_path), "--sort", "symbol_from,symbol_to")) == {
         ("f", "g"): 3, ("g", "f"): 1}
+
+
+def test_statistics_go_by_branch_too(tmp_path):
+    rec = Profile(fields="branch_stack")
+    rec.stack("f", branch_stack=[(1, 2, False, 5), (1, 2, True, 200), (1, 2, False, 300)])
+    arguments = [*rec.save(tmp_path), "-s", "comm", "--stats", "cycles"]
+    assert jsonl("report", *arguments)[0]["stats"]["sum"] == 505
+
+
+def test_two_events_of_one_name_have_a_table_each(tmp_path):
+    rec = Profile("cpu/cycles/")
+    rec.stack("f", period=5)
+    rec.stack("f", period=6, event=rec.event("cpu/cycles/", " ".join(rec.events[0].fields)))
+    arguments = rec.save(tmp_path)
+    rows = jsonl("report", *arguments, "--baseline", arguments[0])
+    assert [(row["self"], row["baseline_self"]) for row in rows] == [(5, 5), (6, 6)]
+    assert folded(*arguments, "--weight", "period") == {"app;f": 5}
 
 
 def test_memory_levels():

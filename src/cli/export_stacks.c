@@ -110,7 +110,8 @@ static void tell_of_choice(const struct stack_export *export, const struct event
 {
 	const struct aggregation *aggregation = &export->run.aggregation;
 
-	if (!choice->events.count && export->has_trace && !aggregation->of_calls)
+	if (!choice->events.count && export->has_trace && !export->run.options->itrace &&
+	    !aggregation->of_calls)
 		message("there were no samples to fold; --itrace=cr folds the calls in the trace");
 	if (!choice->events.count)
 		return;
@@ -168,6 +169,10 @@ int export_stacks(const struct options *options, enum export_format format)
 
 	if (format == EXPORT_PPROF && !options->output && isatty(STDOUT_FILENO)) {
 		message("a pprof profile is not for a terminal; give -o FILE");
+		return EXIT_USAGE;
+	}
+	if (options->pairs.joined && (options->weight || options->off_cpu)) {
+		message("the calls of --pair weigh their time, so they take no --weight or --off-cpu");
 		return EXIT_USAGE;
 	}
 	if (!pairing_request_from_options(&export.calls, options, false))

@@ -69,6 +69,11 @@ static int resolve_counters(struct timeline_export *export, const char *names)
 
 		if (result)
 			return result;
+		if (ref.flags & VALUE_OF_BRANCH)
+			return error_fail(
+				setup->err, PTD_E_ARGUMENT,
+				"--counter: %s belongs to branches, which have no times of their own",
+				name);
 		if (!vec_push(&export->timeline.counters, ref))
 			return error_nomem(setup->err);
 	}

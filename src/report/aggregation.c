@@ -39,6 +39,10 @@ static int resolve_names(struct aggregation *aggregation, const struct event_set
 						      setup->err);
 	if (result)
 		return result;
+	if ((aggregation->weight.flags | aggregation->spreads[SPREAD_STATS].flags |
+	     aggregation->spreads[SPREAD_HISTOGRAM].flags) &
+	    VALUE_OF_BRANCH)
+		aggregation->keys.has_branches = aggregation->keys.needs_own_frame = true;
 	if (request->grouping == GROUP_BY_KEYS) {
 		result = sort_keys_resolve(&aggregation->keys, request->sort, &scope, setup->err);
 		aggregation->code.details = aggregation->keys.details;
@@ -67,6 +71,24 @@ static int find_waits(struct switch_table *switches, struct event_setup *setup)
 			  setup->recording->name);
 }
 
+/* An event that is in two groups is recorded twice, and its two tables must not be added. */
+static bool count_namesakes(struct aggregator_setup *shared, const struct catalog *catalog)
+{
+	struct string_table names = { 0 };
+	u32 *counts = calloc(catalog->types.count + 1, sizeof(*counts));
+	bool has_memory = counts;
+
+	for (size_t i = 0; i < catalog->types.count && has_memory; i++) {
+		const char *text = catalog->types.items[i]->name;
+		const struct interned *name = string_table_add(&names, text, strlen(text));
+
+		has_memory = name && vec_push(&shared->namesakes, counts[name->number]++);
+	}
+	free(counts);
+	string_table_free(&names);
+	return has_memory;
+}
+
 int aggregate_events(struct aggregation *aggregation, struct event_setup *setup, enum side side)
 {
 	struct aggregator_setup shared = { .aggregation = aggregation,
@@ -75,6 +97,8 @@ int aggregate_events(struct aggregation *aggregation, struct event_setup *setup,
 	const struct event_sink sink = aggregator_sink(&shared);
 	int result = resolve_names(aggregation, setup);
 
+	if (!result && !count_namesakes(&shared, &setup->catalog))
+		result = error_nomem(setup->err);
 	if (!result && side == SIDE_BASELINE &&
 	    !report_events_match(&aggregation->events, &setup->catalog, &aggregation->code))
 		result = error_nomem(setup->err);
@@ -85,6 +109,7 @@ int aggregate_events(struct aggregation *aggregation, struct event_setup *setup,
 	if (shared.cannot_read_switches)
 		result = spill_error(setup->err);
 	switch_table_free(&shared.switches);
+	vec_free(&shared.namesakes);
 	return aggregation_finish(aggregation, setup, side, result);
 }
 

@@ -20,6 +20,8 @@ static struct worker_event *add_event(struct aggregator *worker, const struct pt
 	struct report_event draft = report_event_describe(event);
 
 	draft.name = name ? code_table_name(&aggregation->code, name, strlen(name)) : NULL;
+	if (draft.rank < worker->setup->namesakes.count)
+		draft.namesakes = worker->setup->namesakes.items[draft.rank];
 	if (!own || (name && !draft.name))
 		return NULL;
 	pthread_mutex_lock(&aggregation->lock);
@@ -36,7 +38,8 @@ static struct worker_event *add_event(struct aggregator *worker, const struct pt
 static struct worker_event *event_of(struct aggregator *worker, const struct ptd_event *event)
 {
 	const char *name = ptd_event_name(event);
-	u64 id = name ? (uintptr_t)name : event->kind;
+	const void *origin = event_is_sample(event) ? (const void *)event->sample.type : name;
+	const u64 id = origin ? (uintptr_t)origin : event->kind;
 
 	return idmap_get(&worker->events, id) ?: add_event(worker, event, name, id);
 }

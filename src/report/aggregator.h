@@ -10,6 +10,7 @@ struct aggregator_setup {
 	struct aggregation *aggregation;
 	enum side side;
 	unsigned int workers;
+	VEC(u32) namesakes; /* of each attr that was known at the start; see struct report_event */
 	struct switch_table switches; /* for --off-cpu */
 	bool cannot_read_switches;
 };

@@ -62,7 +62,7 @@ struct aggregator {
 	u64 values; /* added since the last move */
 	u64 sample; /* counts from 1 */
 
-	struct idmap events; /* by the address of their name */
+	struct idmap events; /* by the address of their type or name */
 	struct arena arena;
 	struct task_keys tasks[1 << TASK_CACHE_BITS];
 

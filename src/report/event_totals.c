@@ -64,6 +64,12 @@ static struct report_event *counterpart_of(const struct report_events *events,
 	return count == 2 ? found : NULL;
 }
 
+static u64 event_key(const struct report_event *event)
+{
+	return (event->name ? event->name->number + 1ULL : 0) << 32 | event->namesakes << 1 |
+	       event->is_hit;
+}
+
 bool report_events_match(struct report_events *events, const struct catalog *baseline,
 			 struct code_table *code)
 {
@@ -74,7 +80,10 @@ bool report_events_match(struct report_events *events, const struct catalog *bas
 		const struct interned *name =
 			event ? code_table_name(code, text, strlen(text)) : NULL;
 
-		if (event && (!name || !idmap_put(&events->by_name, (uintptr_t)name, event)))
+		if (event &&
+		    (!name ||
+		     !idmap_put(&events->by_name,
+				event_key(&(const struct report_event){ .name = name }), event)))
 			return false;
 	}
 	return true;
@@ -83,12 +92,12 @@ bool report_events_match(struct report_events *events, const struct catalog *bas
 struct report_event *report_events_get(struct report_events *events,
 				       const struct report_event *draft, enum side side)
 {
-	u64 key = (uintptr_t)draft->name | draft->is_hit;
+	const u64 key = event_key(draft);
 	struct report_event *event = idmap_get(&events->by_name, key);
 
 	if (event && side == SIDE_BASELINE && event->sides[SIDE_CURRENT].samples)
 		return event;
-	/* Of attrs with one name, the first describes them all, whichever a worker met first. */
+	/* Where several things have one name, the first describes them, whichever a worker met. */
 	if (event && event->rank <= draft->rank)
 		return event;
 	if (!event) {
@@ -130,5 +139,5 @@ bool differ_by_pmu_alone(const struct report_event *a, const struct report_event
 	const char *rest_of_a = strchr(report_event_name(a), '/');
 	const char *rest_of_b = strchr(report_event_name(b), '/');
 
-	return rest_of_a && rest_of_b && !strcmp(rest_of_a, rest_of_b);
+	return a->name != b->name && rest_of_a && rest_of_b && !strcmp(rest_of_a, rest_of_b);
 }

@@ -20,6 +20,7 @@ struct weight_total {
 struct report_event {
 	const struct interned *name; /* NULL for samples and hits that nothing names */
 	u32 number;		     /* the first word of its rows' keys */
+	u32 namesakes;		     /* earlier events of its recording that have the same name */
 	u64 rank;		     /* its place in the recording */
 	bool is_hit;		     /* of a ptwrite probe, or another PTWRITE */
 	bool is_timer;		     /* its period is in nanoseconds */
@@ -34,7 +35,7 @@ struct report_events {
 	struct arena arena;
 };
 
-/* All but the name, the number and the totals. */
+/* All but the name, the namesakes, the number and the totals. */
 struct report_event report_event_describe(const struct ptd_event *event);
 
 /*
@@ -44,7 +45,7 @@ struct report_event report_event_describe(const struct ptd_event *event);
 bool report_events_match(struct report_events *events, const struct catalog *baseline,
 			 struct code_table *code);
 
-/* Finds or adds the event with the name of `draft`. NULL if memory ran out. */
+/* Finds or adds the event with the name and namesakes of `draft`. NULL if memory ran out. */
 struct report_event *report_events_get(struct report_events *events,
 				       const struct report_event *draft, enum side side);
 void report_events_free(struct report_events *events);

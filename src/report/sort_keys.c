@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/sort_keys.h"
 
+#include <math.h>
+
+/* All NaNs print alike, so they share a row. */
+#define QUIET_NAN 0x7ff8000000000000
+
 static void add_key(struct sort_keys *keys, struct key_list *list, size_t index,
 		    struct value_ref ref)
 {
@@ -123,7 +128,8 @@ bool key_value_of_field(struct key_value *key, const struct ptd_field *field,
 		spell_out(field, text);
 		return !text->failed && key_of_text(key, PTD_FIELD_STRING, buf_span(text), cache);
 	case PTD_FIELD_FLOAT:
-		*key = key_of_number(field->type | field->count << 8, field->value);
+		*key = key_of_number(field->type | field->count << 8,
+				     isnan(field->real) ? QUIET_NAN : field->value);
 		return true;
 	default:
 		*key = key_of_number(field->type, field->type == PTD_FIELD_NULL ? 0 : field->value);

@@ -149,11 +149,17 @@ static int take_switch(void *ctx, const struct ptd_record *record)
 
 	if (id.tid <= 0 || !time_is_real(id.time))
 		return 0;
+
+	struct switched_thread *thread = thread_of_record(pass, (u32)id.tid);
+
 	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
-		return switch_in(pass, thread_of_record(pass, (u32)id.tid), id.time);
-	return pass->table->tracepoint
-		       ? 0
-		       : switch_out(pass, thread_of_record(pass, (u32)id.tid), id.time);
+		return switch_in(pass, thread, id.time);
+	if (!pass->table->tracepoint || !thread)
+		return switch_out(pass, thread, id.time);
+	/* The tracepoint missed this switch, as it does those before perf has enabled it. */
+	if (thread->state == THREAD_RUNNING)
+		thread->state = THREAD_UNSEEN;
+	return 0;
 }
 
 /* A new thread does not end the last wait of the one that had its tid. */
