@@ -218,11 +218,12 @@ def test_each_entry_of_a_branch_stack_counts(tmp_path):
         ("f", "g"): 3, ("g", "f"): 1}
 
 
-def test_statistics_go_by_branch_too(tmp_path):
+def test_statistics_and_conditions_go_by_branch_too(tmp_path):
     rec = Profile(fields="branch_stack")
     rec.stack("f", branch_stack=[(1, 2, False, 5), (1, 2, True, 200), (1, 2, False, 300)])
     arguments = [*rec.save(tmp_path), "-s", "comm", "--stats", "cycles"]
     assert jsonl("report", *arguments)[0]["stats"]["sum"] == 505
+    assert jsonl("report", *arguments, "--where", "cycles > 100")[0]["stats"]["sum"] == 500
 
 
 def test_two_events_of_one_name_have_a_table_each(tmp_path):

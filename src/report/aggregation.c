@@ -95,8 +95,11 @@ int aggregate_events(struct aggregation *aggregation, struct event_setup *setup,
 					   .side = side,
 					   .workers = worker_count(setup->request->jobs) };
 	const struct event_sink sink = aggregator_sink(&shared);
+	const struct value_scope scope = event_setup_scope(setup);
 	int result = resolve_names(aggregation, setup);
 
+	if (!result && aggregation->keys.has_branches)
+		result = where_compile(&shared.where, setup->request->where, &scope, setup->err);
 	if (!result && !count_namesakes(&shared, &setup->catalog))
 		result = error_nomem(setup->err);
 	if (!result && side == SIDE_BASELINE &&
@@ -110,6 +113,7 @@ int aggregate_events(struct aggregation *aggregation, struct event_setup *setup,
 		result = spill_error(setup->err);
 	switch_table_free(&shared.switches);
 	vec_free(&shared.namesakes);
+	where_free(shared.where);
 	return aggregation_finish(aggregation, setup, side, result);
 }
 

@@ -171,7 +171,8 @@ static int take_event(void *state, const struct ptd_event *event, struct buf *ou
 	    !switch_table_covers(&worker->setup->switches, event))
 		return 0;
 	for (; subject.branch < (by_branch ? event_branch_count(event) : 1); subject.branch++)
-		if (!add_subject(worker, own, &subject, by_branch))
+		if ((!by_branch || where_accepts_entry(worker->setup->where, &subject)) &&
+		    !add_subject(worker, own, &subject, by_branch))
 			return PTD_E_NOMEM;
 	return stay_small(worker);
 }

@@ -127,6 +127,11 @@ bool where_accepts(const struct where *where, const struct value_subject *subjec
 	return false;
 }
 
+bool where_accepts_entry(const struct where *where, const struct value_subject *subject)
+{
+	return !where || evaluate(where->root, subject) == TRUTH_TRUE;
+}
+
 void where_free(struct where *where)
 {
 	if (where)

@@ -16,6 +16,9 @@ int where_compile(struct where **where, const char *text, const struct value_sco
 /* For any thread. A subject that lacks a value on which the answer depends is not accepted. */
 bool where_accepts(const struct where *where, const struct value_subject *subject);
 
+/* The same for `subject->branch` alone, where that is an entry of a branch stack. */
+bool where_accepts_entry(const struct where *where, const struct value_subject *subject);
+
 void where_free(struct where *where);
 
 #endif
