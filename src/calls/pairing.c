@@ -166,7 +166,7 @@ static bool breaks_calls(const struct pairing *pairing, const struct ptd_event *
 	bool reads_trace = pairing->follows_branches || pairing->pairs.count;
 
 	if (event->kind == PTD_EVENT_ERROR || event->lost.gap != GAP_NONE)
-		return reads_trace && !(pairing->follows_branches && error_spares_calls(event));
+		return reads_trace;
 	return event->lost.record ? !pairing->follows_branches
 				  : pairs_include(&pairing->pairs, ptd_event_name(event));
 }
@@ -174,6 +174,8 @@ static bool breaks_calls(const struct pairing *pairing, const struct ptd_event *
 /* No call is joined across a loss. An overflow is too brief for other threads to have run. */
 static int follow_trouble(struct pairing *pairing, const struct ptd_event *event)
 {
+	if (pairing->follows_branches && error_spares_calls(event))
+		return follow_missing_code(&pairing->stacks, event);
 	if (!breaks_calls(pairing, event))
 		return 0;
 
