@@ -1,2 +1,13 @@
-library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
-  check: false).stdout().split())
+library_sources += files(
+  'backlog.c',
+  'boundary.c',
+  'call_values.c',
+  'functions.c',
+  'pairing.c',
+  'pairs.c',
+  'probed.c',
+  'profile.c',
+  'syscalls.c',
+  'traced.c',
+  'tracker.c',
+)

@@ -1,2 +1,9 @@
-library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
-  check: false).stdout().split())
+library_sources += files(
+  'dump.c',
+  'packet_run.c',
+  'records.c',
+  'selection.c',
+  'summary.c',
+  'summary_json.c',
+  'summary_text.c',
+)

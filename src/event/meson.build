@@ -1,2 +1,20 @@
-library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
-  check: false).stdout().split())
+library_sources += files(
+  'binary_tally.c',
+  'branch.c',
+  'casts.c',
+  'catalog.c',
+  'code.c',
+  'embedded_probes.c',
+  'event.c',
+  'event_name.c',
+  'filter.c',
+  'instruction.c',
+  'instruction_length.c',
+  'itrace.c',
+  'locate.c',
+  'name_list.c',
+  'off_cpu.c',
+  'power.c',
+  'trace_loss.c',
+  'unmatched.c',
+)

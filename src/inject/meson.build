@@ -1,2 +1,15 @@
-library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
-  check: false).stdout().split())
+library_sources += files(
+  'convert_callchain.c',
+  'copier.c',
+  'cut.c',
+  'description.c',
+  'held_records.c',
+  'inject.c',
+  'keep_range.c',
+  'public_writer.c',
+  'swapper.c',
+  'synth_events.c',
+  'synth_records.c',
+  'synthesis.c',
+  'trace_cut.c',
+)

@@ -1,2 +1,15 @@
-library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
-  check: false).stdout().split())
+library_sources += files(
+  'aggregation.c',
+  'aggregator.c',
+  'call_weights.c',
+  'code_cache.c',
+  'code_table.c',
+  'entries.c',
+  'event_totals.c',
+  'rows.c',
+  'rows_by_keys.c',
+  'rows_by_stack.c',
+  'sort_keys.c',
+  'stack_tree.c',
+  'switches.c',
+)

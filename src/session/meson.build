@@ -1,2 +1,12 @@
-library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
-  check: false).stdout().split())
+library_sources += files(
+  'jit_queue.c',
+  'loop.c',
+  'machine.c',
+  'maps.c',
+  'order.c',
+  'process_maps.c',
+  'record_accessors.c',
+  'session.c',
+  'text_poke.c',
+  'tool.c',
+)

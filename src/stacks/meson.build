@@ -1,2 +1,9 @@
-library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
-  check: false).stdout().split())
+library_sources += files(
+  'call_stack.c',
+  'stack_ends.c',
+  'thread_stack.c',
+  'unwind.c',
+  'unwind_code.c',
+  'unwind_expression.c',
+  'walk.c',
+)

@@ -1,2 +1,10 @@
-library_sources += files(run_command('sh', '-c', 'cd "$0"; ls *.c', meson.current_source_dir(),
-  check: false).stdout().split())
+library_sources += files(
+  'data_source.c',
+  'field_value.c',
+  'scope.c',
+  'value.c',
+  'value_filter.c',
+  'value_tree.c',
+  'where.c',
+  'where_parse.c',
+)

@@ -3,8 +3,18 @@ harness = static_library('harness', 'harness.c', cli_sources,
   c_args: ['-Dmain=ptdump_main', '-Wno-missing-prototypes'],
   dependencies: internal)
 
-foreach source : run_command('sh', '-c', 'cd "$0"; ls *.c | grep -vx harness.c', meson.current_source_dir(),
-  check: false).stdout().split()
-  executable(source.split('.')[0], source,
+foreach name : [
+  'definitions',
+  'dwarf',
+  'formats',
+  'inject',
+  'probe_program',
+  'probe_text',
+  'records',
+  'symbols',
+  'trace',
+  'where',
+]
+  executable(name, name + '.c',
     link_with: harness, link_args: '-fsanitize=fuzzer', dependencies: internal)
 endforeach
