@@ -48,9 +48,13 @@ void flow_report_bit(struct flow *flow, const struct code_block *block, u64 ip, 
 {
 	struct aux_chunk *chunk = flow->scan->chunk;
 	const unsigned int bit = block->payload_bit - 1U;
-	struct aux_item *part = flow->last_bits ? &chunk->items.items[flow->last_bits - 1] : NULL;
+	const size_t last = flow->last_bits - 1;
+	struct aux_item *part;
 
-	if (!part || part->span != flow->model.span || !continues(part, bit)) {
+	if (flow->last_bits && chunk->items.items[last].span == flow->model.span &&
+	    continues(&chunk->items.items[last], bit)) {
+		part = &chunk->items.items[last];
+	} else {
 		part = flow_add(flow, ITEM_BITS);
 		if (!part)
 			return;

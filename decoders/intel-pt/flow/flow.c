@@ -468,10 +468,10 @@ bool flow_start(struct packet_scan *scan, bool resumes)
 	if (!flow || !vec_reserve(&scan->chunk->items, 1) || !blocks_prepare(blocks))
 		return false;
 	if (!resumes)
-		*flow = (struct flow){ .options = options,
-				       .switch_ip = options->switch_ip,
+		*flow = (struct flow){ .switch_ip = options->switch_ip,
 				       .mode = 64,
 				       .next_mode = 64 };
+	flow->options = options;
 	flow->scan = scan;
 	flow->blocks = blocks;
 	flow->model.span = UINT32_MAX;
