@@ -43,14 +43,26 @@ static void sample_cells(struct printer *printer, const struct ptd_event *event,
 	number_cell(out, event_is_sample(event), ptd_event_period(event));
 	snippet_append(&printer->snippets, address_key(event, frame), out,
 		       render_location_cells(event, out));
-	builtin_cells(event, EVENT_COLUMN_ADDR, EVENT_COLUMN_HW_ID, out);
+	if (!event_is_sample(event)) {
+		buf_puts(out, ",,,");
+		return;
+	}
+
+	/* Read directly, as three calls through the table are slow beside the rest of a row. */
+	const struct sample_event *sample = &event->sample;
+
+	hex_cell(out, sample->parts & PERF_SAMPLE_ADDR, sample->values->addr);
+	number_cell(out, sample->parts & PERF_SAMPLE_WEIGHT_TYPE,
+		    sample->parts & PERF_SAMPLE_WEIGHT_STRUCT ? (u32)sample->values->weight
+							      : sample->values->weight);
+	number_cell(out, sample->hw_id >= 0, (u64)sample->hw_id);
 }
 
 static void append_builtin(struct buf *cell, enum value_id id, const struct ptd_event *event)
 {
 	struct ptd_field value;
 
-	if (builtin_read(id, event, &value) && (id != VALUE_RAW || value.count)) {
+	if (builtin_read(id, event, &value)) {
 		buf_putc(cell, ' ');
 		buf_puts(cell, value.name);
 		buf_putc(cell, '=');
@@ -63,7 +75,8 @@ void append_details(struct printer *printer, const struct ptd_event *event)
 	struct buf *cell = &printer->cell;
 
 	if (event_is_sample(event)) {
-		append_builtin(cell, VALUE_RAW, event);
+		if (event->sample.values->raw.size)
+			append_builtin(cell, VALUE_RAW, event);
 	} else if (event->kind == PTD_EVENT_RECORD) {
 		for (enum value_id id = VALUE_DIRECTION; id <= VALUE_EXEC; id++)
 			append_builtin(cell, id, event);

@@ -114,7 +114,7 @@ static enum truth evaluate(const struct condition *condition, const struct value
 
 bool where_accepts(const struct where *where, const struct value_subject *subject)
 {
-	if (!where || evaluate(where->root, subject) == TRUTH_TRUE)
+	if (where_accepts_entry(where, subject))
 		return true;
 	if (!where->reads_branches)
 		return false;
