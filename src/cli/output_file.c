@@ -22,9 +22,10 @@ void output_file_init(struct output_file *output, const char *path)
 {
 	struct stat old;
 
-	*output = (struct output_file){ .path = path && strcmp(path, "-") ? path : NULL,
-					.next = outputs };
-	if (!(output->path ? stat(path, &old) : fstat(STDOUT_FILENO, &old)) && S_ISREG(old.st_mode))
+	if (path && !strcmp(path, "-"))
+		path = NULL;
+	*output = (struct output_file){ .path = path, .next = outputs };
+	if (!(path ? stat(path, &old) : fstat(STDOUT_FILENO, &old)) && S_ISREG(old.st_mode))
 		output->old = old;
 	outputs = output;
 	input_observer = observe_input;

@@ -177,11 +177,10 @@ static int submit(struct packer *packer)
 static int add_part(struct packer *packer, enum pack_kind kind, struct span bytes)
 {
 	struct pack_job *job = packer->job;
-	struct pack_part *last = job->parts.count ? vec_last(&job->parts) : NULL;
 
-	if (last && kind == PACK_RECORD && last->kind == kind &&
-	    last->size + bytes.size <= PACK_INPUT_MAX)
-		last->size += (u32)bytes.size;
+	if (kind == PACK_RECORD && job->parts.count && vec_last(&job->parts)->kind == kind &&
+	    vec_last(&job->parts)->size + bytes.size <= PACK_INPUT_MAX)
+		vec_last(&job->parts)->size += (u32)bytes.size;
 	else if (!vec_push(&job->parts, (struct pack_part){ kind, (u32)bytes.size, 0 }))
 		return error_nomem(packer->err);
 	job->records_size += kind == PACK_RECORD ? bytes.size : 0;

@@ -29,7 +29,7 @@ struct packer_options {
 struct packer;
 
 /* PTD_E_ARGUMENT for a level that zstd does not have. Free the packer either way. */
-int packer_new(struct packer **packer, const struct packer_options *options, struct error *err);
+int packer_new(struct packer **made, const struct packer_options *options, struct error *err);
 void packer_free(struct packer *packer);
 
 int packer_add(struct packer *packer, enum pack_kind kind, struct span bytes);
