@@ -209,6 +209,8 @@ static ALWAYS_INLINE int prepare(struct copier *copier, const struct ptd_record 
 	*bytes = (struct span){ record->bytes, record->size };
 	if (!result && copier->swapper)
 		bytes->data = swapper_turn(copier->swapper, &copier->description, record);
+	if (!result && copier->swapper && copier->swapper->ran_out_of_memory)
+		return error_nomem(copier->err);
 	return result;
 }
 

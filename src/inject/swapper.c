@@ -14,8 +14,8 @@ static bool is_first_time(struct swapper *swapper, u64 key)
 }
 
 /* Returns NULL, or the name of what was left as it was. */
-static const char *turn_payload(const struct description *d, const struct wire_attr *attr,
-				u8 *payload, size_t size)
+static const char *turn_payload(struct swapper *swapper, const struct description *d,
+				const struct wire_attr *attr, u8 *payload, size_t size)
 {
 	const struct tracepoint *tp;
 	struct error ignored;
@@ -28,9 +28,14 @@ static const char *turn_payload(const struct description *d, const struct wire_a
 				   d->header->swap);
 		return NULL;
 	}
-	if (attr->type != PERF_TYPE_TRACEPOINT ||
-	    tracing_data_find(d->tracing, attr->config, &tp, &ignored))
+	if (attr->type != PERF_TYPE_TRACEPOINT)
 		return "raw";
+
+	int result = tracing_data_find(d->tracing, attr->config, &tp, &ignored);
+
+	swapper->ran_out_of_memory |= result == PTD_E_NOMEM;
+	if (result)
+		return result == PTD_E_NOMEM ? NULL : "raw";
 	if (tracing_data_is_big_endian(d->tracing) == description_payloads_are_big_endian(d))
 		return NULL;
 
@@ -68,7 +73,7 @@ const u8 *swapper_turn(struct swapper *swapper, const struct description *descri
 	if (!raw.size)
 		return swapper->record;
 
-	const char *left = turn_payload(description, &record->attr->wire,
+	const char *left = turn_payload(swapper, description, &record->attr->wire,
 					swapper->record + (raw.data - record->bytes), raw.size);
 
 	if (left && is_first_time(swapper, EVENT_KEY(record->attr)))

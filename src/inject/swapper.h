@@ -7,7 +7,8 @@
 
 /* A zeroed one is ready. */
 struct swapper {
-	struct idmap told; /* the record types and events that have had their notice */
+	struct idmap told;	/* the record types and events that have had their notice */
+	bool ran_out_of_memory; /* so a payload was left as it was */
 	u8 record[RECORD_SIZE_MAX];
 };
 
