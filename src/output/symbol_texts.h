@@ -12,10 +12,11 @@
 #include "output/last_stack.h"
 #include "output/snippets.h"
 
-#define SYMBOL_TEXT_SETS 4096
+#define SYMBOL_TEXT_SETS 16384
 #define SYMBOL_TEXT_WAYS 8
-#define SYMBOL_TEXT_PAGE 2048 /* bytes of code that share a set */
-#define KNOWN_RANGES 32	      /* for each address space; a power of two */
+#define SYMBOL_TEXT_PAGE \
+	256		/* bytes of code that share a set; its ways must cover their functions */
+#define KNOWN_RANGES 32 /* for each address space; a power of two */
 #define SYMBOL_TEXT_COPY 64
 #define SYMBOL_TEXT_MARGIN 256 /* that a line may have around it */
 
