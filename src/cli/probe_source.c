@@ -199,7 +199,8 @@ int probe_show_variables(struct probe_run *c, const char *place)
 static void find_source(const struct probe_run *c, const struct line_block *block,
 			struct source_text *source)
 {
-	for (const char *end = block->file; c->source_directory && *end; end = strchrnul(end, '/')) {
+	for (const char *end = block->file; c->source_directory && *end;
+	     end = strchrnul(end, '/')) {
 		end += *end == '/';
 		snprintf(source->path, sizeof(source->path), "%s/%s", c->source_directory, end);
 		if (!access(source->path, R_OK))

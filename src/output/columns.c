@@ -168,16 +168,18 @@ static int check_branch_code(const struct recording *recording, struct error *er
 			       PERF_SAMPLE_BRANCH_IND_JUMP | PERF_SAMPLE_BRANCH_CALL;
 
 	if (recording->arch != ARCH_X86 && recording->arch != ARCH_UNKNOWN)
-		return error_fail(err, PTD_E_ARGUMENT,
-				  "-F brstackinsn needs x86 code, and %s is from another architecture",
-				  recording->name);
+		return error_fail(
+			err, PTD_E_ARGUMENT,
+			"-F brstackinsn needs x86 code, and %s is from another architecture",
+			recording->name);
 	vec_for_each(attr, &recording->attrs) {
 		const u64 kinds = (*attr)->wire.branch_sample_type;
 
 		if (kinds & some_kinds && !(kinds & PERF_SAMPLE_BRANCH_ANY))
-			return error_fail(err, PTD_E_ARGUMENT,
-					  "-F brstackinsn needs every branch, and %s has only some kinds; record with perf record -b",
-					  (*attr)->name);
+			return error_fail(
+				err, PTD_E_ARGUMENT,
+				"-F brstackinsn needs every branch, and %s has only some kinds; record with perf record -b",
+				(*attr)->name);
 	}
 	return 0;
 }

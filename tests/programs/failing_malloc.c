@@ -2,7 +2,8 @@
 /*
  * For LD_PRELOAD: runs the program once for each allocation that it makes, and fails that one.
  * Run N, from 1, leaves the files N.out, N.err, N.status and N.stack in $FAILING_MALLOC_FOLDER. In
- * the last, nothing was left to fail. The runs are forks, as loading the program would take most of the time.
+ * the last, nothing was left to fail. The runs are forks, as loading the program would take most of
+ * the time.
  */
 #include <errno.h>
 #include <execinfo.h>
