@@ -21,12 +21,31 @@ static void find_debug_file(struct program *program)
 		program->debug.elf = NULL;
 }
 
+/* libdw 0.188 reads past a string section that does not end with a NUL. It has unpacked them. */
+static void terminate_strings(const struct elf_file *file)
+{
+	static const char *const names[] = { ".debug_str", ".debug_line_str", ".zdebug_str",
+					     ".zdebug_line_str" };
+	struct elf_section section;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		Elf_Data *data = elf_section_named(file, names[i], &section)
+					 ? elf_getdata(section.scn, NULL)
+					 : NULL;
+
+		if (data && data->d_buf && data->d_size)
+			((char *)data->d_buf)[data->d_size - 1] = '\0';
+	}
+}
+
 void program_load_dwarf(struct program *program)
 {
-	Elf *elf = program->debug.elf ?: program->image.elf;
+	const struct elf_file *file = program->debug.elf ? &program->debug : &program->image;
 
-	if (!LIBDW_FAILS(!(program->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL))))
+	if (!LIBDW_FAILS(!(program->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL))))
 		(void)LIBDW_FAILS(!(program->eh_frame = dwarf_getcfi_elf(program->image.elf)));
+	if (program->dwarf)
+		terminate_strings(file);
 }
 
 int program_check_memory(const struct program *program, int result, struct error *err)
