@@ -147,7 +147,7 @@ int emit_entries(const struct event_setup *setup, const struct source_buffer *bu
 		/* Another core read the record, so it is not in this one's cache. */
 		if (end - entry > 4) {
 			__builtin_prefetch(entry[4].record.bytes);
-			__builtin_prefetch(entry[4].record.bytes + 64);
+			prefetch_ahead(entry[4].record.bytes, 64);
 		}
 		event.stamp = entry->time;
 		if (entry->samples_count) {
