@@ -7,7 +7,9 @@
 #include "session/loop.h"
 
 #define AUXTRACE_PADDING_MAX 7
-#define READING_WORKERS_MAX 4
+
+/* They read the trace too, which the tool skips, so with fewer it would only lose time. */
+#define READING_WORKERS 4
 
 /* The record being indexed, with what the functions that index it share. */
 struct stamped_record {
@@ -468,9 +470,8 @@ static int run_indexer(struct indexer *indexer, unsigned int workers, struct err
 	int result = record_loop_open(&loop, indexer->current.trace->recording, &index_tool,
 				      indexer, err);
 
-	workers = MIN(workers, READING_WORKERS_MAX);
-	if (!result && workers > 1 && (pool = pool_new(workers)))
-		reader_use_workers(&loop.order.reader, pool, workers, false);
+	if (!result && workers >= READING_WORKERS && (pool = pool_new(READING_WORKERS)))
+		reader_use_workers(&loop.order.reader, pool, READING_WORKERS, false);
 	if (!result)
 		result = record_loop_run(&loop);
 	pool_free(pool);
