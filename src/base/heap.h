@@ -52,11 +52,8 @@ static inline void heap_build(struct heap_entry *heap, size_t count)
 /* There must be room for one more. */
 static inline void heap_push(struct heap_entry *heap, size_t *count, struct heap_entry entry)
 {
-	size_t at = (*count)++;
-
-	for (; at && heap_before(&entry, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	heap[at] = entry;
+	heap[*count] = entry;
+	heap_rise(heap, (*count)++);
 }
 
 static inline void heap_pop(struct heap_entry *heap, size_t *count)
