@@ -472,18 +472,3 @@ bool value_read(const struct value_ref *ref, const struct value_subject *subject
 	*value = field_null(ref->name);
 	return false;
 }
-
-void event_list_values(const struct ptd_event *event, struct field_list *list)
-{
-	for (enum value_id id = 0; id < BUILTIN_VALUES; id++) {
-		u32 flags = builtin_values[id].flags;
-
-		if (flags & VALUE_DERIVED || (flags & VALUE_OF_BRANCH && event_is_sample(event)))
-			continue;
-
-		const struct ptd_field value = event_builtin(id, event);
-
-		if (value.type != PTD_FIELD_NULL)
-			field_list_add(list, value);
-	}
-}

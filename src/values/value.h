@@ -255,9 +255,6 @@ static inline size_t event_branch_count(const struct ptd_event *event)
 /* By its name or by one of perf's sort keys. BUILTIN_VALUES if there is none. */
 enum value_id builtin_value_named(const char *name);
 
-/* Appends the built-in values that the event has, but for derived ones. Its fields are apart. */
-void event_list_values(const struct ptd_event *event, struct field_list *list);
-
 /* The value of `kind`. */
 const char *event_kind_name(enum ptd_event_kind kind);
 
