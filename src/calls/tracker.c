@@ -3,6 +3,7 @@
 
 #include "calls/boundary.h"
 #include "calls/call_values.h"
+#include "values/value_filter.h"
 
 enum function_verdict {
 	UNDECIDED,
@@ -90,17 +91,8 @@ bool tracker_wants_function(struct call_tracker *tracker, const struct function 
 /* A traced call is in the binary that its branch leads to. */
 static bool is_in_wanted_dso(const struct call_tracker *tracker, const struct ptd_event *event)
 {
-	const struct name_list *dsos = &tracker->filter->dsos;
-
-	if (likely(!dsos->names.count))
-		return true;
-
-	const struct ptd_field dso =
-		event_builtin(event->kind == PTD_EVENT_BRANCH ? VALUE_TO_DSO : VALUE_DSO, event);
-
-	return dso.type != PTD_FIELD_NULL &&
-	       (name_list_has(dsos, dso.bytes, dso.count) ||
-		name_list_has(dsos, basename(dso.bytes), strlen(basename(dso.bytes))));
+	return filter_accepts_dso(
+		tracker->filter, event->kind == PTD_EVENT_BRANCH ? VALUE_TO_DSO : VALUE_DSO, event);
 }
 
 void tracker_start(struct call_tracker *tracker, struct call *call, const struct ptd_event *event,

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "values/value_filter.h"
 
-/* By its path, or by the last part of that. */
-static bool has_dso(const struct name_list *dsos, const struct ptd_event *event)
+bool filter_accepts_dso(const struct filter *filter, enum value_id id,
+			const struct ptd_event *event)
 {
-	const struct ptd_field dso = event_builtin(VALUE_DSO, event);
+	const struct name_list *dsos = &filter->dsos;
+
+	if (!dsos->names.count)
+		return true;
+
+	const struct ptd_field dso = event_builtin(id, event);
 
 	if (dso.type == PTD_FIELD_NULL)
 		return false;
@@ -25,7 +30,7 @@ static bool has_symbol(const struct name_list *symbols, const struct ptd_event *
 bool filter_accepts_code(const struct filter *filter, const struct ptd_event *event)
 {
 	return event->kind == PTD_EVENT_RECORD ||
-	       ((!filter->dsos.names.count || has_dso(&filter->dsos, event)) &&
+	       (filter_accepts_dso(filter, VALUE_DSO, event) &&
 		(!filter->symbols.names.count || has_symbol(&filter->symbols, event)));
 }
 

@@ -14,6 +14,10 @@ struct value_filter {
 	void *sink_state;
 };
 
+/* Whether --dsos names the binary in the event's value `id`, by its path or its file name. */
+bool filter_accepts_dso(const struct filter *filter, enum value_id id,
+			const struct ptd_event *event);
+
 /* By --dsos and --symbols. Side-band records pass, as in perf. */
 bool filter_accepts_code(const struct filter *filter, const struct ptd_event *event);
 
