@@ -57,15 +57,14 @@ bool take_decimal(const char **text, u32 *value)
 static bool is_listed(const char *names, struct span word)
 {
 	for (struct span name; (name = take_word(&names)).size;)
-		if (name.size == word.size && !memcmp(name.data, word.data, word.size))
+		if (span_same(name, word))
 			return true;
 	return false;
 }
 
 static void look_up(struct span word, unsigned int long_size, struct c_type *type)
 {
-	if (word.size > 2 && !memcmp(word.data, "__", 2))
-		word = (struct span){ word.data + 2, word.size - 2 };
+	span_take_prefix(&word, "__");
 	for (size_t i = 0; i < ARRAY_SIZE(named_types); i++) {
 		if (!is_listed(named_types[i].names, word))
 			continue;

@@ -3,7 +3,7 @@
 #ifndef PTD_TRACEPOINT_C_SYNTAX_H
 #define PTD_TRACEPOINT_C_SYNTAX_H
 
-#include "base/bytes.h"
+#include "base/span.h"
 
 struct c_type {
 	u8 size; /* zero if unknown */
@@ -25,22 +25,6 @@ static inline u64 c_convert(u64 value, struct c_type type)
 static inline bool is_integer_size(u64 size)
 {
 	return size == 1 || size == 2 || size == 4 || size == 8;
-}
-
-/* Unlike <ctype.h>, these do not depend on the caller's locale. */
-static inline bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
-static inline bool is_letter(char c)
-{
-	return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-}
-
-static inline bool is_word_char(char c)
-{
-	return is_letter(c) || is_digit(c) || c == '_';
 }
 
 static inline const char *skip_space(const char *text)

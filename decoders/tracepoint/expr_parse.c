@@ -351,7 +351,7 @@ static const struct expr *parse_call(struct expr_parser *p, struct span name)
 		struct expr node = { .kind = h->kind, .type.size = h->result_size };
 
 		if (h->separator)
-			node.text = (struct span){ (const u8 *)h->separator, strlen(h->separator) };
+			node.text = span_of(h->separator);
 		return h->parse(p, node);
 	}
 	return NULL;
@@ -377,9 +377,7 @@ static const struct expr *parse_primary(struct expr_parser *p)
 
 static struct span take_member(struct expr_parser *p)
 {
-	static const char pid[] = "common_pid";
-
-	return take(p, "ent.pid") ? span_of_string(pid, sizeof(pid)) : take_word(&p->next);
+	return take(p, "ent.pid") ? span_of("common_pid") : take_word(&p->next);
 }
 
 static const struct expr *parse_postfix(struct expr_parser *p)

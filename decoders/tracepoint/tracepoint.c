@@ -91,7 +91,7 @@ struct tracepoint_field *field_named(const struct tracepoint *tp, struct span na
 
 const struct tracepoint_field *tracepoint_find_field(const struct tracepoint *tp, const char *name)
 {
-	return field_named(tp, (struct span){ (const u8 *)name, strlen(name) });
+	return field_named(tp, span_of(name));
 }
 
 bool tracepoint_follows_print_fmt(const struct tracepoint *tp)

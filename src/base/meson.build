@@ -15,6 +15,7 @@ library_sources += files(
   'simd.c',
   'simd_avx2.c',
   'simd_scalar.c',
+  'span.c',
   'spill_buf.c',
   'spill_table.c',
   'spool.c',

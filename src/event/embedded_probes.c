@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/embedded_probes.h"
 
-#include "probe/tokens.h"
+#include "base/span.h"
 
 /* The address spells "ptdump". It is not canonical, so no string of a kernel can have it. */
 #define LINE_START "0x707464756d700000 : \""
@@ -49,10 +49,8 @@ static int add_formats(const struct probe_set *set, struct tracing_data *data, s
 
 		if (!result && probe->format && probe->id != PROBE_NO_ID &&
 		    !tracing_data_has(data, probe->id))
-			result = tracing_data_add_format(
-				data, probe->group,
-				(struct span){ (const u8 *)probe->format, strlen(probe->format) },
-				NULL, err);
+			result = tracing_data_add_format(data, probe->group, span_of(probe->format),
+							 NULL, err);
 	}
 	return result;
 }

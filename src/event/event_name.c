@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "probe/tokens.h"
+#include "base/span.h"
 
 #define MODIFIER_LETTERS "ukhIGHpPSDWebRX"
 #define BASE_SIZE_MAX 256
@@ -49,8 +49,7 @@ struct event_name_parts event_name_split(const char *name)
 
 static bool is_left_out_or_equal(struct span asked, struct span found)
 {
-	return !asked.size ||
-	       (asked.size == found.size && !memcmp(asked.data, found.data, asked.size));
+	return !asked.size || span_same(asked, found);
 }
 
 static bool parts_match(const char *pattern, const char *name)

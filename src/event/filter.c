@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/filter.h"
 
-#include <ctype.h>
 #include <perf/cpumap.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/span.h"
 #include "event/event_name.h"
 
 #define WHOLE NSEC_PER_SEC /* 100%, in a relative range */
@@ -20,7 +20,7 @@ static bool read_number(const char **text, u64 limit, u64 *value)
 {
 	const char *start = *text;
 
-	for (*value = 0; isdigit((u8) * *text) && *value <= limit; ++*text)
+	for (*value = 0; is_digit(**text) && *value <= limit; ++*text)
 		*value = *value * 10 + (u64)(**text - '0');
 	return *text > start && *value <= limit;
 }
@@ -33,7 +33,7 @@ static bool read_billionths(const char **text, u64 *value)
 		return false;
 	*value *= NSEC_PER_SEC;
 	if (accept(text, '.'))
-		for (u64 unit = NSEC_PER_SEC / 10; unit && isdigit((u8) * *text); unit /= 10)
+		for (u64 unit = NSEC_PER_SEC / 10; unit && is_digit(**text); unit /= 10)
 			*value += unit * (u64)(*(*text)++ - '0');
 	return true;
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "event/itrace.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/span.h"
 #include "event/branch.h"
 
 #define DEFAULT_PERIOD_NS 100000
@@ -15,7 +15,7 @@ static bool take_number(const char **text, u64 *number)
 {
 	char *end;
 
-	if (!isdigit((u8) * *text))
+	if (!is_digit(**text))
 		return false;
 	*number = strtoull(*text, &end, 10);
 	*text = end;

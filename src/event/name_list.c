@@ -2,7 +2,7 @@
 #include "event/name_list.h"
 
 #include "base/file.h"
-#include "probe/tokens.h"
+#include "base/span.h"
 
 #define NAME_FILE_SIZE_MAX (64 * MIB)
 

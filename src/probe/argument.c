@@ -314,8 +314,8 @@ static int parse_type(struct probe_parser *p, struct span text, struct fetch_typ
 static int check_source(struct probe_parser *p, const struct arg_text *text,
 			const struct arg_context *context, const struct probe_arg *arg)
 {
-	struct span source = text->source, rest = source;
-	bool is_result = arg->source == FETCH_RETVAL || span_take_prefix(&rest, "$retval");
+	struct span source = text->source;
+	bool is_result = arg->source == FETCH_RETVAL || span_starts_with(source, "$retval");
 	bool is_parameter = arg->source == FETCH_ARGUMENT || arg->source == FETCH_ALL_ARGUMENTS ||
 			    arg->source == FETCH_BTF;
 

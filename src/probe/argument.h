@@ -6,8 +6,8 @@
 #include <ptdump/field.h>
 
 #include "base/error.h"
+#include "base/span.h"
 #include "probe/registers.h"
-#include "probe/tokens.h"
 
 #define FETCH_DEPTH_MAX 14 /* what fits the kernel's 16 fetch operations */
 #define FETCH_ARRAY_MAX 64

@@ -17,8 +17,8 @@ static const struct {
 
 bool line_defines_probe(struct span line)
 {
-	return line.size && !span_take_prefix(&line, "#") && !span_take_prefix(&line, "s:") &&
-	       !span_take_prefix(&line, "u:");
+	return line.size && !span_starts_with(line, "#") && !span_starts_with(line, "s:") &&
+	       !span_starts_with(line, "u:");
 }
 
 static int keep(struct probe_parser *p, struct span text, const char **copy)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/die.h"
 
-#include "probe/tokens.h"
+#include "base/span.h"
 
 _Thread_local bool libdw_lacked_memory;
 

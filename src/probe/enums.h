@@ -4,8 +4,8 @@
 #define PTD_PROBE_ENUMS_H
 
 #include "base/error.h"
+#include "base/span.h"
 #include "base/vec.h"
-#include "probe/tokens.h"
 
 struct enumerator {
 	u64 value;

@@ -12,7 +12,7 @@ static int parse_type(struct field_casts *casts, struct span type, struct field_
 		cast->float_size = span_equals(type, "float") ? sizeof(float) : sizeof(double);
 		return 0;
 	}
-	if (type.size && type.data[0] == '{')
+	if (span_starts_with(type, "{"))
 		return enum_type_parse(&cast->names, type, &casts->arena, err);
 	if (!span_split(&type, '@', &file) || !type.size || !file.size)
 		return error_fail(err, PTD_E_ARGUMENT,

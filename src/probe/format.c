@@ -12,9 +12,9 @@ struct format_reader {
 
 bool is_format_line(struct span line)
 {
-	return span_take_prefix(&line, "name:") || span_take_prefix(&line, "ID:") ||
-	       span_take_prefix(&line, "format:") || span_take_prefix(&line, "field:") ||
-	       span_take_prefix(&line, "print fmt:");
+	return span_starts_with(line, "name:") || span_starts_with(line, "ID:") ||
+	       span_starts_with(line, "format:") || span_starts_with(line, "field:") ||
+	       span_starts_with(line, "print fmt:");
 }
 
 static int add_argument(struct format_reader *r, struct span type, struct span name)
@@ -45,9 +45,7 @@ static int read_field(struct format_reader *r, struct span line, struct span res
 	if (!span_split_last(&type, ' ', &name) || !span_strip_suffix(&rest, ";"))
 		return parser_fail(r->parser, line, "this is not a whole field of a format");
 
-	struct span prefix = name;
-
-	if (!r->past_common_fields && !span_take_prefix(&prefix, "common_")) {
+	if (!r->past_common_fields && !span_starts_with(name, "common_")) {
 		r->past_common_fields = true;
 		buf_putc(&r->text, '\n');
 	}

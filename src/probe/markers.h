@@ -3,8 +3,8 @@
 #ifndef PTD_PROBE_MARKERS_H
 #define PTD_PROBE_MARKERS_H
 
+#include "base/span.h"
 #include "probe/program.h"
-#include "probe/tokens.h"
 
 #define SDT_SEMAPHORE_PROBLEM "ptwrite probes cannot raise the semaphore that guards this marker"
 

@@ -24,7 +24,6 @@ library_sources += files(
   'scope.c',
   'site_check.c',
   'source_name.c',
-  'tokens.c',
   'tracefs.c',
   'unit_index.c',
   'variable.c',

@@ -4,8 +4,8 @@
 #include <errno.h>
 
 #include "base/file.h"
+#include "base/span.h"
 #include "probe/die.h"
-#include "probe/tokens.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/search.h"
 

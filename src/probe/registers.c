@@ -3,8 +3,8 @@
 
 #include <ctype.h>
 
+#include "base/span.h"
 #include "probe/register_tables.h"
-#include "probe/tokens.h"
 
 int ptd_register_number(const struct ptd_register *reg, enum ptd_register_numbering numbering)
 {

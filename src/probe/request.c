@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/request.h"
 
-#include <ctype.h>
-
 #include "probe/source_name.h"
 
 #define LINE_MAX_NUMBER 100000000
@@ -20,13 +18,13 @@ bool is_definition_line(struct span text)
 
 const char *identifier_from(struct arena *arena, struct span text)
 {
-	while (text.size && !isalnum(text.data[text.size - 1]) && text.data[text.size - 1] != '_')
+	while (text.size && !is_word_char((char)text.data[text.size - 1]))
 		text.size--;
 
 	char *name = arena_copy(arena, text.data, text.size);
 
 	for (size_t i = 0; name && i < text.size; i++)
-		if (!isalnum(text.data[i]))
+		if (!is_word_char(name[i]))
 			name[i] = '_';
 	return name;
 }
@@ -116,7 +114,7 @@ static int parse_point(struct probe_parser *p, struct span text, struct request 
 {
 	struct span rest = text;
 	const char *name = take_name(p->arena, &rest);
-	bool has_line = rest.size && rest.data[0] == ':';
+	bool has_line = span_starts_with(rest, ":");
 	int result = name ? 0 : error_nomem(p->err);
 
 	request->point = text;
@@ -161,7 +159,7 @@ static int parse_arg(struct probe_parser *p, struct span word, struct request_ar
 	*arg = (struct request_arg){ .word = word };
 	if (span_equals(word, "$params") || span_equals(word, "$vars"))
 		arg->kind = span_equals(word, "$vars") ? REQUEST_LOCALS : REQUEST_PARAMETERS;
-	if (!text.size || !(isalpha(text.data[0]) || text.data[0] == '_'))
+	if (!text.size || !(is_letter((char)text.data[0]) || text.data[0] == '_'))
 		return 0;
 	arg->kind = REQUEST_VARIABLE;
 	arg->user_memory = span_strip_suffix(&text, "@user");

@@ -40,8 +40,7 @@ static void print_group(const struct resolver *r, const struct request *request,
 	if (!r->program || r->program->is_kernel)
 		return;
 	buf_putc(out, '_');
-	for (const char *c = strrchr(r->program->path, '/') + 1;
-	     span_is_name(span_of((char[]){ '_', *c, 0 }), "") && *c; c++)
+	for (const char *c = strrchr(r->program->path, '/') + 1; is_word_char(*c); c++)
 		buf_putc(out, *c);
 }
 

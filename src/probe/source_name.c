@@ -1,21 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "probe/source_name.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 
 #define GLOB_PART_MAX 256
 #define SELF_TYPE_DEPTH_MAX 4
-
-static bool is_word_character(u8 c)
-{
-	return isalnum(c) || c == '_';
-}
-
-static bool same_text(struct span a, struct span b)
-{
-	return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
-}
 
 /* Takes "operator<<" and the like. In operator+8 and operator%return it is a C name. */
 static bool take_operator(struct span *text)
@@ -37,7 +26,7 @@ static bool take_operator(struct span *text)
 			 memcmp(rest.data, symbol.data, symbol.size) != 0);
 		rest = span_after(rest, symbol.size);
 	}
-	if (rest.size && is_word_character(rest.data[0]))
+	if (rest.size && is_word_char((char)rest.data[0]))
 		return false;
 	*text = rest;
 	return true;
@@ -50,7 +39,7 @@ static void take_token(struct span *text)
 
 	if (take_operator(text) || span_take_prefix(text, "::") || span_take_prefix(text, "->"))
 		return;
-	while (size < text->size && is_word_character(text->data[size]))
+	while (size < text->size && is_word_char((char)text->data[size]))
 		size++;
 	if (!size)
 		size = text->size > 1 && text->data[0] == '\\' ? 2 : 1;
@@ -73,17 +62,12 @@ static struct span take_group(struct span *text)
 	return (struct span){ start, (size_t)(text->data - start) };
 }
 
-static bool starts_with(struct span text, const char *prefix)
-{
-	return span_take_prefix(&text, prefix);
-}
-
 struct span span_take_name(struct span *text, const char *stops)
 {
 	const u8 *start = text->data;
 
 	while (text->size &&
-	       (!span_has(span_of(stops), (char)text->data[0]) || starts_with(*text, "::")))
+	       (!span_has(span_of(stops), (char)text->data[0]) || span_starts_with(*text, "::")))
 		take_group(text);
 	return (struct span){ start, (size_t)(text->data - start) };
 }
@@ -102,7 +86,7 @@ bool name_has_wildcard(const char *name)
 {
 	struct span rest = span_of(name);
 
-	while (span_take_name(&rest, "*?["), starts_with(rest, "[abi:"))
+	while (span_take_name(&rest, "*?["), span_starts_with(rest, "[abi:"))
 		take_group(&rest);
 	return rest.size;
 }
@@ -143,7 +127,7 @@ static void add_part(struct span text, struct source_name *name)
 
 	if (tag)
 		part->name.size = (size_t)(tag - part->name.data);
-	if (starts_with(text, "<"))
+	if (span_starts_with(text, "<"))
 		part->arguments = take_group(&text);
 	span_take_name(&text, "(");
 	name->parameters = text;
@@ -162,7 +146,7 @@ static void split_name(struct span text, bool by_trait, int depth, struct source
 		}
 		if (part.data[0] != '<')
 			add_part(part, name);
-		else if (name->count && !starts_with(part, "<impl "))
+		else if (name->count && !span_starts_with(part, "<impl "))
 			name->parts[name->count - 1].arguments = part;
 		else
 			split_self_type(part, by_trait, depth, name);
@@ -188,7 +172,7 @@ struct name_pattern name_pattern_for(const char *text)
 {
 	struct name_pattern pattern = { .text = text,
 					.has_wildcard = name_has_wildcard(text),
-					.is_absolute = starts_with(span_of(text), "::") };
+					.is_absolute = span_starts_with(span_of(text), "::") };
 
 	parse_name(text, false, &pattern.name);
 	return pattern;
@@ -227,7 +211,7 @@ static struct span next_type_token(struct span *text, unsigned int *consts)
 		if (span_equals(token, "const"))
 			++*consts;
 		else if (!span_equals(token, " ") &&
-			 !(is_word_character(token.data[0]) && span_take_prefix(text, "::")))
+			 !(is_word_char((char)token.data[0]) && span_take_prefix(text, "::")))
 			return token;
 	}
 	return *text;
@@ -241,7 +225,7 @@ static bool same_types(struct span a, struct span b)
 	for (;;) {
 		struct span token = next_type_token(&a, &a_consts);
 
-		if (!same_text(token, next_type_token(&b, &b_consts)))
+		if (!span_same(token, next_type_token(&b, &b_consts)))
 			return false;
 		if (!token.size || span_equals(token, ",")) {
 			if (a_consts != b_consts)
@@ -262,7 +246,8 @@ static bool parameters_match(struct span wanted, struct span found)
 	if (span_equals(wanted_list, "(void)"))
 		wanted_list = span_of("()");
 	return same_types(wanted_list, found_list) &&
-	       (!starts_with(span_trim(wanted), "const") || starts_with(span_trim(found), "const"));
+	       (!span_starts_with(span_trim(wanted), "const") ||
+		span_starts_with(span_trim(found), "const"));
 }
 
 static bool name_part_matches(const struct name_pattern *pattern, struct span wanted,
@@ -271,7 +256,7 @@ static bool name_part_matches(const struct name_pattern *pattern, struct span wa
 	char glob[GLOB_PART_MAX], text[GLOB_PART_MAX];
 
 	if (!pattern->has_wildcard || wanted.size >= sizeof(glob) || found.size >= sizeof(text))
-		return same_text(wanted, found);
+		return span_same(wanted, found);
 	*put_bytes(glob, wanted.data, wanted.size) = '\0';
 	*put_bytes(text, found.data, found.size) = '\0';
 	return !fnmatch(glob, text, 0);
@@ -297,7 +282,7 @@ static enum name_match match_parts(const struct name_pattern *pattern,
 	unsigned int left = wanted->count;
 
 	if (!left || !parameters_match(wanted->parameters, found->parameters) ||
-	    (wanted->trait.size && !same_text(wanted->trait, found->trait)))
+	    (wanted->trait.size && !span_same(wanted->trait, found->trait)))
 		return NAME_DIFFERS;
 	for (unsigned int i = found->count; i--;) {
 		const struct name_part *part = left ? &wanted->parts[left - 1] : NULL;

@@ -8,7 +8,7 @@
 #define PTD_PROBE_SOURCE_NAME_H
 
 #include "base/idmap.h"
-#include "probe/tokens.h"
+#include "base/span.h"
 
 #define NAME_PARTS_MAX 32
 

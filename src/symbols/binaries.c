@@ -3,20 +3,11 @@
 
 #include <stdio.h>
 
+#include "base/span.h"
 #include "symbols/demangle.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define PERF_MAP_DEPTH_MAX 8 /* of the ancestors whose maps name a process's code */
-
-static struct span span_of(const char *text)
-{
-	return (struct span){ (const u8 *)text, strlen(text) };
-}
-
-static bool starts_with(struct span text, const char *prefix)
-{
-	return text.size >= strlen(prefix) && !memcmp(text.data, prefix, strlen(prefix));
-}
 
 static bool copy_string(struct binaries *set, const char **to, const char *from)
 {
@@ -39,7 +30,7 @@ static struct binary *intern(struct binaries *set, struct span name, const struc
 			return binary;
 
 	struct binary *binary = arena_alloc(&set->arena, sizeof(*binary));
-	const char *copy = arena_copy(&set->arena, name.data, name.size);
+	const char *copy = span_copy(&set->arena, name);
 
 	if (!binary || !copy)
 		return NULL;
@@ -145,16 +136,18 @@ bool binaries_set_system(struct binaries *set, const char *release, const char *
 /* "[nf_nat]" from itself or from ".../nf-nat.ko.xz". Empty if `name` is not of a module. */
 static struct span module_name(struct span name, char out[MODULE_NAME_SIZE])
 {
-	if (starts_with(name, "["))
-		return starts_with(name, KERNEL_NAME) ? (struct span){ 0 } : name;
+	if (span_starts_with(name, "["))
+		return span_starts_with(name, KERNEL_NAME) ? (struct span){ 0 } : name;
 
-	const u8 *slash = memrchr(name.data, '/', name.size);
-	const u8 *base = slash ? slash + 1 : name.data;
-	const u8 *end = memmem(base, (size_t)(name.data + name.size - base), ".ko", strlen(".ko"));
+	struct span base = name;
+
+	span_split_last(&name, '/', &base);
+
+	const u8 *end = memmem(base.data, base.size, ".ko", strlen(".ko"));
 
 	if (!end)
 		return (struct span){ 0 };
-	snprintf(out, MODULE_NAME_SIZE, "[%.*s]", (int)(end - base), (const char *)base);
+	snprintf(out, MODULE_NAME_SIZE, "[%.*s]", (int)(end - base.data), (const char *)base.data);
 	for (char *dash = out; (dash = strchr(dash, '-'));)
 		*dash = '_';
 	return span_of(out);
@@ -167,8 +160,8 @@ static bool declare(struct binary *binary, struct span name, const struct build_
 	struct binaries *set = binary->set;
 	const char *path = declaration->path;
 
-	if (starts_with(name, "/") && !span_equals(name, path ?: binary->name)) {
-		path = arena_copy(&set->arena, name.data, name.size);
+	if (span_starts_with(name, "/") && !span_equals(name, path ?: binary->name)) {
+		path = span_copy(&set->arena, name);
 		if (!path)
 			return false;
 	}
@@ -185,7 +178,7 @@ static bool declare(struct binary *binary, struct span name, const struct build_
 
 static enum binary_kind file_kind(struct span name)
 {
-	return starts_with(name, "[vdso") ? BINARY_VDSO : BINARY_FILE;
+	return span_starts_with(name, "[vdso") ? BINARY_VDSO : BINARY_FILE;
 }
 
 /* Up to the first NUL, and never NULL. */
@@ -208,8 +201,8 @@ bool binaries_declare(struct binaries *set, struct span name, const struct build
 		binary = intern_name(set, name, file_kind(name));
 	else if (module.size)
 		binary = intern_name(set, module, BINARY_MODULE);
-	else if (!starts_with(name, "/") && !starts_with(name, KERNEL_NAME) &&
-		 !starts_with(name, "vmlinux"))
+	else if (!span_starts_with(name, "/") && !span_starts_with(name, KERNEL_NAME) &&
+		 !span_starts_with(name, "vmlinux"))
 		return true; /* such as a BPF program */
 	if (!binary || !declare(binary, name, id))
 		return false;
@@ -251,7 +244,7 @@ static bool add_to_layout(struct binaries *set, const struct binary *module)
 static struct binary *get_in_kernel(struct binaries *set, struct span name,
 				    const struct mapped_file *file)
 {
-	if (starts_with(name, KERNEL_NAME))
+	if (span_starts_with(name, KERNEL_NAME))
 		return get_kernel(set, name, file);
 
 	char buffer[MODULE_NAME_SIZE];
@@ -284,7 +277,7 @@ static bool is_anonymous(struct span name)
 						"[heap]", "/SYSV" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(name, prefixes[i]))
+		if (span_starts_with(name, prefixes[i]))
 			return true;
 	return !name.size;
 }
@@ -292,8 +285,8 @@ static bool is_anonymous(struct span name)
 /* A JIT may keep its code in one of these, to map it twice; but so may a loader keep a program. */
 static bool is_memory_file(struct span name, bool shared)
 {
-	return starts_with(name, "/memfd:") || starts_with(name, "/dev/ashmem/") ||
-	       (shared && (starts_with(name, "/dev/shm/") ||
+	return span_starts_with(name, "/memfd:") || span_starts_with(name, "/dev/ashmem/") ||
+	       (shared && (span_starts_with(name, "/dev/shm/") ||
 			   memmem(name.data, name.size, DELETED, strlen(DELETED))));
 }
 

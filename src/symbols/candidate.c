@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/span.h"
 #include "symbols/root.h"
 
 int candidate_at(struct file_search *search, const char *root, const char *format, ...)
@@ -71,10 +72,10 @@ bool candidate_accept(struct file_search *search, int fd, const struct build_id 
 
 int search_undeleted_length(const struct file_search *search)
 {
-	size_t length = strlen(search->path), mark = strlen(DELETED);
+	struct span path = span_of(search->path);
 
-	return (int)(length > mark && !strcmp(search->path + length - mark, DELETED) ? length - mark
-										     : length);
+	span_strip_suffix(&path, DELETED);
+	return (int)path.size;
 }
 
 int candidate_from_server(struct file_search *search, const struct build_id *id,

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/idmap.h"
+#include "base/span.h"
 
 #define JITDUMP_MAGIC 0x4a695444
 #define JITDUMP_TIMES_ARE_TSC BIT(0)
@@ -40,19 +41,11 @@ struct jitdump_reader {
 
 bool is_jitdump_name(struct span path)
 {
-	const u8 *slash = path.size ? memrchr(path.data, '/', path.size) : NULL;
-	char name[sizeof("/jit-4294967295.dump")] = "";
-	size_t size = slash ? (size_t)(path.data + path.size - slash) : 0;
-	const char *digits = name + strlen("/jit-");
+	struct span pid;
 
-	if (!slash || size >= sizeof(name))
-		return false;
-	memcpy(name, slash, size);
-
-	size_t count = strspn(digits, "0123456789");
-
-	return !strncmp(name, "/jit-", strlen("/jit-")) && count &&
-	       !strcmp(digits + count, ".dump");
+	return span_split_last(&path, '/', &pid) && span_take_prefix(&pid, "jit-") &&
+	       span_strip_suffix(&pid, ".dump") && pid.size &&
+	       strspn((const char *)pid.data, "0123456789") == pid.size;
 }
 
 /* Has the fixed part of any record at `offset`, unless the file ends. */

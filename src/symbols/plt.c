@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/span.h"
 #include "symbols/plt_stub.h"
 
 #define PLT_NAME_MAX 1024
@@ -114,7 +115,7 @@ static void add_stub(const struct plt_reader *reader, u64 offset, u64 size,
 
 	if (!name.size) {
 		snprintf(made_up, sizeof(made_up), "offset_%#" PRIx64, offset);
-		name = span_of_string(made_up, sizeof(made_up));
+		name = span_of(made_up);
 	}
 	symbol_table_add_named(reader->table, entry, name);
 }
@@ -232,7 +233,7 @@ void plt_add_symbols(struct symbol_table *table, const struct elf_file *image,
 						    .end = section.header.sh_offset +
 							   section.header.sh_size };
 
-		symbol_table_add_named(table, whole, span_of_string(".plt", sizeof(".plt")));
+		symbol_table_add_named(table, whole, span_of(".plt"));
 		if (!decode)
 			add_counted_stubs(&reader, &section.header);
 	}

@@ -94,8 +94,7 @@ static void restore_number(const struct value_ref *ref, const struct value_subje
 			    : !field_cast_names(cast, ptd_event_name(subject->event), ref->field))
 			continue;
 		vec_for_each(known, &cast->names.enumerators) {
-			if (known->name.size != value->count ||
-			    memcmp(known->name.data, value->bytes, value->count) != 0)
+			if (!span_same(known->name, field_span(value)))
 				continue;
 
 			unsigned int bits = MIN(count_bits(cast->names.mask), ref->bits);

@@ -35,8 +35,9 @@ static enum value_order order_of(const struct ptd_field *value,
 	char byte;
 
 	if (constant->type == PTD_FIELD_STRING)
-		return as_text(value, &byte, &text) && text.size == constant->length &&
-				       (!text.size || !memcmp(text.data, constant->text, text.size))
+		return as_text(value, &byte, &text) &&
+				       span_same(text, (struct span){ (const u8 *)constant->text,
+								      constant->length })
 			       ? ORDER_EQUAL
 			       : ORDER_NONE;
 	if (value->type == PTD_FIELD_FLOAT) {

@@ -4,7 +4,6 @@
  *	all	:= term ('&&' term)*
  *	term	:= '!' term | '(' any ')' | NAME OPERATOR CONSTANT | NAME
  */
-#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
@@ -115,7 +114,7 @@ static bool parse_name(struct where_parser *parser, struct value_ref *ref)
 	const char *start = next_token(parser);
 	char option[48];
 
-	if (!isalpha((u8)*start) && *start != '_')
+	if (!is_letter(*start) && *start != '_')
 		return refuse(parser, start, "expected the name of a value");
 
 	const char *name = take_text(parser, token_length(start));
@@ -133,7 +132,7 @@ static const char *read_number(const char *word, struct where_constant *constant
 	const char *digits = word + (*word == '-' || *word == '+');
 	char *end;
 
-	if (!isdigit((u8)digits[*digits == '.']))
+	if (!is_digit(digits[*digits == '.']))
 		return "expected a number";
 	errno = 0;
 

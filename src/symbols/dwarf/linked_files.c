@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/span.h"
 #include "symbols/binary_elf.h"
 
 /* NULL if there is no such file, or it was opened before. The rest as binary_open_linked(). */
@@ -52,10 +53,7 @@ static struct dwarf_file *open_sup(struct linked_files *linked, struct dwarf_fil
 	const char *path = read_sup(file, &wanted);
 	struct dwarf_file *sup = path ? open_new(linked, path, beside, NULL) : NULL;
 
-	return sup && read_sup(sup, &found) && found.size == wanted.size &&
-			       !memcmp(found.data, wanted.data, found.size)
-		       ? sup
-		       : NULL;
+	return sup && read_sup(sup, &found) && span_same(found, wanted) ? sup : NULL;
 }
 
 /* .gnu_debugaltlink: a path, and a build id. */
@@ -107,13 +105,6 @@ PRINTF(2) static void add_split_file(struct linked_files *linked, const char *fo
 					   idmap_put(&linked->split_units, unit->split_id, unit));
 }
 
-static const char *last_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 struct dwarf_unit *linked_files_find_split_unit(struct linked_files *linked,
 						const struct dwarf_unit *skeleton,
 						const struct dwarf_entry *root)
@@ -125,14 +116,14 @@ struct dwarf_unit *linked_files_find_split_unit(struct linked_files *linked,
 	struct dwarf_entry split_root;
 
 	if (!linked->has_tried_package)
-		add_split_file(linked, "%s.dwp", last_name(binary_name(linked->binary)));
+		add_split_file(linked, "%s.dwp", basename(binary_name(linked->binary)));
 	linked->has_tried_package = true;
 	if (!idmap_get(units, id) && directory && name[0] != '/')
 		add_split_file(linked, "%s/%s", directory, name);
 	if (!idmap_get(units, id))
 		add_split_file(linked, "%s", name);
-	if (!idmap_get(units, id) && last_name(name) != name)
-		add_split_file(linked, "%s", last_name(name));
+	if (!idmap_get(units, id) && basename(name) != name)
+		add_split_file(linked, "%s", basename(name));
 
 	struct dwarf_unit *unit = idmap_get(units, id);
 

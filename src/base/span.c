@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "probe/tokens.h"
+#include "base/span.h"
 
 #define SPACES " \t\r\n\v\f"
 
@@ -40,12 +40,9 @@ static unsigned int digit_value(u8 c)
 
 bool span_is_name(struct span span, const char *also)
 {
-	for (size_t i = 0; i < span.size; i++) {
-		u8 c = span.data[i];
-
-		if (digit_value(c) == UINT8_MAX && c != '_' && !is_one_of(c, also))
+	for (size_t i = 0; i < span.size; i++)
+		if (!is_word_char((char)span.data[i]) && !is_one_of(span.data[i], also))
 			return false;
-	}
 	return span.size && !span_starts_with_digit(span);
 }
 
@@ -111,11 +108,9 @@ bool span_strip_suffix(struct span *text, const char *suffix)
 
 bool span_take_prefix(struct span *text, const char *prefix)
 {
-	size_t size = strlen(prefix);
-
-	if (text->size < size || !span_equals((struct span){ text->data, size }, prefix))
+	if (!span_starts_with(*text, prefix))
 		return false;
-	*text = span_after(*text, size);
+	*text = span_after(*text, strlen(prefix));
 	return true;
 }
 

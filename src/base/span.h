@@ -3,8 +3,8 @@
  * Taking text apart without copying it, so that an error can point into the original. The
  * span_take_ functions consume from the front of `*text`.
  */
-#ifndef PTD_PROBE_TOKENS_H
-#define PTD_PROBE_TOKENS_H
+#ifndef PTD_BASE_SPAN_H
+#define PTD_BASE_SPAN_H
 
 #include "base/arena.h"
 #include "base/buf.h"
@@ -14,12 +14,28 @@
 /* The arguments for "%.*s", cut short enough to leave room for the rest of a message. */
 #define SPAN_ARG(span) (int)MIN((span).size, 160), (const char *)(span).data
 
+/* Unlike <ctype.h>, these do not depend on the caller's locale. */
+static inline bool is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static inline bool is_letter(char c)
+{
+	return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
+static inline bool is_word_char(char c)
+{
+	return is_letter(c) || is_digit(c) || c == '_';
+}
+
 static inline struct span span_of(const char *text)
 {
 	return (struct span){ (const u8 *)text, strlen(text) };
 }
 
-/* Valid until the next append. */
+/* As buf_span(), but its data is never NULL. */
 static inline struct span span_of_buf(const struct buf *b)
 {
 	return b->size ? (struct span){ (const u8 *)b->data, b->size } : span_of("");
@@ -35,9 +51,21 @@ static inline bool span_has(struct span span, char c)
 	return span.size && memchr(span.data, c, span.size);
 }
 
+static inline bool span_same(struct span a, struct span b)
+{
+	return a.size == b.size && (!a.size || !memcmp(a.data, b.data, a.size));
+}
+
+static inline bool span_starts_with(struct span span, const char *prefix)
+{
+	const struct span wanted = span_of(prefix);
+
+	return span_same((struct span){ span.data, MIN(span.size, wanted.size) }, wanted);
+}
+
 static inline bool span_starts_with_digit(struct span span)
 {
-	return span.size && span.data[0] >= '0' && span.data[0] <= '9';
+	return span.size && is_digit((char)span.data[0]);
 }
 
 /* NULL if memory ran out. */
