@@ -128,14 +128,8 @@ void tracepoint_fields(const struct tracepoint *tp, struct span payload, struct 
 
 static void swap_elements(u8 *bytes, size_t size, size_t element_size)
 {
-	for (; size >= element_size; bytes += element_size, size -= element_size) {
-		if (element_size == 2)
-			store_u16(bytes, load_u16(bytes, true), false);
-		else if (element_size == 4)
-			store_u32(bytes, load_u32(bytes, true), false);
-		else if (element_size == 8)
-			store_u64(bytes, load_u64(bytes, true), false);
-	}
+	for (; size >= element_size; bytes += element_size, size -= element_size)
+		store_uint(bytes, element_size, load_uint(bytes, element_size, true), false);
 }
 
 static bool swap_field(const struct tracepoint *tp, const struct tracepoint_field *field,

@@ -315,9 +315,9 @@ int tracing_data_add_placeholder(struct tracing_data *data, u64 id, const char *
 		   "print fmt: \"(format not recorded)\"\n",
 		   id);
 
-	struct span format = { (const u8 *)text.data, text.size };
-	int rc = text.failed || !system ? error_nomem(err)
-					: tracing_data_add_format(data, system, format, NULL, err);
+	int rc = text.failed || !system
+			 ? error_nomem(err)
+			 : tracing_data_add_format(data, system, buf_span(&text), NULL, err);
 
 	buf_free(&text);
 	return rc;
@@ -347,10 +347,7 @@ static void write_uint(const struct tracing_writer *w, u64 value, size_t size)
 {
 	u8 bytes[sizeof(u64)];
 
-	if (size == sizeof(u32))
-		store_u32(bytes, (u32)value, w->swap);
-	else
-		store_u64(bytes, value, w->swap);
+	store_uint(bytes, size, value, w->swap);
 	buf_append(w->out, bytes, size);
 }
 

@@ -270,9 +270,7 @@ static int list_trace_info(void *dump, const struct ptd_record *record)
 
 static int list_piece(void *ctx, const struct ptd_record *record)
 {
-	return record->type == PTD_RECORD_AUXTRACE
-		       ? run_cutter_add(&((struct dump *)ctx)->cutter, record)
-		       : 0;
+	return run_cutter_add(&((struct dump *)ctx)->cutter, record);
 }
 
 /* The data of a buffer whose packets are not shown is not even read. */

@@ -35,6 +35,8 @@ int run_cutter_add(struct run_cutter *cutter, const struct ptd_record *record)
 	struct span piece;
 	int result = 0;
 
+	if (record->type != PTD_RECORD_AUXTRACE)
+		return 0;
 	piece.data = ptd_record_trailing_data(record, &piece.size);
 	if (rest->bytes.size)
 		memmove(cutter->bytes.data, rest->bytes.data, rest->bytes.size);

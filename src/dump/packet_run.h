@@ -18,7 +18,7 @@ struct run_cutter {
 	u64 received;		/* of this buffer */
 };
 
-/* For a tool's `trailing_data`, with an AUXTRACE record. */
+/* For a tool's `trailing_data`. It ignores that of any record but AUXTRACE. */
 int run_cutter_add(struct run_cutter *cutter, const struct ptd_record *record);
 
 /* Passes on the rest of a buffer that the recording ends in. */

@@ -98,11 +98,6 @@ static int count_sample(void *pass, const struct ptd_record *record)
 		       : 0;
 }
 
-static int count_other(void *pass, const struct ptd_record *record)
-{
-	return count_record(pass, record);
-}
-
 static int count_buffer(void *ctx, const struct ptd_record *record)
 {
 	struct trace_tally *trace = &((struct summary_pass *)ctx)->summary->trace;
@@ -126,9 +121,7 @@ static int count_aux(void *ctx, const struct ptd_record *record)
 
 static int scan_piece(void *ctx, const struct ptd_record *record)
 {
-	return record->type == PTD_RECORD_AUXTRACE
-		       ? run_cutter_add(&((struct summary_pass *)ctx)->cutter, record)
-		       : 0;
+	return run_cutter_add(&((struct summary_pass *)ctx)->cutter, record);
 }
 
 /* Only a trace of a kind that can be scanned is read at all. */
@@ -166,7 +159,7 @@ static const struct ptd_tool summary_tool = {
 	.auxtrace = count_buffer,
 	.auxtrace_info = learn_trace_kind,
 	.attr = count_attr,
-	.other = count_other,
+	.other = count_record,
 };
 
 static void add_tally(struct event_tally *total, const struct event_tally *part)

@@ -2,10 +2,10 @@
 #include "event/catalog.h"
 
 #include <stdio.h>
-#include <sys/utsname.h>
 
 #include "event/embedded_probes.h"
 #include "probe/registers.h"
+#include "symbols/running.h"
 
 #define PROBE_IDS (1 << 16) /* what a header word has room for */
 
@@ -36,10 +36,8 @@ static int parse_formats(struct catalog *catalog, struct error *err)
 
 static bool is_from_this_machine(const struct recording *recording)
 {
-	struct utsname here;
-
-	return !uname(&here) && !strcmp(here.nodename, recording->hostname) &&
-	       !strcmp(here.release, recording->os_release);
+	return running_host_is(recording->hostname) &&
+	       running_kernel_is(&(struct build_id){ 0 }, recording->os_release, NULL);
 }
 
 static void try_live_probes(struct catalog *catalog)

@@ -28,13 +28,14 @@ static struct location locate_in(const struct mapping *mapping, u64 address)
 
 struct location event_locate(const struct ptd_event *event, u64 address, enum address_space space)
 {
-	bool in_kernel = frame_is_in_kernel((struct frame){ address, space });
-	const struct maps *maps = in_kernel ? event->context->kernel : event->context->user;
+	const struct frame frame = { address, space };
+	const bool in_kernel = frame_is_in_kernel(frame);
+	const struct maps *maps = frame_maps(event, frame);
 	struct event_scratch *scratch = event->scratch;
 	struct located *cached =
 		&scratch->located[(hash_u64(address) >> 32) % ARRAY_SIZE(scratch->located)];
 
-	if (!maps || space == SPACE_FOREIGN || event->context->eventual)
+	if (!maps || event->context->eventual)
 		return locate_in(event_mapping(event, address, space), address);
 	if (cached->maps != maps || cached->address != address)
 		*cached = (struct located){

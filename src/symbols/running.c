@@ -90,8 +90,7 @@ static bool differs_from_own(u32 pid, const char *link)
 
 	snprintf(theirs, sizeof(theirs), "/proc/%u/%s", pid, link);
 	snprintf(ours, sizeof(ours), "/proc/self/%s", link);
-	return !stat(theirs, &a) && !stat(ours, &b) &&
-	       (a.st_dev != b.st_dev || a.st_ino != b.st_ino);
+	return !stat(theirs, &a) && !stat(ours, &b) && !is_same_file(&a, &b);
 }
 
 bool running_process_root(u32 pid, char root[PROCESS_ROOT_SIZE])

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "symbols/candidate.h"
 
 #define RECORDING_NSEC_MAX ((s64)NSEC_PER_SEC * 24 * 60 * 60)
@@ -236,8 +237,7 @@ bool search_is_recorded_file(struct file_search *search, const char *path)
 
 	return !strcmp(path, search->path) ||
 	       (stat_recorded(search, path, &given) &&
-		stat_recorded(search, search->path, &recorded) && given.st_dev == recorded.st_dev &&
-		given.st_ino == recorded.st_ino);
+		stat_recorded(search, search->path, &recorded) && is_same_file(&given, &recorded));
 }
 
 int search_cached_kallsyms(struct file_search *search)

@@ -7,9 +7,6 @@
 
 #include "base/cursor.h"
 
-/* The most bytes that cursor_length() reads. */
-#define INITIAL_LENGTH_MAX 12
-
 /* `address_size` is 4 or 8. */
 static inline u64 largest_address(u8 address_size)
 {

@@ -17,15 +17,6 @@ static bool is_disjoint_and_sorted(const struct range_map *map)
 	return true;
 }
 
-static void open_range(struct heap_entry *heap, size_t at, const struct numbered_range *range)
-{
-	struct heap_entry rising = { .time = ~range->number, .value = (void *)range };
-
-	for (; at && heap_before(&rising, &heap[(at - 1) / 2]); at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	heap[at] = rising;
-}
-
 /* Cuts sorted ranges into disjoint ones. `open` is a heap of those begun, highest number first. */
 static bool flatten(const struct range_map *map, struct heap_entry *open, struct range_map *flat)
 {
@@ -36,7 +27,8 @@ static bool flatten(const struct range_map *map, struct heap_entry *open, struct
 		if (!open_count)
 			at = next->start;
 		for (; next < end && next->start == at; next++)
-			open_range(open, open_count++, next);
+			heap_push(open, &open_count,
+				  (struct heap_entry){ ~next->number, .value = (void *)next });
 
 		const struct numbered_range *top = open[0].value;
 		u64 stop = next < end ? MIN(top->end, next->start) : top->end;
