@@ -262,13 +262,13 @@ int print_fmt_compile(struct tracepoint *tp, const char *text, struct arena *are
 {
 	struct compiler c = { .parser = { .next = text, .tp = tp, .arena = arena } };
 	struct buf format = { 0 };
-	int rc = PTD_E_FORMAT;
+	int result = PTD_E_FORMAT;
 
 	if (strlen(text) <= PRINT_FMT_MAX && read_format(&c.parser.next, &format)) {
 		c.format = buf_string(&format);
-		rc = format.failed ? PTD_E_NOMEM : compile_steps(&c);
+		result = format.failed ? PTD_E_NOMEM : compile_steps(&c);
 	}
 	buf_free(&format);
 	vec_free(&c.steps);
-	return c.parser.out_of_memory ? PTD_E_NOMEM : rc;
+	return c.parser.out_of_memory ? PTD_E_NOMEM : result;
 }

@@ -40,10 +40,10 @@ int tracepoint_compile(const char *system, const struct format_head *head,
 	if (!tp->system || !tp->name)
 		return error_nomem(err);
 
-	int rc = layout_parse(tp, &text, arena, err);
+	int result = layout_parse(tp, &text, arena, err);
 
-	if (rc)
-		return rc;
+	if (result)
+		return result;
 	if (take_text(&text, "print fmt:") && print_fmt_compile(tp, text, arena) == PTD_E_NOMEM)
 		return error_nomem(err);
 	*out = tp;

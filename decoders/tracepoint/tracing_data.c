@@ -154,11 +154,11 @@ static bool read_system(struct tracing_reader *r, const char *system)
 		if (!is_whole(r, "a format"))
 			return false;
 
-		int rc = add_format(r->data, system, text, NULL);
+		int result = add_format(r->data, system, text, NULL);
 
-		if (rc == PTD_E_NOMEM)
+		if (result == PTD_E_NOMEM)
 			r->status = error_nomem(r->err);
-		else if (rc)
+		else if (result)
 			damaged(r, offset, "a format", "has no name or id");
 	}
 	return is_whole(r, "a list of formats");
@@ -262,7 +262,7 @@ int tracing_data_find(struct tracing_data *data, u64 id, const struct tracepoint
 		      struct error *err)
 {
 	struct format *format = idmap_get(&data->by_id, id);
-	int rc = 0;
+	int result = 0;
 
 	*out = NULL;
 	if (!format)
@@ -272,22 +272,22 @@ int tracing_data_find(struct tracing_data *data, u64 id, const struct tracepoint
 	if (!data->has_strings && !read_strings(data))
 		return error_nomem(err);
 	if (!format->compiled)
-		rc = tracepoint_compile(format->system, &format->head, &data->origin, &data->arena,
-					&format->compiled, err);
-	if (rc == PTD_E_FORMAT)
+		result = tracepoint_compile(format->system, &format->head, &data->origin,
+					    &data->arena, &format->compiled, err);
+	if (result == PTD_E_FORMAT)
 		format->problem = arena_copy(&data->arena, err->message, strlen(err->message));
 	*out = format->compiled;
-	return rc;
+	return result;
 }
 
 int tracing_data_add_format(struct tracing_data *data, const char *system, struct span text,
 			    u64 *id, struct error *err)
 {
-	int rc = add_format(data, system, text, id);
+	int result = add_format(data, system, text, id);
 
-	if (rc == PTD_E_FORMAT)
-		return error_fail(err, rc, "a format of system %s has no name or id", system);
-	return rc ? error_nomem(err) : 0;
+	if (result == PTD_E_FORMAT)
+		return error_fail(err, result, "a format of system %s has no name or id", system);
+	return result ? error_nomem(err) : 0;
 }
 
 int tracing_data_add_placeholder(struct tracing_data *data, u64 id, const char *event,
@@ -315,12 +315,12 @@ int tracing_data_add_placeholder(struct tracing_data *data, u64 id, const char *
 		   "print fmt: \"(format not recorded)\"\n",
 		   id);
 
-	int rc = text.failed || !system
-			 ? error_nomem(err)
-			 : tracing_data_add_format(data, system, buf_span(&text), NULL, err);
+	int result = text.failed || !system
+			     ? error_nomem(err)
+			     : tracing_data_add_format(data, system, buf_span(&text), NULL, err);
 
 	buf_free(&text);
-	return rc;
+	return result;
 }
 
 struct span tracing_data_printk(const struct tracing_data *data)

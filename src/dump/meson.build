@@ -1,7 +1,7 @@
 library_sources += files(
   'dump.c',
+  'listing.c',
   'packet_run.c',
-  'records.c',
   'selection.c',
   'summary.c',
   'summary_json.c',

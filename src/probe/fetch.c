@@ -75,109 +75,111 @@ struct fetch_operand {
 	bool in_memory;
 };
 
-static bool read_register(const struct fetch_context *m, int bit, u64 *value)
+static bool read_register(const struct fetch_context *ctx, int bit, u64 *value)
 {
-	if (bit == REG_NONE || !(m->state->present & BIT(bit)))
+	if (bit == REG_NONE || !(ctx->state->present & BIT(bit)))
 		return false;
-	*value = m->state->registers[bit];
+	*value = ctx->state->registers[bit];
 	return true;
 }
 
 /* The part of the stack dump from `address` to its end. */
-static struct span memory_at(const struct fetch_context *m, u64 address)
+static struct span memory_at(const struct fetch_context *ctx, u64 address)
 {
-	u64 offset = zero_extend(address - m->state->stack_address, m->address_bits);
+	u64 offset = zero_extend(address - ctx->state->stack_address, ctx->address_bits);
 
-	return offset < m->state->stack.size ? span_after(m->state->stack, offset)
-					     : (struct span){ 0 };
+	return offset < ctx->state->stack.size ? span_after(ctx->state->stack, offset)
+					       : (struct span){ 0 };
 }
 
-static bool load(const struct fetch_context *m, struct fetch_operand *operand, unsigned int size)
+static bool load(const struct fetch_context *ctx, struct fetch_operand *operand, unsigned int size)
 {
 	if (!operand->in_memory)
 		return true;
 
-	struct span memory = memory_at(m, operand->value);
+	struct span memory = memory_at(ctx, operand->value);
 
 	if (memory.size < size || !memory.data)
 		return false;
-	*operand = (struct fetch_operand){ load_uint(memory.data, size, m->state->swap), false };
+	*operand = (struct fetch_operand){ load_uint(memory.data, size, ctx->state->swap), false };
 	return true;
 }
 
-static bool read_stack_pointer(const struct fetch_context *m, u64 *value)
+static bool read_stack_pointer(const struct fetch_context *ctx, u64 *value)
 {
-	return m->convention && read_register(m, m->convention->stack_pointer, value);
+	return ctx->convention && read_register(ctx, ctx->convention->stack_pointer, value);
 }
 
 /* As in the kernel, a slot is read whole and then cut to the type, whatever the byte order. */
-static bool read_stack_slot(const struct fetch_context *m, u64 slot, u64 *value)
+static bool read_stack_slot(const struct fetch_context *ctx, u64 slot, u64 *value)
 {
 	struct fetch_operand operand = { .in_memory = true };
 
-	if (!read_stack_pointer(m, &operand.value))
+	if (!read_stack_pointer(ctx, &operand.value))
 		return false;
-	operand.value += slot * m->word_size;
-	if (!load(m, &operand, m->word_size))
+	operand.value += slot * ctx->word_size;
+	if (!load(ctx, &operand, ctx->word_size))
 		return false;
 	*value = operand.value;
 	return true;
 }
 
-static bool read_argument(const struct fetch_context *m, u64 index, u64 *value)
+static bool read_argument(const struct fetch_context *ctx, u64 index, u64 *value)
 {
-	const struct calling_convention *c = m->convention;
+	const struct calling_convention *c = ctx->convention;
 
 	if (c && index < c->argument_count)
-		return read_register(m, c->arguments[index], value);
+		return read_register(ctx, c->arguments[index], value);
 	return c && c->first_stack_argument != STACK_SLOT_UNKNOWN &&
-	       read_stack_slot(m, c->first_stack_argument + index - c->argument_count, value);
+	       read_stack_slot(ctx, c->first_stack_argument + index - c->argument_count, value);
 }
 
-static bool read_source(const struct fetch_context *m, const struct probe_arg *arg,
+static bool read_source(const struct fetch_context *ctx, const struct probe_arg *arg,
 			struct fetch_operand *operand)
 {
 	*operand = (struct fetch_operand){ arg->number, arg->source == FETCH_ADDRESS };
 	switch (arg->source) {
 	case FETCH_REGISTER:
 		/* Under another ABI the same bit can stand for another register. */
-		return !(m->state->abi & REGS_ABI_SIMD && arg->reg->pt_regs_offset == REG_NONE) &&
-		       read_register(m, arg->reg->sample_bit, &operand->value);
+		return !(ctx->state->abi & REGS_ABI_SIMD && arg->reg->pt_regs_offset == REG_NONE) &&
+		       read_register(ctx, arg->reg->sample_bit, &operand->value);
 	case FETCH_STACK_POINTER:
-		return read_stack_pointer(m, &operand->value);
+		return read_stack_pointer(ctx, &operand->value);
 	case FETCH_STACK_SLOT:
-		return read_stack_slot(m, arg->number, &operand->value);
+		return read_stack_slot(ctx, arg->number, &operand->value);
 	case FETCH_ARGUMENT:
-		return read_argument(m, arg->number - 1, &operand->value);
+		return read_argument(ctx, arg->number - 1, &operand->value);
 	case FETCH_RETVAL:
-		return m->convention && read_register(m, m->convention->result, &operand->value);
+		return ctx->convention &&
+		       read_register(ctx, ctx->convention->result, &operand->value);
 	default:
 		return true;
 	}
 }
 
-static struct ptd_field copy_string(const struct fetch_context *m, const char *name,
+static struct ptd_field copy_string(const struct fetch_context *ctx, const char *name,
 				    struct span text)
 {
-	const char *copy = span_copy(&m->out->storage, text);
+	const char *copy = span_copy(&ctx->out->storage, text);
 
-	m->out->failed |= !copy;
+	ctx->out->failed |= !copy;
 	return copy ? field_bytes(name, PTD_FIELD_STRING, copy, text.size) : field_null(name);
 }
 
 /* A string that runs off the end of the dump is not known either. */
-static struct ptd_field string_at(const struct fetch_context *m, const char *name, u64 address)
+static struct ptd_field string_at(const struct fetch_context *ctx, const char *name, u64 address)
 {
-	struct span memory = memory_at(m, address), text = span_of_string(memory.data, memory.size);
+	struct span memory = memory_at(ctx, address),
+		    text = span_of_string(memory.data, memory.size);
 
-	return text.size < memory.size ? copy_string(m, name, text) : field_null(name);
+	return text.size < memory.size ? copy_string(ctx, name, text) : field_null(name);
 }
 
-static struct ptd_field number_in(const struct fetch_context *m, const char *name,
+static struct ptd_field number_in(const struct fetch_context *ctx, const char *name,
 				  const struct fetch_type *type, unsigned int size,
 				  struct fetch_operand operand)
 {
-	if (!load(m, &operand, size))
+	if (!load(ctx, &operand, size))
 		return field_null(name);
 	if (type->field == PTD_FIELD_SIGNED)
 		return field_number(name, type->field, (u64)sign_extend(operand.value, 8 * size));
@@ -187,67 +189,67 @@ static struct ptd_field number_in(const struct fetch_context *m, const char *nam
 }
 
 /* The elements of a string array are pointers. */
-static void add_array(const struct fetch_context *m, const struct probe_arg *arg, unsigned int size,
-		      struct fetch_operand element)
+static void add_array(const struct fetch_context *ctx, const struct probe_arg *arg,
+		      unsigned int size, struct fetch_operand element)
 {
-	size_t first = m->out->fields.count;
+	size_t first = ctx->out->fields.count;
 
 	for (unsigned int i = 0; i < arg->type.count; i++, element.value += size) {
 		struct fetch_operand pointer = element;
 
 		if (arg->type.field != PTD_FIELD_STRING)
-			field_list_add(m->out, number_in(m, NULL, &arg->type, size, element));
-		else if (load(m, &pointer, size))
-			field_list_add(m->out, string_at(m, NULL, pointer.value));
+			field_list_add(ctx->out, number_in(ctx, NULL, &arg->type, size, element));
+		else if (load(ctx, &pointer, size))
+			field_list_add(ctx->out, string_at(ctx, NULL, pointer.value));
 		else
-			field_list_add(m->out, field_null(NULL));
+			field_list_add(ctx->out, field_null(NULL));
 	}
-	field_list_group(m->out, first, arg->name, PTD_FIELD_ARRAY);
+	field_list_group(ctx->out, first, arg->name, PTD_FIELD_ARRAY);
 }
 
-static bool locate(const struct fetch_context *m, const struct probe_arg *arg,
+static bool locate(const struct fetch_context *ctx, const struct probe_arg *arg,
 		   struct fetch_operand *operand)
 {
-	if (!read_source(m, arg, operand))
+	if (!read_source(ctx, arg, operand))
 		return false;
 	for (unsigned int i = 0; i < arg->depth; i++) {
-		if (!load(m, operand, m->word_size))
+		if (!load(ctx, operand, ctx->word_size))
 			return false;
 		*operand = (struct fetch_operand){ operand->value + (u64)arg->offsets[i], true };
 	}
 	return true;
 }
 
-static void evaluate(const struct fetch_context *m, const struct probe_arg *arg)
+static void evaluate(const struct fetch_context *ctx, const struct probe_arg *arg)
 {
 	const struct fetch_type *type = &arg->type;
 	bool is_word =
 		!type->size || type->by_name || (!type->given && arg->source != FETCH_IMMEDIATE);
-	unsigned int size = is_word ? m->word_size : type->size;
+	unsigned int size = is_word ? ctx->word_size : type->size;
 	struct ptd_field field = field_null(arg->name);
 	struct fetch_operand operand;
 
 	if (arg->source == FETCH_TEXT) {
 		field = field_bytes(arg->name, PTD_FIELD_STRING, arg->text, strlen(arg->text));
 	} else if (arg->source == FETCH_COMM) {
-		if (m->state->comm)
-			field = copy_string(m, arg->name, span_of(m->state->comm));
-	} else if (locate(m, arg, &operand)) {
+		if (ctx->state->comm)
+			field = copy_string(ctx, arg->name, span_of(ctx->state->comm));
+	} else if (locate(ctx, arg, &operand)) {
 		if (!type->count) {
-			field = type->size ? number_in(m, arg->name, type, size, operand)
-					   : string_at(m, arg->name, operand.value);
-		} else if (memory_at(m, operand.value).size) {
-			add_array(m, arg, size, operand);
+			field = type->size ? number_in(ctx, arg->name, type, size, operand)
+					   : string_at(ctx, arg->name, operand.value);
+		} else if (memory_at(ctx, operand.value).size) {
+			add_array(ctx, arg, size, operand);
 			return;
 		}
 	}
-	field_list_add(m->out, field);
+	field_list_add(ctx->out, field);
 }
 
 void fetch_set_evaluate(const struct fetch_set *set, const struct fetch_state *state,
 			struct field_list *out)
 {
-	struct fetch_context machine = {
+	struct fetch_context ctx = {
 		.state = state,
 		.convention = calling_convention(set->arch, state->abi),
 		.word_size = state->abi & REGS_ABI_32 ? 4 : 8,
@@ -258,5 +260,5 @@ void fetch_set_evaluate(const struct fetch_set *set, const struct fetch_state *s
 	};
 
 	vec_for_each(arg, &set->args)
-		evaluate(&machine, arg);
+		evaluate(&ctx, arg);
 }

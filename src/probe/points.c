@@ -36,40 +36,40 @@ struct point_search {
 	unsigned int inlined_copies; /* skipped by a return probe, as they have no return */
 };
 
-static void fail_too_many(struct point_search *f)
+static void fail_too_many(struct point_search *s)
 {
-	f->result = parser_fail(f->parser, f->request->point, "%.*s stands for more than %d places",
-				SPAN_ARG(f->request->point), POINTS_MAX);
+	s->result = parser_fail(s->parser, s->request->point, "%.*s stands for more than %d places",
+				SPAN_ARG(s->request->point), POINTS_MAX);
 }
 
-/* Counts a pass over f->unit, and indexes that. False if the search has failed. */
-static bool start_pass(struct point_search *f)
+/* Counts a pass over s->unit, and indexes that. False if the search has failed. */
+static bool start_pass(struct point_search *s)
 {
-	if (!f->result && ++f->passes > PASSES_MAX)
-		fail_too_many(f);
-	if (!f->result &&
-	    !(unit_index_load(&f->index, &f->unit) && unit_index_load_ranges(&f->index)))
-		f->result = error_nomem(f->parser->err);
-	return !f->result;
+	if (!s->result && ++s->passes > PASSES_MAX)
+		fail_too_many(s);
+	if (!s->result &&
+	    !(unit_index_load(&s->index, &s->unit) && unit_index_load_ranges(&s->index)))
+		s->result = error_nomem(s->parser->err);
+	return !s->result;
 }
 
-static bool is_found(const struct point_search *f, u64 address)
+static bool is_found(const struct point_search *s, u64 address)
 {
-	vec_for_each(point, &f->points->list)
+	vec_for_each(point, &s->points->list)
 		if (point->address == address)
 			return true;
 	return false;
 }
 
-static void add_point(struct point_search *f, struct point point)
+static void add_point(struct point_search *s, struct point point)
 {
-	if (f->result || !program_has_code_at(f->program, point.address) ||
-	    is_found(f, point.address))
+	if (s->result || !program_has_code_at(s->program, point.address) ||
+	    is_found(s, point.address))
 		return;
-	if (f->points->list.count == POINTS_MAX)
-		fail_too_many(f);
-	else if (!vec_push(&f->points->list, point))
-		f->result = error_nomem(f->parser->err);
+	if (s->points->list.count == POINTS_MAX)
+		fail_too_many(s);
+	else if (!vec_push(&s->points->list, point))
+		s->result = error_nomem(s->parser->err);
 }
 
 static struct point point_in(Dwarf_Die *scope, Dwarf_Die *function, u64 address)
@@ -85,37 +85,37 @@ static struct point point_in(Dwarf_Die *scope, Dwarf_Die *function, u64 address)
 }
 
 /* An inlined copy is the better scope if it was asked for, or its source holds the line. */
-static bool is_better_scope(struct point_search *f, Dwarf_Die *copy, struct point *point)
+static bool is_better_scope(struct point_search *s, Dwarf_Die *copy, struct point *point)
 {
 	u64 start, best;
 
-	if (f->request->function)
-		return f->line.file && function_search_has(&f->named, copy);
-	if (!f->line.file)
+	if (s->request->function)
+		return s->line.file && function_search_has(&s->named, copy);
+	if (!s->line.file)
 		return true;
-	if (!is_same_source(die_file(copy, DW_AT_decl_file), f->line.file) ||
-	    !die_number(copy, DW_AT_decl_line, &start) || start > f->line.number)
+	if (!is_same_source(die_file(copy, DW_AT_decl_file), s->line.file) ||
+	    !die_number(copy, DW_AT_decl_line, &start) || start > s->line.number)
 		return false;
-	return !is_same_source(die_file(&point->scope, DW_AT_decl_file), f->line.file) ||
-	       !die_number(&point->scope, DW_AT_decl_line, &best) || best > f->line.number ||
+	return !is_same_source(die_file(&point->scope, DW_AT_decl_file), s->line.file) ||
+	       !die_number(&point->scope, DW_AT_decl_line, &best) || best > s->line.number ||
 	       best <= start;
 }
 
-/* The point at `address`, with its function's entry if f->unit has one. */
-static struct point point_in_unit(struct point_search *f, u64 address)
+/* The point at `address`, with its function's entry if s->unit has one. */
+static struct point point_in_unit(struct point_search *s, u64 address)
 {
 	struct point point = { .address = address };
 
-	if (!start_pass(f))
+	if (!start_pass(s))
 		return point;
-	vec_for_each(range, &f->index.ranges) {
-		Dwarf_Die *die = &f->index.functions.items[range->function].die;
+	vec_for_each(range, &s->index.ranges) {
+		Dwarf_Die *die = &s->index.functions.items[range->function].die;
 
 		if (address < range->start || address >= range->end)
 			continue;
 		if (dwarf_tag(die) == DW_TAG_subprogram)
 			point = point_in(die, die, address);
-		else if (point.has_dwarf && is_better_scope(f, die, &point))
+		else if (point.has_dwarf && is_better_scope(s, die, &point))
 			point = point_in(die, &point.function, address);
 	}
 	return point;
@@ -129,12 +129,12 @@ static bool is_optimized(Dwarf_Die *die)
 	return false;
 }
 
-static bool unit_is_optimized(struct point_search *f)
+static bool unit_is_optimized(struct point_search *s)
 {
-	if (f->judged_unit != f->unit.addr)
-		f->unit_is_optimized = is_optimized(&f->unit);
-	f->judged_unit = f->unit.addr;
-	return f->unit_is_optimized;
+	if (s->judged_unit != s->unit.addr)
+		s->unit_is_optimized = is_optimized(&s->unit);
+	s->judged_unit = s->unit.addr;
+	return s->unit_is_optimized;
 }
 
 static bool keeps_parameters_in_frame(Dwarf_Die *function)
@@ -181,233 +181,233 @@ static u64 end_of_prologue(Dwarf_Die *unit, struct point *point)
 }
 
 /* Unoptimized code describes only where the prologue will put the parameters. */
-static void skip_prologue(struct point_search *f, struct point *point)
+static void skip_prologue(struct point_search *s, struct point *point)
 {
-	const struct request *request = f->request;
+	const struct request *request = s->request;
 
 	if (!point->has_dwarf || point->address != point->entry || request->is_return ||
-	    !request_has_variables(request) || !start_pass(f) || is_optimized(&point->function) ||
-	    (!keeps_parameters_in_frame(&point->function) && unit_is_optimized(f)))
+	    !request_has_variables(request) || !start_pass(s) || is_optimized(&point->function) ||
+	    (!keeps_parameters_in_frame(&point->function) && unit_is_optimized(s)))
 		return;
-	point->address = end_of_prologue(&f->unit, point);
+	point->address = end_of_prologue(&s->unit, point);
 	if (point->address != point->entry)
-		notify(f->notifier, PTD_NOTICE_INFO,
+		notify(s->notifier, PTD_NOTICE_INFO,
 		       "%s is not optimized, so the probe goes after its prologue, at +%" PRIu64,
 		       point->name ? point->name : request->function,
 		       point->address - point->entry);
 }
 
-static void fail_past_end(struct point_search *f)
+static void fail_past_end(struct point_search *s)
 {
-	f->result =
-		parser_fail(f->parser, f->request->point, "%.*s is past the end of the function",
-			    SPAN_ARG(f->request->point));
+	s->result =
+		parser_fail(s->parser, s->request->point, "%.*s is past the end of the function",
+			    SPAN_ARG(s->request->point));
 }
 
-static void add_entry(struct point_search *f, Dwarf_Die *scope, Dwarf_Die *function)
+static void add_entry(struct point_search *s, Dwarf_Die *scope, Dwarf_Die *function)
 {
-	struct point point = point_in(scope, function, die_entry(scope) + f->request->offset);
+	struct point point = point_in(scope, function, die_entry(scope) + s->request->offset);
 	bool is_inlined = scope->addr != function->addr;
 
-	if (f->request->is_return && is_inlined) {
-		f->inlined_copies++;
-	} else if (f->request->offset && dwarf_haspc(function, point.address) <= 0) {
-		fail_past_end(f);
+	if (s->request->is_return && is_inlined) {
+		s->inlined_copies++;
+	} else if (s->request->offset && dwarf_haspc(function, point.address) <= 0) {
+		fail_past_end(s);
 	} else {
 		if (!is_inlined)
-			skip_prologue(f, &point);
-		add_point(f, point);
+			skip_prologue(s, &point);
+		add_point(s, point);
 	}
 }
 
-static void add_line_point(struct point_search *f, u64 address)
+static void add_line_point(struct point_search *s, u64 address)
 {
-	if (!program_has_code_at(f->program, address) || is_found(f, address))
+	if (!program_has_code_at(s->program, address) || is_found(s, address))
 		return;
 
-	struct point point = point_in_unit(f, address);
+	struct point point = point_in_unit(s, address);
 
 	if (!point.has_dwarf)
 		return;
-	f->saw_line_inside |= function_search_has(&f->named, &point.scope);
-	add_point(f, point);
+	s->saw_line_inside |= function_search_has(&s->named, &point.scope);
+	add_point(s, point);
 }
 
-static bool is_sought_line(const struct point_search *f, Dwarf_Die *die,
+static bool is_sought_line(const struct point_search *s, Dwarf_Die *die,
 			   unsigned int file_attribute, unsigned int line_attribute)
 {
 	u64 number;
 
-	return die_number(die, line_attribute, &number) && number == f->line.number &&
-	       is_same_source(die_file(die, file_attribute), f->line.file);
+	return die_number(die, line_attribute, &number) && number == s->line.number &&
+	       is_same_source(die_file(die, file_attribute), s->line.file);
 }
 
-static void find_line(struct point_search *f)
+static void find_line(struct point_search *s)
 {
 	struct statement_row row;
 	bool has_row = false;
 
-	for (size_t i = 0; !f->result && die_next_statement(&f->unit, &i, &row);) {
-		if ((u64)row.line == f->line.number && is_same_source(row.file, f->line.file)) {
+	for (size_t i = 0; !s->result && die_next_statement(&s->unit, &i, &row);) {
+		if ((u64)row.line == s->line.number && is_same_source(row.file, s->line.file)) {
 			has_row = true;
-			add_line_point(f, row.address);
+			add_line_point(s, row.address);
 		}
 	}
 
 	/* A function's first line need not have a row in the line table, nor an inlined call. */
-	if (!f->result && !unit_index_load(&f->index, &f->unit))
-		f->result = error_nomem(f->parser->err);
-	for (size_t i = 0; !f->result && i < f->index.functions.count; i++) {
-		Dwarf_Die *die = &f->index.functions.items[i].die;
+	if (!s->result && !unit_index_load(&s->index, &s->unit))
+		s->result = error_nomem(s->parser->err);
+	for (size_t i = 0; !s->result && i < s->index.functions.count; i++) {
+		Dwarf_Die *die = &s->index.functions.items[i].die;
 
-		if (is_sought_line(f, die, DW_AT_decl_file, DW_AT_decl_line) ||
-		    (!has_row && is_sought_line(f, die, DW_AT_call_file, DW_AT_call_line)))
-			add_line_point(f, die_entry(die));
+		if (is_sought_line(s, die, DW_AT_decl_file, DW_AT_decl_line) ||
+		    (!has_row && is_sought_line(s, die, DW_AT_call_file, DW_AT_call_line)))
+			add_line_point(s, die_entry(die));
 	}
 }
 
-static void find_line_of_function(struct point_search *f, Dwarf_Die *function)
+static void find_line_of_function(struct point_search *s, Dwarf_Die *function)
 {
 	u64 start;
 
 	if (!die_number(function, DW_AT_decl_line, &start))
 		return;
 
-	struct sought_line line = { die_file(function, DW_AT_decl_file), start + f->request->line };
+	struct sought_line line = { die_file(function, DW_AT_decl_file), start + s->request->line };
 
-	if (f->line.file == line.file && f->line.number == line.number)
+	if (s->line.file == line.file && s->line.number == line.number)
 		return;
-	f->line = f->sought = line;
-	if (start_pass(f))
-		find_line(f);
+	s->line = s->sought = line;
+	if (start_pass(s))
+		find_line(s);
 }
 
-static void find_in_dwarf(struct point_search *f)
+static void find_in_dwarf(struct point_search *s)
 {
-	if (!function_search_dwarf(&f->named, f->request->file))
-		f->result = error_nomem(f->parser->err);
-	for (size_t i = 0; !f->result && i < f->named.functions.count; i++) {
-		struct found_function *found = &f->named.functions.items[i];
+	if (!function_search_dwarf(&s->named, s->request->file))
+		s->result = error_nomem(s->parser->err);
+	for (size_t i = 0; !s->result && i < s->named.functions.count; i++) {
+		struct found_function *found = &s->named.functions.items[i];
 
-		if (f->unit.addr != found->unit.addr)
-			f->line.file = NULL;
-		f->unit = found->unit;
-		if (f->request->line)
-			find_line_of_function(f, &found->die);
+		if (s->unit.addr != found->unit.addr)
+			s->line.file = NULL;
+		s->unit = found->unit;
+		if (s->request->line)
+			find_line_of_function(s, &found->die);
 		else if (!found->is_split_part)
-			add_entry(f, &found->die, &found->outermost);
+			add_entry(s, &found->die, &found->outermost);
 	}
-	if (f->request->line && !f->saw_line_inside)
-		f->points->list.count = 0;
+	if (s->request->line && !s->saw_line_inside)
+		s->points->list.count = 0;
 }
 
-static void find_in_file(struct point_search *f)
+static void find_in_file(struct point_search *s)
 {
-	f->line = (struct sought_line){ f->request->file, (u64)f->request->line };
+	s->line = (struct sought_line){ s->request->file, (u64)s->request->line };
 	for (Dwarf_CU *unit = NULL;
-	     !f->result && die_next_unit(f->program->dwarf, &unit, &f->unit);)
-		if (die_unit_has_file(&f->unit, f->line.file))
-			find_line(f);
+	     !s->result && die_next_unit(s->program->dwarf, &unit, &s->unit);)
+		if (die_unit_has_file(&s->unit, s->line.file))
+			find_line(s);
 }
 
 /* The point at `address`, with its function's DWARF entry if it has one. */
-static struct point point_at(struct point_search *f, u64 address)
+static struct point point_at(struct point_search *s, u64 address)
 {
 	struct point point = { .address = address };
 
 	for (Dwarf_CU *unit = NULL;
-	     !f->result && !point.has_dwarf && die_next_unit(f->program->dwarf, &unit, &f->unit);)
-		if (dwarf_haspc(&f->unit, address) > 0)
-			point = point_in_unit(f, address);
+	     !s->result && !point.has_dwarf && die_next_unit(s->program->dwarf, &unit, &s->unit);)
+		if (dwarf_haspc(&s->unit, address) > 0)
+			point = point_in_unit(s, address);
 	return point;
 }
 
-static void add_symbol_point(struct point_search *f, const struct found_symbol *found)
+static void add_symbol_point(struct point_search *s, const struct found_symbol *found)
 {
 	const struct program_symbol *symbol = &found->symbol;
-	struct point point = point_at(f, symbol->address + f->request->offset);
+	struct point point = point_at(s, symbol->address + s->request->offset);
 
 	point.entry = symbol->address;
 	point.name = found->name;
-	if (symbol->size && f->request->offset >= symbol->size)
-		fail_past_end(f);
-	if (symbol->is_indirect && !is_found(f, point.address))
-		notify(f->notifier, PTD_NOTICE_INFO,
+	if (symbol->size && s->request->offset >= symbol->size)
+		fail_past_end(s);
+	if (symbol->is_indirect && !is_found(s, point.address))
+		notify(s->notifier, PTD_NOTICE_INFO,
 		       "%s is an indirect function: this code only picks an implementation, once",
 		       found->name);
-	skip_prologue(f, &point);
-	add_point(f, point);
+	skip_prologue(s, &point);
+	add_point(s, point);
 }
 
-static void find_in_symbols(struct point_search *f)
+static void find_in_symbols(struct point_search *s)
 {
-	if (!function_search_symbols(&f->named))
-		f->result = error_nomem(f->parser->err);
-	for (size_t i = 0; !f->result && i < f->named.symbols.count; i++)
-		add_symbol_point(f, &f->named.symbols.items[i]);
+	if (!function_search_symbols(&s->named))
+		s->result = error_nomem(s->parser->err);
+	for (size_t i = 0; !s->result && i < s->named.symbols.count; i++)
+		add_symbol_point(s, &s->named.symbols.items[i]);
 }
 
-static void find_markers(struct point_search *f)
+static void find_markers(struct point_search *s)
 {
 	struct sdt_markers markers = { 0 };
 
-	f->result = sdt_markers_find(f->program, f->request->marker, f->notifier, &markers,
-				     f->parser->err);
-	for (size_t i = 0; !f->result && i < markers.list.count; i++) {
-		struct point point = point_at(f, markers.list.items[i].address);
+	s->result = sdt_markers_find(s->program, s->request->marker, s->notifier, &markers,
+				     s->parser->err);
+	for (size_t i = 0; !s->result && i < markers.list.count; i++) {
+		struct point point = point_at(s, markers.list.items[i].address);
 
 		point.marker = markers.list.items[i];
 		point.name = point.marker.name;
-		add_point(f, point);
+		add_point(s, point);
 	}
 	vec_free(&markers.list);
 }
 
 /* 0xNUMBER is a file offset, as in perf; or an address, if there is no code at that offset. */
-static void find_address(struct point_search *f)
+static void find_address(struct point_search *s)
 {
 	struct program_symbol symbol;
 	u64 address;
 
-	if (f->program->is_kernel ||
-	    !program_address_of(f->program, f->request->offset, &address) ||
-	    !program_has_code_at(f->program, address))
-		address = f->request->offset;
+	if (s->program->is_kernel ||
+	    !program_address_of(s->program, s->request->offset, &address) ||
+	    !program_has_code_at(s->program, address))
+		address = s->request->offset;
 
-	struct point point = point_at(f, address);
+	struct point point = point_at(s, address);
 
-	if (!point.has_dwarf && program_symbol_at(f->program, address, &symbol))
+	if (!point.has_dwarf && program_symbol_at(s->program, address, &symbol))
 		point.entry = symbol.address;
-	if (f->request->is_return && point.entry && point.entry != address)
-		f->result = parser_fail(f->parser, f->request->point,
+	if (s->request->is_return && point.entry && point.entry != address)
+		s->result = parser_fail(s->parser, s->request->point,
 					"a return probe goes on a function's first instruction");
-	add_point(f, point);
+	add_point(s, point);
 }
 
-static int explain_absence(struct point_search *f)
+static int explain_absence(struct point_search *s)
 {
-	const struct request *request = f->request;
-	struct probe_parser *p = f->parser;
-	const char *path = f->program->path;
+	const struct request *request = s->request;
+	struct probe_parser *p = s->parser;
+	const char *path = s->program->path;
 
 	if (request->marker)
 		return parser_fail(p, request->point,
 				   "there is no marker %s in %s: --markers lists them",
 				   request->marker, path);
-	if ((request->line || request->file) && !f->program->dwarf)
+	if ((request->line || request->file) && !s->program->dwarf)
 		return parser_fail(p, request->point,
 				   "%s has no debug information, which files and "
 				   "lines need: build it with -g, or use FUNCTION+OFFSET",
 				   path);
-	if (f->inlined_copies)
+	if (s->inlined_copies)
 		return parser_fail(p, request->point,
 				   "%s is inlined everywhere, so it never returns",
 				   request->function);
-	if (f->sought.file)
+	if (s->sought.file)
 		return parser_fail(
 			p, request->point, "%s has no code at its line %d, which is %s:%" PRIu64,
-			request->function, request->line, f->sought.file, f->sought.number);
-	if (!request->file && !f->named.functions.count)
+			request->function, request->line, s->sought.file, s->sought.number);
+	if (!request->file && !s->named.functions.count)
 		p->unknown_function = request->function;
 	if (request->function)
 		return parser_fail(p, request->point, "there is no function %s%s%s in %s",
@@ -434,10 +434,10 @@ static bool is_listed(const struct candidate_function *list, size_t count,
 	return false;
 }
 
-static void tell_of_several(struct point_search *f)
+static void tell_of_several(struct point_search *s)
 {
 	struct candidate_function list[LISTED_FUNCTIONS_MAX + 1];
-	struct function_search *named = &f->named;
+	struct function_search *named = &s->named;
 	size_t total = named->symbols.count ? named->symbols.count : named->functions.count;
 	size_t count = 0;
 
@@ -456,31 +456,31 @@ static void tell_of_several(struct point_search *f)
 	}
 	if (count < 2)
 		return;
-	notify(f->notifier, PTD_NOTICE_INFO,
+	notify(s->notifier, PTD_NOTICE_INFO,
 	       "%s stands for %s%zu functions; a scope, parameters or @FILE picks one:",
-	       f->request->function, count > LISTED_FUNCTIONS_MAX ? "more than " : "",
+	       s->request->function, count > LISTED_FUNCTIONS_MAX ? "more than " : "",
 	       MIN(count, LISTED_FUNCTIONS_MAX));
 	for (size_t i = 0; i < MIN(count, LISTED_FUNCTIONS_MAX); i++)
-		notify(f->notifier, PTD_NOTICE_INFO, "  %s%s%s", list[i].signature,
+		notify(s->notifier, PTD_NOTICE_INFO, "  %s%s%s", list[i].signature,
 		       *list[i].file ? "@" : "", list[i].file);
 }
 
-static void find_function(struct point_search *f)
+static void find_function(struct point_search *s)
 {
-	const struct request *request = f->request;
+	const struct request *request = s->request;
 
-	f->named.pattern = name_pattern_for(request->function);
-	find_in_dwarf(f);
-	if (!f->result && !f->points->list.count && !request->file && !request->line)
-		find_in_symbols(f);
-	if (!f->named.pattern.has_wildcard)
-		tell_of_several(f);
+	s->named.pattern = name_pattern_for(request->function);
+	find_in_dwarf(s);
+	if (!s->result && !s->points->list.count && !request->file && !request->line)
+		find_in_symbols(s);
+	if (!s->named.pattern.has_wildcard)
+		tell_of_several(s);
 }
 
 int points_find(const struct program *program, const struct request *request,
 		struct probe_parser *parser, const struct notifier *notifier, struct points *points)
 {
-	struct point_search f = { .program = program,
+	struct point_search s = { .program = program,
 				  .request = request,
 				  .parser = parser,
 				  .notifier = notifier,
@@ -488,20 +488,20 @@ int points_find(const struct program *program, const struct request *request,
 				  .named = { .program = program, .arena = parser->arena } };
 
 	if (request->marker)
-		find_markers(&f);
+		find_markers(&s);
 	else if (request->function)
-		find_function(&f);
+		find_function(&s);
 	else if (request->file)
-		find_in_file(&f);
+		find_in_file(&s);
 	else
-		find_address(&f);
-	if (!f.result && !points->list.count)
-		f.result = explain_absence(&f);
-	if (!f.result && f.inlined_copies)
+		find_address(&s);
+	if (!s.result && !points->list.count)
+		s.result = explain_absence(&s);
+	if (!s.result && s.inlined_copies)
 		notify(notifier, PTD_NOTICE_INFO,
 		       "%s is also inlined in %u places, which have no return", request->function,
-		       f.inlined_copies);
-	function_search_free(&f.named);
-	unit_index_free(&f.index);
-	return f.result;
+		       s.inlined_copies);
+	function_search_free(&s.named);
+	unit_index_free(&s.index);
+	return s.result;
 }

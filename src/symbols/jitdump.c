@@ -20,11 +20,11 @@
 #define DETAILS_MAX (64 * MIB) /* of one record with lines or unwinding rules */
 
 enum jit_record_type {
-	JIT_LOAD,
-	JIT_MOVE,
-	JIT_LINES,
-	JIT_CLOSE,
-	JIT_UNWINDING,
+	JIT_CODE_LOAD,
+	JIT_CODE_MOVE,
+	JIT_CODE_DEBUG_INFO,
+	JIT_CODE_CLOSE,
+	JIT_CODE_UNWINDING_INFO,
 };
 
 struct jitdump_reader {
@@ -120,13 +120,13 @@ static u32 read_record(struct jitdump_reader *reader, u64 offset)
 
 	c = cursor_over(c.next, is_sound ? MIN(cursor_left(&c), size - JIT_HEADER_SIZE) : 0,
 			c.swap);
-	if (is_sound && type == JIT_LOAD)
+	if (is_sound && type == JIT_CODE_LOAD)
 		is_sound = read_load(reader, &c, offset, size, time);
-	else if (is_sound && type == JIT_MOVE)
+	else if (is_sound && type == JIT_CODE_MOVE)
 		read_move(reader, &c, time);
-	else if (is_sound && type == JIT_LINES)
+	else if (is_sound && type == JIT_CODE_DEBUG_INFO)
 		remember(reader, &reader->lines_by_address, cursor_u64(&c), offset);
-	else if (type == JIT_UNWINDING)
+	else if (type == JIT_CODE_UNWINDING_INFO)
 		reader->unwinding_at = offset;
 	if (is_sound && !c.overran)
 		return size;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A record as text, as JSON or as a row of CSV. */
+#include "dump/listing.h"
+
 #include <inttypes.h>
 
 #include "data/layout.h"
-#include "dump/listing.h"
 #include "output/json.h"
 #include "output/record_text.h"
 
