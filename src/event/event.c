@@ -32,7 +32,7 @@ static void add_fetched(const struct ptd_event *event, struct field_list *fields
 	}
 	if (values->intr_regs.abi)
 		load_registers(&state, &values->intr_regs, values->swap,
-			       sample->type ? sample->type->valid_registers : UINT64_MAX);
+			       sample_valid_registers(sample));
 	state.present |= user_mask;
 	if (convention &&
 	    sample_register(user, values->swap, convention->stack_pointer, &state.stack_address))

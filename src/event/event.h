@@ -141,6 +141,20 @@ static inline const struct tracepoint *event_tracepoint(const struct ptd_event *
 	return event_is_sample(event) && event->sample.type ? event->sample.type->tracepoint : NULL;
 }
 
+/* The sample bits of the interrupt registers that hold a value. */
+static inline u64 sample_valid_registers(const struct sample_event *sample)
+{
+	return sample->type ? sample->type->valid_registers : UINT64_MAX;
+}
+
+/* Of a sample. PERF_SAMPLE_WEIGHT_STRUCT has two latencies above the weight. */
+static inline u64 event_weight(const struct ptd_event *event)
+{
+	const u64 weight = event->sample.values->weight;
+
+	return event->sample.parts & PERF_SAMPLE_WEIGHT_STRUCT ? (u32)weight : weight;
+}
+
 /* Whether memory ran out while an event was examined. */
 bool event_scratch_failed(const struct event_scratch *scratch);
 void event_scratch_free(struct event_scratch *scratch);

@@ -50,6 +50,19 @@ static inline enum address_space event_space(const struct ptd_event *event)
 		       : SPACE_EITHER;
 }
 
+/* A guest's addresses say nothing about the host's code. */
+static inline struct frame branch_source(const struct branch_event *branch)
+{
+	return (struct frame){ branch->from,
+			       branch->flags & BRANCH_VM_EXIT ? SPACE_FOREIGN : SPACE_EITHER };
+}
+
+static inline struct frame branch_target(const struct branch_event *branch)
+{
+	return (struct frame){ branch->to,
+			       branch->flags & BRANCH_VM_ENTRY ? SPACE_FOREIGN : SPACE_EITHER };
+}
+
 struct location event_locate(const struct ptd_event *event, u64 address, enum address_space space);
 
 /* Where the recording has no mapping for it, kallsyms may still give a symbol. */

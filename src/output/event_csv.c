@@ -52,9 +52,7 @@ static void sample_cells(struct printer *printer, const struct ptd_event *event,
 	const struct sample_event *sample = &event->sample;
 
 	hex_cell(out, sample->parts & PERF_SAMPLE_ADDR, sample->values->addr);
-	number_cell(out, sample->parts & PERF_SAMPLE_WEIGHT_TYPE,
-		    sample->parts & PERF_SAMPLE_WEIGHT_STRUCT ? (u32)sample->values->weight
-							      : sample->values->weight);
+	number_cell(out, sample->parts & PERF_SAMPLE_WEIGHT_TYPE, event_weight(event));
 	number_cell(out, sample->hw_id >= 0, (u64)sample->hw_id);
 }
 

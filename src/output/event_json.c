@@ -193,8 +193,8 @@ static void processor_state_json(struct printer *printer, const struct ptd_event
 	}
 	if (sample->parts & PERF_SAMPLE_REGS_INTR) {
 		json_key(out, "iregs");
-		registers_json(event, &sample->values->intr_regs,
-			       sample->type ? sample->type->valid_registers : UINT64_MAX, out);
+		registers_json(event, &sample->values->intr_regs, sample_valid_registers(sample),
+			       out);
 	}
 }
 

@@ -81,10 +81,8 @@ static bool has_branch_columns(const struct event_columns *columns, const struct
 static void branch_cells(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
 	const struct branch_event *branch = &event->branch;
-	const struct frame target = { branch->to, branch->flags & BRANCH_VM_ENTRY ? SPACE_FOREIGN
-										  : SPACE_EITHER };
 
-	place_cells(printer, event, target, EVENT_COLUMN_TO, out);
+	place_cells(printer, event, branch_target(branch), EVENT_COLUMN_TO, out);
 	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
 		       render_flags(printer->options->table_columns, event, out));
 }

@@ -13,19 +13,6 @@
 #define CALL_TRACE_DSO_WIDTH 50
 #define INDENT_MAX 256
 
-/* A guest's addresses say nothing about the host's code. */
-static struct frame source_of(const struct branch_event *branch)
-{
-	return (struct frame){ branch->from,
-			       branch->flags & BRANCH_VM_EXIT ? SPACE_FOREIGN : SPACE_EITHER };
-}
-
-static struct frame target_of(const struct branch_event *branch)
-{
-	return (struct frame){ branch->to,
-			       branch->flags & BRANCH_VM_ENTRY ? SPACE_FOREIGN : SPACE_EITHER };
-}
-
 static void render_flags(u32 flags, struct buf *out)
 {
 	const char *edge = branch_edge_word(flags), *kind = branch_kind_word(flags);
@@ -59,15 +46,15 @@ static void call_indent(const struct ptd_event *event, u32 columns, struct buf *
 {
 	const struct branch_event *branch = &event->branch;
 	const struct frame named = branch->flags & (BRANCH_CALL | BRANCH_TRACE_BEGIN)
-					   ? target_of(branch)
-					   : source_of(branch);
+					   ? branch_target(branch)
+					   : branch_source(branch);
 	const u64 address = named.address;
 	const struct symbol *symbol = event_locate(event, address, named.space).symbol;
 	size_t start = out->size;
 
 	if (columns & COLUMN_DSO && !(columns & (COLUMN_IP | COLUMN_ADDR))) {
 		const struct mapping *mapping =
-			event_mapping(event, branch->from, source_of(branch).space);
+			event_mapping(event, branch->from, branch_source(branch).space);
 
 		buf_putc(out, '(');
 		buf_text_string(out, mapping ? binary_name(mapping->binary) : "[unknown]");
@@ -117,11 +104,11 @@ void branch_text_rest(struct printer *printer, const struct ptd_event *event, st
 	char *at = buf_reserve(out, LINE_ROOM);
 
 	if (columns & COLUMN_IP)
-		at = put_place(put_literal(at, " "), printer, event, source_of(branch), columns,
+		at = put_place(put_literal(at, " "), printer, event, branch_source(branch), columns,
 			       out);
 	if (columns & COLUMN_ADDR)
-		at = put_place(put_literal(at, " => "), printer, event, target_of(branch), columns,
-			       out);
+		at = put_place(put_literal(at, " => "), printer, event, branch_target(branch),
+			       columns, out);
 	if (unlikely(columns & COLUMNS_OF_INSTRUCTION)) {
 		buf_commit(out, at);
 		insn_text(printer, event, columns, out);
@@ -162,8 +149,8 @@ void branch_json(struct printer *printer, const struct ptd_event *event, struct 
 
 	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
 		       render_json_heading(branch, out));
-	json_place(printer, event, source_of(branch), ",", "from", "from_", "", out);
-	json_place(printer, event, target_of(branch), ",", "to", "to_", "", out);
+	json_place(printer, event, branch_source(branch), ",", "from", "from_", "", out);
+	json_place(printer, event, branch_target(branch), ",", "to", "to_", "", out);
 	if (printer->options->columns.added[CLASS_HARDWARE] & COLUMN_CALLINDENT)
 		json_unsigned(out, "depth", branch->depth);
 	ipc_json(branch->ipc, out);
@@ -173,7 +160,7 @@ void branch_details(const struct ptd_event *event, struct buf *out)
 {
 	const struct branch_event *branch = &event->branch;
 	const struct symbol *symbol =
-		event_locate(event, branch->to, target_of(branch).space).symbol;
+		event_locate(event, branch->to, branch_target(branch).space).symbol;
 	const char *words[BRANCH_WORDS_MAX];
 	size_t count = branch_flag_words(branch->flags, words);
 

@@ -72,6 +72,15 @@ bool field_cast_names(const struct field_cast *cast, const char *event, const ch
 	return !fnmatch(cast->event, colon && !strchr(cast->event, ':') ? colon + 1 : event, 0);
 }
 
+const struct field_cast *field_casts_find(const struct field_casts *casts, const char *event,
+					  const char *field)
+{
+	for (size_t i = casts->list.count; i--;)
+		if (field_cast_names(&casts->list.items[i], event, field))
+			return &casts->list.items[i];
+	return NULL;
+}
+
 static void cast_number(const struct field_cast *cast, struct ptd_field *field)
 {
 	if (!field_is_number(field))
@@ -115,14 +124,11 @@ bool field_casts_apply(const struct field_casts *casts, const char *event,
 	bool applied = false;
 
 	vec_for_each(field, &fields->fields) {
-		for (size_t i = casts->list.count; i--;) {
-			const struct field_cast *cast = &casts->list.items[i];
+		const struct field_cast *cast = field_casts_find(casts, event, field->name);
 
-			if (!field_cast_names(cast, event, field->name))
-				continue;
+		if (cast) {
 			cast_field(cast, field, fields);
 			applied = true;
-			break;
 		}
 	}
 	return applied;

@@ -29,13 +29,17 @@ struct field_casts {
 /* PTD_E_ARGUMENT for bad syntax or an unknown enum; PTD_E_IO or PTD_E_FORMAT for a bad FILE. */
 int field_casts_add(struct field_casts *casts, const char *text, struct error *err);
 
-/* `event` is a full name, or NULL. */
+/* Whether the cast is for this field. `event` is a full name, or NULL. */
 bool field_cast_names(const struct field_cast *cast, const char *event, const char *field);
 
+/* The last cast that names the field, which is the one that counts; or NULL. */
+const struct field_cast *field_casts_find(const struct field_casts *casts, const char *event,
+					  const char *field);
+
 /*
- * Changes the integer fields, and arrays of them, that a cast names; the last such cast counts.
- * A float becomes PTD_FIELD_FLOAT, and an enum a string borrowed from `casts`, unless its value
- * has no name. `event` may be NULL. True if a cast named any field.
+ * Changes the integer fields, and arrays of them, that a cast names. A float becomes
+ * PTD_FIELD_FLOAT, and an enum a string borrowed from `casts`, unless its value has no name.
+ * `event` may be NULL. True if a cast named any field.
  */
 bool field_casts_apply(const struct field_casts *casts, const char *event,
 		       struct field_list *fields);

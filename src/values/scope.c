@@ -31,16 +31,6 @@ bool scope_has_hits_of(const struct value_scope *scope, const struct probe *prob
 	return makes_hits(scope, probe) && catalog_wants_probe(scope->catalog, probe);
 }
 
-/* The last cast that names the field counts. */
-static const struct field_cast *cast_of(const struct field_casts *casts, const char *event,
-					const char *name)
-{
-	for (size_t i = casts ? casts->list.count : 0; i--;)
-		if (field_cast_names(&casts->list.items[i], event, name))
-			return &casts->list.items[i];
-	return NULL;
-}
-
 /* `event` may be NULL. */
 static void declare(struct value_census *census, const struct value_scope *scope, const char *event,
 		    const char *name, struct tracepoint_field_type shape)
@@ -56,8 +46,9 @@ static void declare(struct value_census *census, const struct value_scope *scope
 
 	struct field_decl *field = &census->fields.items[known->number];
 	u32 types = (u32)BIT(shape.type);
-	const struct field_cast *cast =
-		types & INTEGER_TYPES ? cast_of(scope->casts, event, name) : NULL;
+	const struct field_cast *cast = scope->casts && types & INTEGER_TYPES
+						? field_casts_find(scope->casts, event, name)
+						: NULL;
 
 	/* A value that its enum has no name for stays an integer. */
 	if (cast)
@@ -201,12 +192,10 @@ bool value_census_take(struct value_census *census, const struct value_scope *sc
 
 bool value_census_has(const struct value_census *census, enum value_id id)
 {
-	const u32 samples =
-		BIT(PTD_EVENT_SAMPLE) | BIT(PTD_EVENT_PEBS) | BIT(PTD_EVENT_INSTRUCTION);
 	const struct value_def *def = &builtin_values[id];
 	u32 kinds = census->kinds & def->kinds;
 
-	return id <= VALUE_EVENT || kinds & ~samples ||
+	return id <= VALUE_EVENT || kinds & ~SAMPLE_KINDS ||
 	       (kinds && (!def->parts || census->parts & def->parts));
 }
 

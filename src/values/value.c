@@ -8,8 +8,7 @@
 #define CACHE_LINE_SIZE 64
 
 #define KIND(name) ((u32)BIT(PTD_EVENT_##name))
-#define SAMPLES (KIND(SAMPLE) | KIND(PEBS) | KIND(INSTRUCTION))
-#define BRANCHES (SAMPLES | KIND(BRANCH))
+#define BRANCH_KINDS (SAMPLE_KINDS | KIND(BRANCH))
 #define ALL_KINDS UINT32_MAX
 #define WITH_IP (ALL_KINDS & ~KIND(RECORD))
 
@@ -91,7 +90,6 @@ static bool read_member(const struct value_def *def, const struct value_subject 
 {
 	const struct sample_event *sample = &subject->event->sample;
 	const struct sample *values = sample->values;
-	bool is_struct = sample->parts & PERF_SAMPLE_WEIGHT_STRUCT;
 
 	switch (id_of(def)) {
 	case VALUE_ID:
@@ -103,7 +101,7 @@ static bool read_member(const struct value_def *def, const struct value_subject 
 	case VALUE_ADDR:
 		return number_if(true, values->addr, value);
 	case VALUE_WEIGHT:
-		return number_if(true, is_struct ? (u32)values->weight : values->weight, value);
+		return number_if(true, event_weight(subject->event), value);
 	case VALUE_INS_LAT:
 		return number_if(true, (u16)(values->weight >> 32), value);
 	case VALUE_RETIRE_LAT:
@@ -230,12 +228,10 @@ static bool read_branch(const struct value_def *def, const struct value_subject 
 	}
 
 	const bool is_target = id >= VALUE_TO;
-	const bool is_in_guest =
-		event->kind == PTD_EVENT_BRANCH &&
-		event->branch.flags & (is_target ? BRANCH_VM_ENTRY : BRANCH_VM_EXIT);
-	const struct frame frame = { is_target ? branch.to : branch.from,
-				     is_in_guest ? SPACE_FOREIGN : SPACE_EITHER };
+	struct frame frame = { is_target ? branch.to : branch.from, SPACE_EITHER };
 
+	if (event->kind == PTD_EVENT_BRANCH)
+		frame = is_target ? branch_target(&event->branch) : branch_source(&event->branch);
 	return read_at(VALUE_IP + id - (is_target ? VALUE_TO : VALUE_FROM), event, frame, value);
 }
 
@@ -316,18 +312,18 @@ static bool read_detail(const struct value_def *def, const struct value_subject 
 	{                                                                    \
 		name, type, read_place, VALUE_OF_FRAME | (flags), WITH_IP, 0 \
 	}
-#define MEMBER(name, type, flags, part)                                     \
-	{                                                                   \
-		name, type, read_member, flags, SAMPLES, PERF_SAMPLE_##part \
+#define MEMBER(name, type, flags, part)                                          \
+	{                                                                        \
+		name, type, read_member, flags, SAMPLE_KINDS, PERF_SAMPLE_##part \
 	}
-#define MEMORY(name)                                                                 \
-	{                                                                            \
-		name, TEXT, read_data_source, DERIVED, SAMPLES, PERF_SAMPLE_DATA_SRC \
+#define MEMORY(name)                                                                      \
+	{                                                                                 \
+		name, TEXT, read_data_source, DERIVED, SAMPLE_KINDS, PERF_SAMPLE_DATA_SRC \
 	}
-#define BRANCH(name, type, flags)                                             \
-	{                                                                     \
-		name, type, read_branch, VALUE_OF_BRANCH | (flags), BRANCHES, \
-			PERF_SAMPLE_BRANCH_STACK                              \
+#define BRANCH(name, type, flags)                                                 \
+	{                                                                         \
+		name, type, read_branch, VALUE_OF_BRANCH | (flags), BRANCH_KINDS, \
+			PERF_SAMPLE_BRANCH_STACK                                  \
 	}
 
 const struct value_def builtin_values[BUILTIN_VALUES] = {
@@ -339,9 +335,9 @@ const struct value_def builtin_values[BUILTIN_VALUES] = {
 	[VALUE_COMM] = COMMON("comm", TEXT, FIRST | LASTS),
 	[VALUE_EVENT] = COMMON("event", TEXT, FIRST | LASTS),
 
-	[VALUE_ID] = { "id", NUMBER, read_member, 0, SAMPLES, 0 },
+	[VALUE_ID] = { "id", NUMBER, read_member, 0, SAMPLE_KINDS, 0 },
 	[VALUE_HW_ID] = { "hw_id", NUMBER, read_member, 0, KIND(PEBS), 0 },
-	[VALUE_PERIOD] = { "period", NUMBER, read_member, FIRST, SAMPLES, 0 },
+	[VALUE_PERIOD] = { "period", NUMBER, read_member, FIRST, SAMPLE_KINDS, 0 },
 
 	[VALUE_IP] = PLACE("ip", HEX, FIRST),
 	[VALUE_SYM] = PLACE("sym", TEXT, FIRST | LASTS),
@@ -375,9 +371,9 @@ const struct value_def builtin_values[BUILTIN_VALUES] = {
 	[VALUE_CODE_PAGE_SIZE] = MEMBER("code_page_size", NUMBER, 0, CODE_PAGE_SIZE),
 	[VALUE_CGROUP] = MEMBER("cgroup", TEXT, LASTS, CGROUP),
 
-	[VALUE_ADDR_SYM] = { "addr_sym", TEXT, read_data_place, DERIVED | LASTS, SAMPLES,
+	[VALUE_ADDR_SYM] = { "addr_sym", TEXT, read_data_place, DERIVED | LASTS, SAMPLE_KINDS,
 			     PERF_SAMPLE_ADDR },
-	[VALUE_ADDR_DSO] = { "addr_dso", TEXT, read_data_place, DERIVED | LASTS, SAMPLES,
+	[VALUE_ADDR_DSO] = { "addr_dso", TEXT, read_data_place, DERIVED | LASTS, SAMPLE_KINDS,
 			     PERF_SAMPLE_ADDR },
 	[VALUE_CACHELINE] = MEMBER("cacheline", HEX, DERIVED, ADDR),
 

@@ -133,6 +133,9 @@ struct value_def {
 	u64 parts; /* a sample needs one of these sample_type bits, if there are any */
 };
 
+#define SAMPLE_KINDS \
+	((u32)(BIT(PTD_EVENT_SAMPLE) | BIT(PTD_EVENT_PEBS) | BIT(PTD_EVENT_INSTRUCTION)))
+
 extern const struct value_def builtin_values[BUILTIN_VALUES];
 
 /* A resolved name. It owns nothing, and borrows the text that it was resolved from. */

@@ -102,7 +102,7 @@ static void add_registers(const struct ptd_event *event, struct field_list *list
 		add_register_set(event, "uregs", &sample->values->user_regs, UINT64_MAX, list);
 	if (event_is_sample(event) && sample->parts & PERF_SAMPLE_REGS_INTR)
 		add_register_set(event, "iregs", &sample->values->intr_regs,
-				 sample->type ? sample->type->valid_registers : UINT64_MAX, list);
+				 sample_valid_registers(sample), list);
 }
 
 static void add_branch_stack(const struct ptd_event *event, struct field_list *list)
