@@ -4,7 +4,7 @@
 #define PTD_OUTPUT_EVENT_COLUMNS_H
 
 #include "output/table.h"
-#include "values/scope.h"
+#include "values/census.h"
 
 #define NO_COLUMN SIZE_MAX
 

@@ -1,4 +1,5 @@
 library_sources += files(
+  'census.c',
   'data_source.c',
   'field_value.c',
   'scope.c',

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Which named values the events of a recording have, and from a name to its reference. */
+/* The events that a run can deliver, and what the name of a value means among them. */
 #ifndef PTD_VALUES_SCOPE_H
 #define PTD_VALUES_SCOPE_H
 
 #include "aux/config.h"
-#include "base/string_table.h"
 #include "event/catalog.h"
 #include "event/itrace.h"
 #include "values/value.h"
@@ -27,36 +26,33 @@ struct value_scope {
 	bool of_calls;
 };
 
-/* All the fields of one name. */
-struct field_decl {
-	const char *name;
-	u32 types;	   /* BIT() of each type */
-	u32 element_types; /* of those that are arrays */
-	u8 bits;	   /* the greatest width of an integer */
-	bool has_u64;	   /* one of them, or of their elements, is unsigned and 64 bits wide */
-};
+/* Whether the type has samples of its own. */
+static inline bool scope_makes_samples(const struct value_scope *scope,
+				       const struct event_type *type)
+{
+	const struct wire_attr *attr = &type->attr->wire;
 
-/* What a set of events has. A zeroed one is empty. */
-struct value_census {
-	u32 kinds;		       /* BIT() of each kind */
-	u64 parts;		       /* the sample_type bits of the samples */
-	VEC(struct field_decl) fields; /* in the order of the recording's events */
-	size_t described; /* the first so many are those of formats, definitions and --fetch */
-	size_t expected;  /* after so many come those of losses, and of hits that lack a definition
-			   */
-	struct string_table names; /* numbers the fields */
-	bool failed;
-};
+	return !scope->trace_only && !(scope->trace && type->attr == scope->trace->event) &&
+	       !(attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY);
+}
 
-/* Of the events that --event chose, or of all. False if memory ran out. Free it either way. */
-bool value_census_take(struct value_census *census, const struct value_scope *scope,
-		       bool chosen_only);
-bool value_census_has(const struct value_census *census, enum value_id id);
+/* Whether the trace can hold the probe's hits. */
+static inline bool scope_makes_hits(const struct value_scope *scope, const struct probe *probe)
+{
+	return scope->trace && scope->itrace->hits && probe->arg_count && probe->id <= UINT16_MAX;
+}
 
-/* NULL if no event has it. */
-const struct field_decl *value_census_field(const struct value_census *census, const char *name,
-					    size_t length);
-void value_census_free(struct value_census *census);
+/* These two also ask that --event chose it. */
+static inline bool scope_has_samples_of(const struct value_scope *scope,
+					const struct event_type *type)
+{
+	return type->wanted && scope_makes_samples(scope, type);
+}
+
+static inline bool scope_has_hits_of(const struct value_scope *scope, const struct probe *probe)
+{
+	return scope_makes_hits(scope, probe) && catalog_wants_probe(scope->catalog, probe);
+}
 
 /*
  * `name` must outlive the reference. If no event has it, fails with PTD_E_ARGUMENT and a message
@@ -68,11 +64,5 @@ int value_resolve(struct value_ref *ref, const struct value_scope *scope, const 
 /* The same, but a value that is never a number fails too, and an enum gives its number. */
 int value_resolve_number(struct value_ref *ref, const struct value_scope *scope, const char *option,
 			 const char *name, struct error *err);
-
-/* Whether --event chose the type, and it has samples of its own. */
-bool scope_has_samples_of(const struct value_scope *scope, const struct event_type *type);
-
-/* Whether --event chose the probe, and the trace can hold its hits. */
-bool scope_has_hits_of(const struct value_scope *scope, const struct probe *probe);
 
 #endif
