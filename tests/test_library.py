@@ -6,6 +6,7 @@ import pytest
 
 from builder import Recording
 from support import BUILD, TESTDATA, jsonl, ptdump, run
+from values_support import EDGES, OTHERS, edge_recording
 
 X86, SYNTHETIC, STACKS = TESTDATA / "recorded/x86_64", TESTDATA / "synthetic", TESTDATA / "stacks"
 
@@ -59,6 +60,19 @@ def test_values_are_those_of_json_lines(path, itrace):
     for event, (_, listed, looked_up) in zip(shown, rows):
         assert listed == looked_up
         assert missing(event, with_whole_xmm(as_json(listed))) == []
+
+
+def test_values_by_the_other_names_of_where(tmp_path):
+    names = ["list[1]", "fields.list[0]", "fields.pid", "common_flags", "common_pid",
+             "list[2]", "list[", "byte[0]", "common_nope"]
+    path = edge_recording(tmp_path / "perf.data")
+    lines = run(BUILD / "tests/print_values", path, "", "", "", *names).stdout.splitlines()
+    found = [{name: looked_up[name] for name in names if name in looked_up}
+             for _, _, looked_up in sorted(map(json.loads, lines), key=lambda row: row[0])]
+    assert found == [
+        *({"list[1]": row[-1][1], "fields.list[0]": row[-1][0], "fields.pid": row[2],
+           "common_flags": 4, "common_pid": 100} for row in EDGES),
+        *({"common_flags": 0, "common_pid": 100} for _ in OTHERS), {}]
 
 
 def hot_stacks(path, symfs):

@@ -1,6 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "values/field_value.h"
 
+bool field_take_subscript(struct span *name, u32 *element)
+{
+	struct span subscript;
+	u64 index;
+
+	*element = 0;
+	if (!span_split(name, '[', &subscript))
+		return true;
+	if (!span_strip_suffix(&subscript, "]") || !span_to_u64(subscript, &index) ||
+	    index >= UINT32_MAX)
+		return false;
+	*element = (u32)index + 1;
+	return true;
+}
+
 static bool read_field(const struct ptd_field *fields, size_t count, const struct value_ref *ref,
 		       struct ptd_field *value)
 {
@@ -33,6 +48,20 @@ static const struct named_field *find_named(const struct ptd_event *event, const
 	return known;
 }
 
+static ALWAYS_INLINE bool read_integer(const struct named_field *named,
+				       const struct ptd_event *event, struct ptd_field *value)
+{
+	value->name = named->name;
+	value->type = named->type.type;
+	value->count = 0;
+	if (!tracepoint_read(named->field, event->sample.values->raw, &value->value))
+		return false;
+	value->value = value->type == PTD_FIELD_SIGNED
+			       ? (u64)sign_extend(value->value, named->type.bits)
+			       : zero_extend(value->value, named->type.bits);
+	return true;
+}
+
 /* One integer is read from the payload alone, which is much quicker than listing all fields. */
 static bool read_own_field(const struct value_ref *ref, const struct ptd_event *event,
 			   struct ptd_field *value)
@@ -44,19 +73,8 @@ static bool read_own_field(const struct value_ref *ref, const struct ptd_event *
 
 		if (!named->field && !scratch->fetches->args.count)
 			return false;
-		if (named->type.bits && !named->type.is_array) {
-			value->name = ref->field;
-			value->type = named->type.type;
-			value->count = 0;
-			if (ref->element ||
-			    !tracepoint_read(named->field, event->sample.values->raw,
-					     &value->value))
-				return false;
-			value->value = value->type == PTD_FIELD_SIGNED
-					       ? (u64)sign_extend(value->value, named->type.bits)
-					       : zero_extend(value->value, named->type.bits);
-			return true;
-		}
+		if (named->type.bits && !named->type.is_array)
+			return !ref->element && read_integer(named, event, value);
 	}
 
 	const struct field_list *list = event_fields(event);
@@ -117,4 +135,41 @@ bool field_value_read(const struct value_ref *ref, const struct value_subject *s
 	if (unlikely(ref->numbered) && value->type == PTD_FIELD_STRING)
 		restore_number(ref, subject, value);
 	return true;
+}
+
+static bool find_common_field(const struct ptd_event *event, const char *name,
+			      struct ptd_field *value)
+{
+	struct named_field named = { event_tracepoint(event), .name = name };
+
+	if (!named.tracepoint || !span_starts_with(span_of(name), COMMON_FIELD_PREFIX) ||
+	    !(named.field = tracepoint_find_field(named.tracepoint, name)))
+		return false;
+	named.type = tracepoint_field_type(named.field);
+	return read_integer(&named, event, value);
+}
+
+bool field_value_find(const struct ptd_event *event, const char *name, struct ptd_field *value)
+{
+	const struct field_list *list = event_fields(event);
+	struct span own = span_of(name);
+	u32 element;
+
+	span_take_prefix(&own, FIELD_PREFIX);
+	if (!field_take_subscript(&own, &element))
+		return false;
+	vec_for_each(field, &list->fields) {
+		if (!span_equals(own, field->name))
+			continue;
+
+		const struct ptd_field *found =
+			element ? ptd_field_element(field, element - 1) : field;
+
+		if (found) {
+			*value = *found;
+			value->name = field->name;
+		}
+		return found;
+	}
+	return find_common_field(event, name, value);
 }

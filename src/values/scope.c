@@ -5,8 +5,8 @@
 
 #include "base/escape.h"
 #include "values/census.h"
+#include "values/field_value.h"
 
-#define FIELD_PREFIX "fields."
 #define RETURN_FIELD_PREFIX "return_fields."
 
 static bool offers(const struct value_scope *scope, const struct value_census *census,
@@ -15,11 +15,6 @@ static bool offers(const struct value_scope *scope, const struct value_census *c
 	if (scope->of_calls)
 		return id >= VALUE_TIME && id <= VALUE_EVENT;
 	return id < BUILTIN_VALUES && value_census_has(census, id);
-}
-
-static const char *after_prefix(const char *name, const char *prefix)
-{
-	return strncmp(name, prefix, strlen(prefix)) ? NULL : name + strlen(prefix);
 }
 
 static bool find_extra(struct value_ref *ref, const struct value_scope *scope)
@@ -38,28 +33,25 @@ static bool find_extra(struct value_ref *ref, const struct value_scope *scope)
 static bool find_field(struct value_ref *ref, const struct value_scope *scope,
 		       const struct value_census *census)
 {
-	const char *returned =
-		scope->of_calls ? after_prefix(ref->name, RETURN_FIELD_PREFIX) : NULL;
-	const char *name = returned ? returned : after_prefix(ref->name, FIELD_PREFIX);
-	struct span base = span_of(name ? name : ref->name), subscript;
-	u64 index = 0;
-	bool is_element = span_split(&base, '[', &subscript);
+	struct span name = span_of(ref->name);
+	const bool is_returned = scope->of_calls && span_take_prefix(&name, RETURN_FIELD_PREFIX);
+	const bool has_prefix = is_returned || span_take_prefix(&name, FIELD_PREFIX);
+	u32 element;
 
-	if (is_element && !(span_strip_suffix(&subscript, "]") && span_to_u64(subscript, &index) &&
-			    index < UINT32_MAX))
+	if (!field_take_subscript(&name, &element))
 		return false;
 
 	const struct field_decl *field =
-		value_census_field(census, (const char *)base.data, base.size);
+		value_census_field(census, (const char *)name.data, name.size);
 
-	if (!field || (is_element && !field->element_types))
+	if (!field || (element && !field->element_types))
 		return false;
 	*ref = (struct value_ref){ .name = ref->name,
-				   .id = returned ? VALUE_RETURN_FIELD : VALUE_FIELD,
+				   .id = is_returned ? VALUE_RETURN_FIELD : VALUE_FIELD,
 				   .field = field->name,
-				   .flags = scope->of_calls && !name ? VALUE_OR_RETURNED : 0,
-				   .element = is_element ? (u32)index + 1 : 0,
-				   .types = is_element ? field->element_types : field->types,
+				   .flags = scope->of_calls && !has_prefix ? VALUE_OR_RETURNED : 0,
+				   .element = element,
+				   .types = element ? field->element_types : field->types,
 				   .bits = field->bits };
 	return true;
 }
@@ -71,7 +63,7 @@ static bool find_common_field(struct value_ref *ref, const struct value_scope *s
 		const struct tracepoint_field *field =
 			tracepoint ? tracepoint_find_field(tracepoint, ref->name) : NULL;
 
-		if (field && after_prefix(ref->name, "common_")) {
+		if (field && span_starts_with(span_of(ref->name), COMMON_FIELD_PREFIX)) {
 			const struct tracepoint_field_type shape = tracepoint_field_type(field);
 
 			*ref = (struct value_ref){ .name = ref->name,

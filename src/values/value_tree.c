@@ -4,6 +4,7 @@
 #include "data/sample_fields.h"
 #include "probe/registers.h"
 #include "stacks/walk.h"
+#include "values/field_value.h"
 
 static void add_text(struct field_list *list, const char *name, const char *text)
 {
@@ -173,9 +174,22 @@ static bool add_builtin(const struct ptd_event *event, enum value_id id, struct 
 	return value.type != PTD_FIELD_NULL;
 }
 
+static void add_named_field(const struct ptd_event *event, const char *name,
+			    struct field_list *list)
+{
+	struct ptd_field field;
+
+	if (!field_value_find(event, name, &field))
+		return;
+	/* The caller's text need not last as long as the event. */
+	if (field.name == name)
+		field.name = arena_copy(&list->storage, name, strlen(name));
+	list->failed |= !field.name;
+	field_list_add(list, field);
+}
+
 void event_add_value(const struct ptd_event *event, const char *name, struct field_list *list)
 {
-	static const char prefix[] = "fields.";
 	enum value_id id = builtin_value_named(name);
 	size_t first = list->fields.count;
 
@@ -189,15 +203,8 @@ void event_add_value(const struct ptd_event *event, const char *name, struct fie
 				return;
 		}
 	}
-	if (id < BUILTIN_VALUES && add_builtin(event, id, list))
-		return;
-
-	const struct ptd_field *field = field_list_find(
-		event_fields(event),
-		name + (strncmp(name, prefix, strlen(prefix)) ? 0 : strlen(prefix)));
-
-	if (field)
-		field_list_add(list, *field);
+	if (id == BUILTIN_VALUES || !add_builtin(event, id, list))
+		add_named_field(event, name, list);
 }
 
 void event_add_all_values(const struct ptd_event *event, struct field_list *list)

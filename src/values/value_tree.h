@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* All that an event has, its stack and registers too, as fields named as the keys of its JSON. */
+/*
+ * All that an event has, its stack and registers too, as fields named as the keys of its JSON.
+ * output/event_json.c writes the same shape straight to text, which is much faster than going
+ * through this tree. tests/test_library.py holds the two together.
+ */
 #ifndef PTD_VALUES_VALUE_TREE_H
 #define PTD_VALUES_VALUE_TREE_H
 

@@ -43,11 +43,11 @@ static void print_field(const struct ptd_field *field)
 	}
 }
 
+/* `worker` is a list of further names to look up, which ends with NULL. */
 static int print_event(void *worker, const struct ptd_event *event)
 {
 	const struct ptd_field *all = ptd_event_values(event), *each;
 
-	(void)worker;
 	flockfile(stdout);
 	printf("[%" PRIu64 ",", ptd_event_order(event));
 	print_field(all);
@@ -55,6 +55,14 @@ static int print_event(void *worker, const struct ptd_event *event)
 	for (size_t i = 0; (each = ptd_field_element(all, i)); i++) {
 		printf("%s\"%s\":", i ? "," : "", ptd_field_name(each));
 		print_field(ptd_event_value(event, ptd_field_name(each)));
+	}
+	for (char **name = worker; *name; name++) {
+		const struct ptd_field *value = ptd_event_value(event, *name);
+
+		if (value) {
+			printf(",\"%s\":", *name);
+			print_field(value);
+		}
 	}
 	puts("}]");
 	funlockfile(stdout);
@@ -68,7 +76,7 @@ static const char *or_default(const char *argument)
 
 int main(int argc, char **argv)
 {
-	if (argc != 5)
+	if (argc < 5)
 		return 2;
 
 	const struct ptd_sink sink = { .size = sizeof(sink), .event = print_event };
@@ -82,7 +90,7 @@ int main(int argc, char **argv)
 	int result = ptd_session_open(argv[1], NULL, &session);
 
 	if (!result)
-		result = ptd_session_run_sink(session, &options, &sink, NULL);
+		result = ptd_session_run_sink(session, &options, &sink, argv + 5);
 	if (result)
 		fprintf(stderr, "%s\n", ptd_session_error(session));
 	ptd_session_close(session);
