@@ -44,6 +44,8 @@ def numbers(path, *options):
     ("pid == 7", ""), ("pid == 100", "0123456"), ("fields.pid == 7", "02"), ("id == 9", "4"),
     ("event == t:other", "45"), ("ip == 0x2000", "6"), ("period > 0x8000000000000000", "6"),
     ("time >= 1.000005s", "56"), ("time < 1000001us", "0"), ('kind == "sample"', "0123456"),
+    ("time < 1000002000.5ns", "01"), ("time < 3421605637944ns", "0123456"),
+    ("time < 86400000000us", "0123456"),
     ("byte == 0 || byte == 1 && ret == -1", "1"), ("(byte == 0 || byte == 1) && ret == 0", "3"),
     ("byte&1&&!(small==-1)", "0"), ("!!(byte & 1)", "03"), ("\tbyte == 0\r\n", "1"),
     # What lacks a value does not pass on its account, even under a negation.

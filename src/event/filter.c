@@ -20,35 +20,46 @@ static bool read_number(const char **text, u64 limit, u64 *value)
 {
 	const char *start = *text;
 
-	for (*value = 0; is_digit(**text) && *value <= limit; ++*text)
-		*value = *value * 10 + (u64)(**text - '0');
-	return *text > start && *value <= limit;
+	for (*value = 0; is_digit(**text); ++*text) {
+		const u64 digit = (u64)(**text - '0');
+
+		if (*value > (limit - digit) / 10)
+			return false;
+		*value = *value * 10 + digit;
+	}
+	return *text > start;
 }
 
-/* A decimal number with up to nine places, in billionths. */
+/* A decimal number with up to nine places, times `scale`, which is at most a billion. */
+static bool read_scaled(const char **text, u64 scale, u64 *value)
+{
+	u64 whole = 0, billionths = 0;
+
+	if (**text != '.' && !read_number(text, UINT64_MAX / scale - 1, &whole))
+		return false;
+	if (accept(text, '.'))
+		for (u64 place = NSEC_PER_SEC / 10; place && is_digit(**text); place /= 10)
+			billionths += place * (u64)(*(*text)++ - '0');
+	*value = whole * scale + billionths * scale / NSEC_PER_SEC;
+	return true;
+}
+
 static bool read_billionths(const char **text, u64 *value)
 {
-	*value = 0;
-	if (**text != '.' && !read_number(text, UINT64_MAX / NSEC_PER_SEC - 1, value))
-		return false;
-	*value *= NSEC_PER_SEC;
-	if (accept(text, '.'))
-		for (u64 unit = NSEC_PER_SEC / 10; unit && is_digit(**text); unit /= 10)
-			*value += unit * (u64)(*(*text)++ - '0');
-	return true;
+	return read_scaled(text, NSEC_PER_SEC, value);
 }
 
 bool parse_duration(const char *text, u64 *nanoseconds)
 {
 	static const char *const units[] = { "s", "ms", "us", "ns" };
-	bool is_zero = !strcmp(text, "0");
+	const char *unit = text + strspn(text, "0123456789.");
+	u64 scale = NSEC_PER_SEC;
 
-	if (!read_billionths(&text, nanoseconds))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++, *nanoseconds /= 1000)
-		if (!strcmp(text, units[i]))
-			return true;
-	return is_zero;
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++, scale /= 1000)
+		if (!strcmp(unit, units[i]))
+			return read_scaled(&text, scale, nanoseconds) && text == unit;
+	*nanoseconds = 0;
+	return !strcmp(text, "0");
 }
 
 static int compare_ids(const void *a, const void *b)
