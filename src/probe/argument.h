@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A fetch argument, [NAME=]FETCH[:TYPE], and what each kind of probe allows in one. */
+/* A fetch argument, [NAME=]FETCH[:TYPE], and its parser. */
 #ifndef PTD_PROBE_ARGUMENT_H
 #define PTD_PROBE_ARGUMENT_H
 
@@ -83,6 +83,7 @@ struct arg_context {
 	unsigned int index;   /* from 0 */
 };
 
+/* PTD_E_ARGUMENT if `word` is malformed, or not allowed in the context's kind of probe. */
 int probe_arg_parse(struct probe_parser *parser, struct span word,
 		    const struct arg_context *context, struct probe_arg *arg);
 

@@ -1,5 +1,6 @@
 library_sources += files(
   'argument.c',
+  'argument_rules.c',
   'definition.c',
   'die.c',
   'enums.c',
