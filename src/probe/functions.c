@@ -6,6 +6,8 @@
 #include "probe/unit_index.h"
 #include "symbols/demangle.h"
 
+#define LISTED_FUNCTIONS_MAX 20
+
 /* NULL if memory ran out, now or in `text`. */
 static const char *keep_text(struct arena *arena, struct buf *text)
 {
@@ -213,6 +215,54 @@ bool function_search_symbols(struct function_search *search)
 	buf_free(&mangled);
 	buf_free(&text);
 	return ok;
+}
+
+/* One of several functions that a name stands for. */
+struct candidate_function {
+	const char *signature;
+	const char *file; /* "" without debug information */
+	u64 line;
+};
+
+static bool is_listed(const struct candidate_function *list, size_t count,
+		      const struct candidate_function *one)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcmp(list[i].signature, one->signature) && list[i].line == one->line &&
+		    is_same_source(list[i].file, one->file) == (bool)*one->file)
+			return true;
+	return false;
+}
+
+void function_search_tell_of_several(struct function_search *search,
+				     const struct notifier *notifier)
+{
+	struct candidate_function list[LISTED_FUNCTIONS_MAX + 1];
+	size_t total = search->symbols.count ? search->symbols.count : search->functions.count;
+	size_t count = 0;
+
+	for (size_t i = 0; i < total && count < ARRAY_SIZE(list); i++) {
+		struct candidate_function *one = &list[count];
+
+		*one = (struct candidate_function){ .file = "" };
+		if (search->symbols.count) {
+			one->signature = search->symbols.items[i].signature;
+		} else {
+			one->signature = search->functions.items[i].signature;
+			one->file = die_file(&search->functions.items[i].die, DW_AT_decl_file);
+			die_number(&search->functions.items[i].die, DW_AT_decl_line, &one->line);
+		}
+		count += !is_listed(list, count, one);
+	}
+	if (count < 2)
+		return;
+	notify(notifier, PTD_NOTICE_INFO,
+	       "%s stands for %s%zu functions; a scope, parameters or @FILE picks one:",
+	       search->pattern.text, count > LISTED_FUNCTIONS_MAX ? "more than " : "",
+	       MIN(count, LISTED_FUNCTIONS_MAX));
+	for (size_t i = 0; i < MIN(count, LISTED_FUNCTIONS_MAX); i++)
+		notify(notifier, PTD_NOTICE_INFO, "  %s%s%s", list[i].signature,
+		       *list[i].file ? "@" : "", list[i].file);
 }
 
 static bool add_inlined_names(struct function_search *search)

@@ -37,6 +37,10 @@ struct function_search {
 bool function_search_dwarf(struct function_search *search, const char *file);
 bool function_search_symbols(struct function_search *search);
 
+/* Lists in notices what the search found, if that is more than one function. */
+void function_search_tell_of_several(struct function_search *search,
+				     const struct notifier *notifier);
+
 /* Tells the pattern which of the program's namespaces are inline. False if memory ran out. */
 bool function_pattern_prepare(struct name_pattern *pattern, const struct program *program);
 

@@ -16,6 +16,7 @@ library_sources += files(
   'points.c',
   'probe_set.c',
   'program.c',
+  'prologue.c',
   'ptw_stub.c',
   'register_tables.c',
   'registers.c',

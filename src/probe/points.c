@@ -4,11 +4,11 @@
 #include <inttypes.h>
 
 #include "probe/functions.h"
+#include "probe/prologue.h"
 #include "probe/unit_index.h"
 
 /* Each pass is linear in the size of a unit. Bounding their number keeps the search linear. */
 #define PASSES_MAX (4 * POINTS_MAX)
-#define LISTED_FUNCTIONS_MAX 20
 
 struct sought_line {
 	const char *file;
@@ -27,8 +27,7 @@ struct point_search {
 	struct function_search named; /* the functions that the request names */
 	Dwarf_Die unit;
 	struct unit_index index;
-	const void *judged_unit; /* the unit that `unit_is_optimized` tells of */
-	bool unit_is_optimized;
+	struct prologue_cache prologues;
 
 	struct sought_line line;     /* that is sought in this unit; no file until it is known */
 	struct sought_line sought;   /* the last line sought in any unit */
@@ -121,75 +120,14 @@ static struct point point_in_unit(struct point_search *s, u64 address)
 	return point;
 }
 
-static bool is_optimized(Dwarf_Die *die)
-{
-	for (struct die_walk walk = { .die = *die }; die_walk_next(&walk, true);)
-		if (die_has_location_list(&walk.die))
-			return true;
-	return false;
-}
-
-static bool unit_is_optimized(struct point_search *s)
-{
-	if (s->judged_unit != s->unit.addr)
-		s->unit_is_optimized = is_optimized(&s->unit);
-	s->judged_unit = s->unit.addr;
-	return s->unit_is_optimized;
-}
-
-static bool keeps_parameters_in_frame(Dwarf_Die *function)
-{
-	die_for_each_child(child, function) {
-		Dwarf_Attribute location;
-		Dwarf_Op *ops;
-		size_t count;
-
-		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
-			return !LIBDW_FAILS(dwarf_getlocation(
-				       dwarf_attr(&child, DW_AT_location, &location), &ops,
-				       &count)) &&
-			       count == 1 && ops[0].atom == DW_OP_fbreg;
-	}
-	return false;
-}
-
-/* The second row of the function's line table, which is where debuggers stop too. */
-static u64 end_of_prologue(Dwarf_Die *unit, struct point *point)
-{
-	Dwarf_Lines *lines;
-	size_t count;
-	bool inside = false;
-
-	if (LIBDW_FAILS(dwarf_getsrclines(unit, &lines, &count)))
-		return point->address;
-	for (size_t i = 0; i < count; i++) {
-		Dwarf_Line *row = dwarf_onesrcline(lines, i);
-		bool ends_sequence = true, ends_prologue = false;
-		Dwarf_Addr address = 0;
-
-		dwarf_lineaddr(row, &address);
-		dwarf_lineendsequence(row, &ends_sequence);
-		dwarf_lineprologueend(row, &ends_prologue);
-		if (inside)
-			return dwarf_haspc(&point->function, address) > 0 ? address
-									  : point->address;
-		inside = address == point->address && !ends_sequence;
-		if (inside && ends_prologue)
-			break;
-	}
-	return point->address;
-}
-
-/* Unoptimized code describes only where the prologue will put the parameters. */
 static void skip_prologue(struct point_search *s, struct point *point)
 {
 	const struct request *request = s->request;
 
 	if (!point->has_dwarf || point->address != point->entry || request->is_return ||
-	    !request_has_variables(request) || !start_pass(s) || is_optimized(&point->function) ||
-	    (!keeps_parameters_in_frame(&point->function) && unit_is_optimized(s)))
+	    !request_has_variables(request) || !start_pass(s))
 		return;
-	point->address = end_of_prologue(&s->unit, point);
+	point->address = prologue_skip(&s->prologues, &s->unit, &point->function, point->entry);
 	if (point->address != point->entry)
 		notify(s->notifier, PTD_NOTICE_INFO,
 		       "%s is not optimized, so the probe goes after its prologue, at +%" PRIu64,
@@ -417,54 +355,6 @@ static int explain_absence(struct point_search *s)
 			   SPAN_ARG(request->point), path);
 }
 
-/* One of several functions that a name stands for. */
-struct candidate_function {
-	const char *signature;
-	const char *file; /* "" without debug information */
-	u64 line;
-};
-
-static bool is_listed(const struct candidate_function *list, size_t count,
-		      const struct candidate_function *one)
-{
-	for (size_t i = 0; i < count; i++)
-		if (!strcmp(list[i].signature, one->signature) && list[i].line == one->line &&
-		    is_same_source(list[i].file, one->file) == (bool)*one->file)
-			return true;
-	return false;
-}
-
-static void tell_of_several(struct point_search *s)
-{
-	struct candidate_function list[LISTED_FUNCTIONS_MAX + 1];
-	struct function_search *named = &s->named;
-	size_t total = named->symbols.count ? named->symbols.count : named->functions.count;
-	size_t count = 0;
-
-	for (size_t i = 0; i < total && count < ARRAY_SIZE(list); i++) {
-		struct candidate_function *one = &list[count];
-
-		*one = (struct candidate_function){ .file = "" };
-		if (named->symbols.count) {
-			one->signature = named->symbols.items[i].signature;
-		} else {
-			one->signature = named->functions.items[i].signature;
-			one->file = die_file(&named->functions.items[i].die, DW_AT_decl_file);
-			die_number(&named->functions.items[i].die, DW_AT_decl_line, &one->line);
-		}
-		count += !is_listed(list, count, one);
-	}
-	if (count < 2)
-		return;
-	notify(s->notifier, PTD_NOTICE_INFO,
-	       "%s stands for %s%zu functions; a scope, parameters or @FILE picks one:",
-	       s->request->function, count > LISTED_FUNCTIONS_MAX ? "more than " : "",
-	       MIN(count, LISTED_FUNCTIONS_MAX));
-	for (size_t i = 0; i < MIN(count, LISTED_FUNCTIONS_MAX); i++)
-		notify(s->notifier, PTD_NOTICE_INFO, "  %s%s%s", list[i].signature,
-		       *list[i].file ? "@" : "", list[i].file);
-}
-
 static void find_function(struct point_search *s)
 {
 	const struct request *request = s->request;
@@ -474,7 +364,7 @@ static void find_function(struct point_search *s)
 	if (!s->result && !s->points->list.count && !request->file && !request->line)
 		find_in_symbols(s);
 	if (!s->named.pattern.has_wildcard)
-		tell_of_several(s);
+		function_search_tell_of_several(&s->named, s->notifier);
 }
 
 int points_find(const struct program *program, const struct request *request,
