@@ -24,6 +24,7 @@ library_sources += files(
   'resolve.c',
   'saved.c',
   'scope.c',
+  'site_arguments.c',
   'site_check.c',
   'source_name.c',
   'tracefs.c',
