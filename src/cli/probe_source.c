@@ -12,6 +12,7 @@
 #include "probe/lines.h"
 #include "probe/location.h"
 #include "probe/scope.h"
+#include "probe/types.h"
 #include "probe/verdict.h"
 
 #define SOURCE_LIMIT (256 * MIB)

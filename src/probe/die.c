@@ -136,43 +136,6 @@ bool is_same_source(const char *a, const char *b)
 	       (!x.size || x.data[x.size - 1] == '/');
 }
 
-static void print_type(Dwarf_Die *owner, int depth, struct buf *out)
-{
-	static const char *const keywords[] = { [DW_TAG_structure_type] = "struct ",
-						[DW_TAG_union_type] = "union ",
-						[DW_TAG_enumeration_type] = "enum " };
-	static const char *const suffixes[] = { [DW_TAG_pointer_type] = "*",
-						[DW_TAG_array_type] = "*",
-						[DW_TAG_reference_type] = "&",
-						[DW_TAG_rvalue_reference_type] = "&&" };
-	Dwarf_Die type;
-
-	if (depth == DIE_DEPTH_MAX || !die_reference(owner, DW_AT_type, &type)) {
-		buf_puts(out, "void");
-		return;
-	}
-
-	size_t tag = (size_t)dwarf_tag(&type);
-	const char *name = dwarf_diename(&type);
-
-	if (tag < ARRAY_SIZE(keywords) && keywords[tag]) {
-		buf_printf(out, "%s%s", keywords[tag], name ? name : "");
-	} else if (name) {
-		buf_puts(out, name);
-	} else if (tag == DW_TAG_subroutine_type) {
-		buf_puts(out, "(function_type)");
-	} else {
-		print_type(&type, depth + 1, out);
-		if (tag < ARRAY_SIZE(suffixes) && suffixes[tag])
-			buf_puts(out, suffixes[tag]);
-	}
-}
-
-void die_print_type(Dwarf_Die *variable, struct buf *out)
-{
-	print_type(variable, 0, out);
-}
-
 bool die_next_statement(Dwarf_Die *unit, size_t *index, struct statement_row *row)
 {
 	Dwarf_Lines *lines;

@@ -75,9 +75,6 @@ bool die_unit_has_file(Dwarf_Die *unit, const char *file);
 /* True if one path is the last components of the other. */
 bool is_same_source(const char *a, const char *b);
 
-/* Appends the type of a variable as perf probe names it: without qualifiers, as in "char*". */
-void die_print_type(Dwarf_Die *variable, struct buf *out);
-
 /* Where a function or an inlined copy starts. Zero if it has no code. */
 u64 die_entry(Dwarf_Die *die);
 

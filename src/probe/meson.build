@@ -28,6 +28,7 @@ library_sources += files(
   'site_check.c',
   'source_name.c',
   'tracefs.c',
+  'types.c',
   'unit_index.c',
   'variable.c',
   'verdict.c',

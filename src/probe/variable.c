@@ -3,12 +3,11 @@
 
 #include <inttypes.h>
 
-#include "probe/die.h"
 #include "probe/location.h"
 #include "probe/scope.h"
+#include "probe/types.h"
 
 #define POINTER_SIZE 8
-#define BASE_TYPES_MAX 1024 /* searched for one member; damaged types can contain themselves */
 
 /* The object that the expression names so far. */
 struct variable_access {
@@ -53,25 +52,6 @@ static int set_type(struct variable_access *a, Dwarf_Die *owner)
 	return 0;
 }
 
-static bool is_reference(Dwarf_Die *type)
-{
-	return dwarf_tag(type) == DW_TAG_reference_type ||
-	       dwarf_tag(type) == DW_TAG_rvalue_reference_type;
-}
-
-static bool is_pointer(Dwarf_Die *type)
-{
-	return dwarf_tag(type) == DW_TAG_pointer_type || is_reference(type);
-}
-
-/* Zero if it is not known. */
-static u64 size_of(Dwarf_Die *type)
-{
-	Dwarf_Word size;
-
-	return dwarf_aggregate_size(type, &size) ? 0 : size;
-}
-
 /* Makes a->location that of the object itself. */
 static int locate(struct variable_access *a, u64 size)
 {
@@ -108,50 +88,6 @@ static int dereference(struct variable_access *a)
 	return result ? result : set_type(a, &a->type);
 }
 
-static bool member_offset(Dwarf_Die *member, u64 *offset)
-{
-	Dwarf_Attribute location;
-	Dwarf_Op *ops;
-	size_t count;
-
-	*offset = 0;
-	if (!dwarf_attr(member, DW_AT_data_member_location, &location))
-		return !dwarf_hasattr(member, DW_AT_declaration);
-	if (LIBDW_FAILS(dwarf_getlocation(&location, &ops, &count)) || count != 1 ||
-	    ops[0].atom != DW_OP_plus_uconst)
-		return !dwarf_formudata(&location, offset);
-	*offset = ops[0].number;
-	return true;
-}
-
-/* Also looks in base classes and in members without a name. Adds to `*offset`. */
-static bool find_member(Dwarf_Die *type, struct span name, int *types_left, Dwarf_Die *member,
-			u64 *offset)
-{
-	u64 own;
-
-	die_for_each_child(child, type) {
-		if (dwarf_tag(&child) == DW_TAG_member && die_is_called(&child, name) &&
-		    member_offset(&child, &own)) {
-			*member = child;
-			*offset += own;
-			return true;
-		}
-	}
-	die_for_each_child(child, type) {
-		Dwarf_Die inner;
-
-		if ((dwarf_tag(&child) == DW_TAG_inheritance ||
-		     (dwarf_tag(&child) == DW_TAG_member && !dwarf_diename(&child))) &&
-		    --*types_left > 0 && member_offset(&child, &own) && die_type(&child, &inner) &&
-		    find_member(&inner, name, types_left, member, offset)) {
-			*offset += own;
-			return true;
-		}
-	}
-	return false;
-}
-
 /* Before DWARF 5, compilers count from the most significant bit of a storage unit. */
 static void read_bitfield(struct variable_access *a, Dwarf_Die *member)
 {
@@ -163,18 +99,17 @@ static void read_bitfield(struct variable_access *a, Dwarf_Die *member)
 	    !die_number(member, DW_AT_bit_offset, &from_top))
 		return;
 	if (!die_number(member, DW_AT_byte_size, &unit_size))
-		unit_size = size_of(&a->type);
+		unit_size = type_size(&a->type);
 	a->bit_offset = program_is_big_endian(a->program) ? from_top
 							  : 8 * unit_size - from_top - a->bit_width;
 }
 
 static int select_member(struct variable_access *a, struct span name, bool through_pointer)
 {
-	int result = is_reference(&a->type) ? dereference(a) : 0;
-	int types_left = BASE_TYPES_MAX;
+	int result = type_is_reference(&a->type) ? dereference(a) : 0;
 	Dwarf_Die member;
 
-	if (!result && through_pointer != is_pointer(&a->type))
+	if (!result && through_pointer != type_is_pointer(&a->type))
 		return access_fail(a, "%.*s is %sa pointer: write %.*s%s%.*s", SPAN_ARG(a->name),
 				   through_pointer ? "not " : "", SPAN_ARG(a->name),
 				   through_pointer ? "." : "->", SPAN_ARG(name));
@@ -187,7 +122,7 @@ static int select_member(struct variable_access *a, struct span name, bool throu
 				   "the members of %.*s are not described in this source file: "
 				   "write +OFF(%%REG)",
 				   SPAN_ARG(a->name));
-	if (!find_member(&a->type, name, &types_left, &member, &a->offset))
+	if (!type_find_member(&a->type, name, &member, &a->offset))
 		return access_fail(a, "%.*s has no member '%.*s'", SPAN_ARG(a->name),
 				   SPAN_ARG(name));
 	a->name = name;
@@ -218,7 +153,7 @@ static u64 elements_per_step(struct variable_access *a, bool *is_last_index)
 
 static int select_element(struct variable_access *a, s64 index)
 {
-	int result = is_reference(&a->type) ? dereference(a) : 0;
+	int result = type_is_reference(&a->type) ? dereference(a) : 0;
 	bool is_last_index = true;
 	u64 elements = 1;
 	Dwarf_Die element;
@@ -227,15 +162,15 @@ static int select_element(struct variable_access *a, s64 index)
 		return result;
 	if (dwarf_tag(&a->type) == DW_TAG_array_type)
 		elements = elements_per_step(a, &is_last_index);
-	else if (is_pointer(&a->type))
+	else if (type_is_pointer(&a->type))
 		result = follow_pointer(a);
 	else
 		return access_fail(a, "%.*s is neither an array nor a pointer", SPAN_ARG(a->name));
 	if (result)
 		return result;
-	if (!die_type(&a->type, &element) || !elements || !size_of(&element))
+	if (!die_type(&a->type, &element) || !elements || !type_size(&element))
 		return access_fail(a, "the elements of %.*s have no fixed size", SPAN_ARG(a->name));
-	a->offset += (u64)index * elements * size_of(&element);
+	a->offset += (u64)index * elements * type_size(&element);
 	a->dimension++;
 	return is_last_index ? set_type(a, &a->type) : 0;
 }
@@ -262,22 +197,10 @@ static int follow_path(struct variable_access *a)
 	return result;
 }
 
-static bool is_signed(Dwarf_Die *type)
-{
-	Dwarf_Die underlying;
-	u64 encoding;
-
-	if (dwarf_tag(type) == DW_TAG_enumeration_type && die_type(type, &underlying))
-		type = &underlying;
-	return die_number(type, DW_AT_encoding, &encoding) &&
-	       (encoding == DW_ATE_signed || encoding == DW_ATE_signed_char ||
-		encoding == DW_ATE_signed_fixed);
-}
-
 /* The container is the member's own type, unless packing makes the bits straddle two of them. */
 static int choose_bitfield(struct variable_access *a, struct buf *type)
 {
-	u64 size = size_of(&a->type), start = 8 * a->offset + a->bit_offset;
+	u64 size = type_size(&a->type), start = 8 * a->offset + a->bit_offset;
 
 	if (!size || size > sizeof(u64) || count_bits(size) != 1)
 		size = 1;
@@ -306,7 +229,7 @@ static int choose_bitfield(struct variable_access *a, struct buf *type)
 
 static int choose_string(struct variable_access *a)
 {
-	if (is_pointer(&a->type))
+	if (type_is_pointer(&a->type))
 		return follow_pointer(a);
 	if (dwarf_tag(&a->type) != DW_TAG_array_type)
 		return access_fail(a, "%.*s is neither a pointer nor an array, so it is no string",
@@ -314,11 +237,17 @@ static int choose_string(struct variable_access *a)
 	return locate(a, 0);
 }
 
+/* True for no cast, and for :s, :u and :x, which change only how the value is shown. */
+static bool cast_keeps_size(struct span cast)
+{
+	return !cast.size || (cast.size == 1 && strchr("sux", cast.data[0]));
+}
+
 /* Locates the value, and writes the type that reads it. */
 static int choose_type(struct variable_access *a, struct buf *type)
 {
 	struct span cast = a->arg->cast;
-	bool keeps_size = !cast.size || (cast.size == 1 && strchr("sux", cast.data[0]));
+	bool keeps_size = cast_keeps_size(cast);
 
 	if (a->bit_width && keeps_size)
 		return choose_bitfield(a, type);
@@ -327,12 +256,12 @@ static int choose_type(struct variable_access *a, struct buf *type)
 		buf_append(type, cast.data, cast.size);
 	if (span_equals(cast, "string") || span_equals(cast, "ustring"))
 		return choose_string(a);
-	if (span_has(cast, '[') && is_pointer(&a->type))
+	if (span_has(cast, '[') && type_is_pointer(&a->type))
 		return follow_pointer(a);
 
 	/* Like perf, read the start of what is too large, and give a whole array no type. */
-	u64 size =
-		dwarf_tag(&a->type) == DW_TAG_array_type ? 0 : MIN(size_of(&a->type), sizeof(u64));
+	u64 size = dwarf_tag(&a->type) == DW_TAG_array_type ? 0
+							    : MIN(type_size(&a->type), sizeof(u64));
 
 	while (count_bits(size) > 1)
 		size &= size - 1;
@@ -344,9 +273,9 @@ static int choose_type(struct variable_access *a, struct buf *type)
 		buf_printf(type, "b%" PRIu64 "@%u/64", 8 * size, 8 * a->location.byte_offset);
 	} else if (keeps_size && size) {
 		buf_printf(type, "%c%" PRIu64,
-			   cast.size		 ? cast.data[0]
-			   : is_signed(&a->type) ? 's'
-						 : 'x',
+			   cast.size		      ? cast.data[0]
+			   : type_is_signed(&a->type) ? 's'
+						      : 'x',
 			   8 * size);
 	}
 	return result;
@@ -476,7 +405,7 @@ static void print_cast(struct variable_access *a, struct buf *cast)
 	u64 encoding;
 
 	if (die_number(&a->type, DW_AT_encoding, &encoding) && encoding == DW_ATE_float)
-		print_float_cast(size_of(&a->type), cast);
+		print_float_cast(type_size(&a->type), cast);
 	if (dwarf_tag(&a->type) != DW_TAG_enumeration_type)
 		return;
 	for (int i = 0; !name && i < DIE_DEPTH_MAX && die_reference(&alias, DW_AT_type, &alias);
@@ -549,12 +478,11 @@ static int locate_marker_argument(struct variable_access *a, unsigned int number
 
 	int result = argument.problem ? unavailable(a, argument.problem)
 				      : place_marker_argument(a, &argument);
-	bool keeps_size = !wanted.size || (wanted.size == 1 && strchr("sux", wanted.data[0]));
 	int letter = argument.is_float ? 'x' : argument.is_signed ? 's' : 'u';
 
 	if (argument.is_high_byte)
 		buf_puts(type, "b8@8/16");
-	else if (keeps_size)
+	else if (cast_keeps_size(wanted))
 		buf_printf(type, "%c%d", wanted.size ? wanted.data[0] : letter, 8 * argument.size);
 	else
 		buf_append(type, wanted.data, wanted.size);
@@ -587,7 +515,8 @@ int variable_fetch(struct variable_query *query, struct point *point, struct var
 		out->fetch = span_copy(arena, span_of_buf(&fetch));
 		out->type = span_copy(arena, span_of_buf(&type));
 		out->cast = cast.size ? span_copy(arena, span_of_buf(&cast)) : NULL;
-		out->loses_sign = (a.bit_width || a.location.byte_offset) && is_signed(&a.type);
+		out->loses_sign =
+			(a.bit_width || a.location.byte_offset) && type_is_signed(&a.type);
 		if (!out->fetch || !out->type || (cast.size && !out->cast) || fetch.failed ||
 		    type.failed || cast.failed)
 			result = error_nomem(a.parser->err);
