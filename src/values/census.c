@@ -149,7 +149,6 @@ bool value_census_take(struct value_census *census, const struct value_scope *sc
 			count_fetches(census, scope, (*type)->name);
 	if (!(census->kinds & BIT(PTD_EVENT_SAMPLE)))
 		count_fetches(census, scope, NULL);
-	census->described = census->fields.count;
 	if (scope->trace)
 		count_trace(census, scope, all);
 	census->expected = census->fields.count;

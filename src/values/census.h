@@ -20,10 +20,8 @@ struct value_census {
 	u32 kinds;		       /* BIT() of each kind */
 	u64 parts;		       /* the sample_type bits of the samples */
 	VEC(struct field_decl) fields; /* in the order of the recording's events */
-	/* The fields come in three groups. These count to the ends of the first two. */
-	size_t described; /* by a format, a definition or --fetch */
-	size_t expected;  /* from the trace; the rest are of losses, and of hits with no definition
-			   */
+	/* The fields after this many are only those of losses, and of stray undefined hits. */
+	size_t expected;
 	struct string_table names; /* numbers the fields */
 	bool failed;
 };
