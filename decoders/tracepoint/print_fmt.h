@@ -30,7 +30,7 @@ struct print_conversion {
 
 struct print_step {
 	enum print_step_kind kind;
-	unsigned int bits; /* how many of the argument's count */
+	unsigned int bits; /* how many bits of the argument are printed */
 	struct span literal;
 	/* For a plain field, the 64-bit word that ends with it: one load serves every size. */
 	struct {

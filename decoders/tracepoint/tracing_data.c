@@ -400,7 +400,7 @@ static void write_formats(const struct tracing_writer *w, const struct tracing_d
 	}
 }
 
-/* perf refuses an empty one. */
+/* perf refuses an empty header_page, so one is made up if need be. */
 static void write_header_page(const struct tracing_writer *w, const struct tracing_data *data)
 {
 	unsigned int data_offset = 8 + data->origin.long_size;

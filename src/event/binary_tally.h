@@ -24,7 +24,7 @@ struct binary_tally {
 	struct tallied_range slots[BIT(TALLY_SLOT_BITS)];
 };
 
-/* For binary_tally_add(). */
+/* Makes the slot count for the mapping at `address`. The slow path of binary_tally_add(). */
 void binary_tally_move(struct tallied_range *slot, const struct context *context, u64 address,
 		       bool in_kernel);
 

@@ -8,8 +8,8 @@
 /* Of `cpu_core/cycles,period=9/u`: "cpu_core", "cycles" and "u". Parts may be empty. */
 struct event_name_parts {
 	struct span pmu;
-	struct span
-		base; /* `group:name` for a tracepoint; the PMU, if terms are all that follows */
+	/* `group:name` for a tracepoint. The PMU, if only terms with values follow it. */
+	struct span base;
 	struct span modifiers;
 };
 

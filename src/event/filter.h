@@ -53,10 +53,10 @@ bool id_list_accepts(const struct id_list *list, s32 id);
 bool filter_accepts_comm(const struct filter *filter, const char *comm);
 bool filter_accepts_time(const struct filter *filter, u64 time);
 
-/* Of a time that is accepted: a later one up to which all are. */
+/* `time` is accepted. Returns a time up to which all later ones are too. */
 u64 filter_accepts_until(const struct filter *filter, u64 time);
 
-/* See event_name_matches(). Slow: cache it. */
+/* By event_name_matches(). It is slow, so keep the answer. */
 bool filter_accepts_event(const struct filter *filter, const char *name);
 
 static inline bool filter_accepts_thread(const struct filter *filter, s32 pid, s32 tid)

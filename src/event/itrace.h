@@ -48,8 +48,10 @@ struct itrace {
 	const char *graph_functions; /* with commas between them; or NULL */
 };
 
-/* NULL `letters` give all that needs no code; a NULL `engine`, the fast one. Fails with
- * PTD_E_ARGUMENT. */
+/*
+ * Without `letters`, chooses the events that need no code; without `engine`, the fast one. Fails
+ * with PTD_E_ARGUMENT.
+ */
 int itrace_parse(struct itrace *itrace, const char *letters, const char *engine, struct error *err);
 
 /* Whether the flow is decoded, in a trace that `has_branches` or not. */

@@ -34,7 +34,7 @@ static inline void name_list_note_match(const struct name_list *list, size_t ind
 		atomic_store_explicit(&list->has_matched[index], true, memory_order_relaxed);
 }
 
-/* It notes a match. */
+/* Also notes the match, if there is one. */
 bool name_list_has(const struct name_list *list, const char *name, size_t length);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The events of --itrace=p: changes of frequency and sleep state, and PSBs. And those of I. */
+/* The events of --itrace=p (PSBs, changes of frequency and sleep state) and of --itrace=I. */
 #ifndef PTD_EVENT_POWER_H
 #define PTD_EVENT_POWER_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A misspelt name in a filter would look like a recording in which nothing happened. */
+/* Tells of names in filters that matched nothing, as a misspelling looks like an idle recording. */
 #ifndef PTD_EVENT_UNMATCHED_H
 #define PTD_EVENT_UNMATCHED_H
 

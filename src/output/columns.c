@@ -9,7 +9,7 @@
 static const struct known_column {
 	const char *name;
 	u64 bit;	    /* zero for a field of perf's that ptdump does not have */
-	const char *advice; /* for such a one */
+	const char *advice; /* what to use in its place */
 } known_columns[] = {
 	{ "comm", COLUMN_COMM, NULL },
 	{ "pid", COLUMN_PID, NULL },

@@ -7,7 +7,7 @@
 
 struct recording;
 
-/* Those that any kind of event may have. They fit a u32, as do the caches' keys. */
+/* The columns that any kind of event may have. They fit the u32 in the keys of text caches. */
 enum column {
 	COLUMN_COMM = 1 << 0,
 	COLUMN_PID = 1 << 1,
@@ -58,7 +58,7 @@ enum sample_column {
 #define COLUMNS_OF_SYMBOL (COLUMN_SYM | COLUMN_SYMOFF | COLUMN_DSO)
 #define COLUMNS_OF_LOCATION (COLUMN_IP | COLUMNS_OF_SYMBOL)
 
-/* Each has defaults of its own, and -F can name one, as in "sw:comm,ip". */
+/* perf's types of event. Each has its own defaults, and -F can name one, as in "sw:comm,ip". */
 enum column_class {
 	CLASS_HARDWARE,
 	CLASS_SOFTWARE,

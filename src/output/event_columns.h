@@ -48,8 +48,7 @@ struct event_columns {
 	size_t details;	      /* text for what has no column of its own; or NO_COLUMN */
 	size_t stack;	      /* or NO_COLUMN */
 
-	/* If there is just one probe or tracepoint to show. Only then has CSV columns for fields.
-	 */
+	/* Set if just one probe or tracepoint is shown. Only then do fields get CSV columns. */
 	const struct probe *only_probe;
 	const struct tracepoint *only_tracepoint;
 

@@ -8,7 +8,7 @@
 #include "output/stack_json.h"
 #include "probe/registers.h"
 
-/* Those that VALUE_ADDR to VALUE_CODE_PAGE_SIZE come from. Most samples have none. */
+/* The sample_type bits behind VALUE_ADDR to VALUE_CODE_PAGE_SIZE. Most samples have none. */
 #define MEMBER_PARTS                                                                    \
 	(PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC |            \
 	 PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_PHYS_ADDR | PERF_SAMPLE_DATA_PAGE_SIZE | \

@@ -8,7 +8,7 @@
 #include "output/stack_names.h"
 #include "output/text_parts.h"
 
-/* Each of these is a number, or text that lasts, and so is one word. */
+/* A built-in column holds a number, or the address of text that lasts, so its cell is one word. */
 static ALWAYS_INLINE char *put_builtins(char *at, const struct ptd_event *event,
 					enum event_column first, enum event_column last)
 {
@@ -259,7 +259,7 @@ static NOINLINE const struct hit_columns *plan_hits(struct printer *printer,
 	return plan;
 }
 
-/* The same cells as from field_cells(), in half the time. False if the hit needs that. */
+/* The cells of field_cells(), in half the time. False, with none written, for an unusual hit. */
 static bool hit_cells(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
 	const struct probe *probe = event->probe.probe;

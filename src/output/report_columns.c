@@ -31,7 +31,7 @@ static void add_keys(struct report_columns *list, const struct value_ref *refs, 
 	}
 }
 
-/* Those that field_of_number() gives for the value. */
+/* The types that field_of_number() can give for the value. */
 static u64 number_types(const struct value_ref *ref)
 {
 	const u64 as_they_are = BIT(PTD_FIELD_SIGNED) | BIT(PTD_FIELD_FLOAT);

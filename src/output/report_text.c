@@ -158,7 +158,10 @@ static void print_title(struct report_printer *printer)
 	}
 }
 
-/* Each function of this kind gives the headings of its columns if `entry` is NULL. */
+/*
+ * The *_cell() and *_cells() functions write their headings if `entry` is NULL. This one then
+ * returns NULL, and otherwise the buffer for the caller to write the number to.
+ */
 static struct buf *number_cell(struct report_printer *printer, const struct report_entry *entry,
 			       const char *heading)
 {

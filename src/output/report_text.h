@@ -19,7 +19,7 @@ void print_report_text(const struct report *report, const struct report_style *s
 void describe_weight(struct buf *out, const struct weight_total *total, struct weight_unit unit,
 		     const char *noun);
 
-/* What a recording lost, such as "5 records, 1 gap in the trace". False if it is nothing. */
+/* What a recording lost, such as "5 records, 1 trace segment". False if it is nothing. */
 bool describe_loss(struct buf *out, const struct report_loss *loss);
 
 #endif

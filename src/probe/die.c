@@ -20,8 +20,7 @@ bool die_walk_next(struct die_walk *walk, bool descend)
 	if (status < 0 || (uintptr_t)next.addr <= (uintptr_t)walk->die.addr)
 		return false;
 
-	/* After a last child, libdw points at a closing zero, which the parent's sibling follows.
-	 */
+	/* After a last child, libdw points at a closing zero. The parent's sibling is next. */
 	for (u8 *end = next.addr; status; status = !*end)
 		if (!--walk->depth ||
 		    !dwarf_die_addr_die(dwarf_cu_getdwarf(walk->die.cu), ++end, &next) ||

@@ -101,7 +101,7 @@ static enum name_match match_entry(const struct name_pattern *pattern, struct un
 	return match == NAME_DIFFERS || is_qualified ? match : NAME_MATCHES;
 }
 
-/* Such a part claims to be called by its own function, from the line that names it. */
+/* A part that GCC split off claims to be called by its own function, from the line of its name. */
 static bool is_split_part(struct unit_index *index, struct unit_function *function)
 {
 	const char *name = dwarf_diename(&function->die);

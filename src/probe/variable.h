@@ -19,8 +19,7 @@ struct variable_query {
 	struct probe_parser *parser;
 	bool is_return;
 
-	/* Unless it is a marker's argument, set one: the variable, or those in scope at the point.
-	 */
+	/* Set the variable, or those in scope at the point. A marker's argument needs neither. */
 	Dwarf_Die *variable;
 	const struct variables *locals;
 

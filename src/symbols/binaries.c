@@ -282,7 +282,7 @@ static bool is_anonymous(struct span name)
 	return !name.size;
 }
 
-/* A JIT may keep its code in one of these, to map it twice; but so may a loader keep a program. */
+/* A file in memory. A JIT may keep its code in one, to map it twice; a loader, a whole program. */
 static bool is_memory_file(struct span name, bool shared)
 {
 	return span_starts_with(name, "/memfd:") || span_starts_with(name, "/dev/ashmem/") ||

@@ -78,7 +78,7 @@ struct binary *binaries_get_ksymbol(struct binaries *set, const struct mapped_fi
 /* Whether binaries_get() gave it for anonymous code, which a perf-PID.map names. */
 bool binary_is_perf_map(const struct binary *binary);
 
-/* Whether `pid` has written one. `inherited` is the perf map of its parent. */
+/* Whether `pid` has written a perf map. `inherited` is the perf map of its parent. */
 bool binaries_have_perf_map(const struct binary *inherited, u32 pid);
 
 /*
@@ -108,8 +108,8 @@ void binary_note_out_of_memory(struct binary *binary);
 void binary_note_problem(struct binary *binary, const char *reason);
 
 /*
- * Reports each problem once: by cost, then samples, then name. One with the debuginfod servers
- * comes first. False if memory ran out.
+ * Reports each problem once: by cost, then samples, then name. A problem with the debuginfod
+ * servers comes first. False if memory ran out.
  */
 bool binaries_list_problems(const struct binaries *set,
 			    void (*report)(void *ctx, const struct binary_problem *problem),

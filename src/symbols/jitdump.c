@@ -32,7 +32,7 @@ struct jitdump_reader {
 	const struct code_file *file;
 	struct idmap function_by_address; /* to its number plus one */
 	struct idmap lines_by_address;	  /* to the offset of a record that awaits its load */
-	u64 unwinding_at;		  /* of one that does */
+	u64 unwinding_at;		  /* the offset of an unwinding record that awaits it */
 	bool out_of_memory;
 	u64 block_at;
 	size_t block_size;
@@ -48,7 +48,7 @@ bool is_jitdump_name(struct span path)
 	       strspn((const char *)pid.data, "0123456789") == pid.size;
 }
 
-/* Has the fixed part of any record at `offset`, unless the file ends. */
+/* A cursor over at least the fixed part of the record at `offset`, unless the file ends. */
 static struct cursor peek(struct jitdump_reader *reader, u64 offset)
 {
 	if (offset + FIXED_SIZE_MAX > reader->block_at + reader->block_size) {

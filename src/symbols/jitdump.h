@@ -56,7 +56,7 @@ struct jit_details {
 	VEC(u8) eh_frame;
 };
 
-/* Whether a mapped file is one, by its name. */
+/* Whether a mapped file is a jitdump, by its name. */
 bool is_jitdump_name(struct span path);
 
 /* These fill a zeroed struct, which is to be freed whatever they return. False without memory. */

@@ -128,7 +128,7 @@ static void list_names(struct buf *list, const struct value_scope *scope,
 	}
 }
 
-/* Those of perf report 6.12 that are no named value. */
+/* The sort keys of perf report 6.12 that have no named value here. */
 static bool is_perfs_sort_key(const char *name)
 {
 	static const char *const keys[] = {

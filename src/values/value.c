@@ -127,7 +127,7 @@ static bool read_member(const struct value_def *def, const struct value_subject 
 	}
 }
 
-/* As in perf, the file has no directory. */
+/* `srcline` or `srcfile`. As in perf, the file is named without its directory. */
 static bool read_line(enum value_id id, const struct ptd_event *event, struct frame frame,
 		      struct ptd_field *value)
 {

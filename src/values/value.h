@@ -74,6 +74,7 @@ enum value_id {
 	VALUE_ABORT,
 	VALUE_CYCLES,
 
+	/* Of one or two kinds of event only. */
 	VALUE_FLAGS,
 	VALUE_PROBE_ID,
 	VALUE_VERIFIED,
@@ -103,8 +104,7 @@ enum value_flag {
 	VALUE_OF_BRANCH = 1 << 3, /* a sample has one for each entry of its branch stack */
 	VALUE_DERIVED = 1 << 4,	  /* computed from another, so that no listing shows it */
 	VALUE_NANOSECONDS = 1 << 5,
-	VALUE_OR_RETURNED =
-		1 << 6, /* of a call: the exit's field, if the entry has none so named */
+	VALUE_OR_RETURNED = 1 << 6, /* of a call: the exit's field, if the entry lacks it */
 };
 
 /* What values are read from. Only `event` is required. */
@@ -144,12 +144,12 @@ struct value_ref {
 	enum value_id id;
 	const struct value_def *def; /* NULL for a field */
 	const char *field;	     /* a field's name, without its prefix */
-	const struct field_casts
-		*numbered; /* if set, an enum of these casts is read as its number */
-	u32 element;	   /* for NAME[N], N plus one */
-	u32 flags;	   /* enum value_flag */
-	u32 types;	   /* BIT() of each type that it can have: events may differ in a field's */
-	u8 bits;	   /* of an integer: its greatest width */
+	/* If set, a field that these casts make an enum is read as its number. */
+	const struct field_casts *numbered;
+	u32 element; /* for NAME[N], N plus one */
+	u32 flags;   /* enum value_flag */
+	u32 types;   /* BIT() of each type that it can have: events may differ in a field's */
+	u8 bits;     /* of an integer: its greatest width */
 };
 
 #define INTEGER_TYPES                                                           \
@@ -226,7 +226,7 @@ static inline struct ptd_field event_builtin(enum value_id id, const struct ptd_
 	return builtin_read(id, event, &value) ? value : field_null(builtin_values[id].name);
 }
 
-/* The value of `event`, or NULL. */
+/* The named value `event`, or NULL. */
 static inline const char *event_or_record_name(const struct ptd_event *event)
 {
 	return event->kind == PTD_EVENT_RECORD ? ptd_record_type_name(event->record->type)
@@ -258,7 +258,7 @@ static inline size_t event_branch_count(const struct ptd_event *event)
 /* By its name or by one of perf's sort keys. BUILTIN_VALUES if there is none. */
 enum value_id builtin_value_named(const char *name);
 
-/* The value of `kind`. */
+/* The named value `kind`. */
 const char *event_kind_name(enum ptd_event_kind kind);
 
 #endif

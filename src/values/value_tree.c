@@ -124,7 +124,7 @@ static void add_branch_flags(const struct ptd_event *event, struct field_list *l
 	field_list_group(list, first, "flags", PTD_FIELD_ARRAY);
 }
 
-/* A PTWRITE's and a loss's stand among the event's own keys. */
+/* The fields of a PTWRITE or a loss are keys of the event itself, and not under `fields`. */
 static void add_fields(const struct ptd_event *event, struct field_list *list)
 {
 	const struct field_list *fields = event_fields(event);
