@@ -80,6 +80,7 @@ struct item_row {
 	const struct event_type *const *pebs_types; /* by attr_index */
 	struct hit_verdicts *verdicts;
 	struct event_counts *counts; /* for the sink to add to */
+	struct mapped_ranges *ranges;
 };
 
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/escape.h"
 
+#include "base/padded_name.h"
+
 enum style {
 	STYLE_TEXT,
 	STYLE_JSON,
@@ -26,6 +28,14 @@ static ALWAYS_INLINE bool is_plain(u8 c, enum style style)
 {
 	return c >= ' ' && c < 0x7f && (style == STYLE_TEXT || c != '"') &&
 	       (style != STYLE_JSON || c != '\\');
+}
+
+u16 name_plain_length(const char *name, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		if (!is_plain((u8)name[i], STYLE_JSON))
+			return NAME_NOT_PLAIN;
+	return (u16)MIN(length, NAME_NOT_PLAIN);
 }
 
 static void escape_byte(struct buf *b, u8 c, enum style style)

@@ -8,6 +8,7 @@
 #include "data/sample.h"
 #include "event/branch.h"
 #include "event/hit.h"
+#include "event/mapped_ranges.h"
 #include "event/power.h"
 #include "event/trace_loss.h"
 #include "probe/fetch.h"
@@ -57,11 +58,7 @@ struct event_scratch {
 		struct tracepoint_field_type type;
 	} named_fields[64];
 	struct sample sample;
-	struct located {
-		const struct maps *maps;
-		u64 address;
-		struct location location;
-	} located[1024];
+	struct mapped_ranges ranges;
 };
 
 struct sample_event {

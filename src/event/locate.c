@@ -15,48 +15,34 @@ const struct mapping *event_mapping(const struct ptd_event *event, u64 address,
 	return mapping;
 }
 
-static struct location locate_in(const struct mapping *mapping, u64 address)
+const struct symbol *range_find_symbol(struct mapped_range *range, u64 position)
 {
-	if (!mapping)
-		return (struct location){ 0 };
+	range->has_asked = true;
+	if (!range->mapping)
+		return NULL;
 
-	u64 position = address - mapping->bias;
-	const struct symbol *symbol = binary_find_symbol(mapping->binary, position).symbol;
+	const struct symbol_table *table = binary_symbol_table(range->mapping->binary);
 
-	return (struct location){ mapping, symbol, symbol ? position - symbol->start : 0 };
+	range->symbols = table->entries.count ? table : NULL;
+	return binary_find_symbol(range->mapping->binary, position).symbol;
 }
 
 struct location event_locate(const struct ptd_event *event, u64 address, enum address_space space)
 {
-	const struct frame frame = { address, space };
-	const bool in_kernel = frame_is_in_kernel(frame);
-	const struct maps *maps = frame_maps(event, frame);
-	struct event_scratch *scratch = event->scratch;
-	struct located *cached =
-		&scratch->located[(hash_u64(address) >> 32) % ARRAY_SIZE(scratch->located)];
-
-	if (!maps || event->context->eventual)
-		return locate_in(event_mapping(event, address, space), address);
-	if (cached->maps != maps || cached->address != address)
-		*cached = (struct located){
-			maps, address,
-			locate_in(context_find(event->context, address, in_kernel).mapping, address)
-		};
-	return cached->location;
+	return location_of(frame_locate(event, (struct frame){ address, space }));
 }
 
 struct location event_locate_kernel(const struct ptd_event *event, u64 address)
 {
-	struct location location = event_locate(event, address, SPACE_KERNEL);
+	const struct location location = event_locate(event, address, SPACE_KERNEL);
 
-	if (!location.mapping) {
-		const struct mapping whole_kernel = { .binary = binaries_kernel(
-							      event->scratch->binaries) };
+	if (location.mapping)
+		return location;
 
-		location = locate_in(&whole_kernel, address);
-		location.mapping = NULL;
-	}
-	return location;
+	const struct symbol *symbol =
+		binary_find_symbol(binaries_kernel(event->scratch->binaries), address).symbol;
+
+	return (struct location){ NULL, symbol, symbol ? address - symbol->start : 0 };
 }
 
 static const char *find_kernel_symbol(void *ctx, u64 address, u64 *offset)

@@ -22,12 +22,12 @@ static inline bool frame_is_in_kernel(struct frame frame)
 	return frame.space == SPACE_KERNEL || (frame.space == SPACE_EITHER && frame.address >> 63);
 }
 
-/* What the address is looked up in. */
-static inline const struct maps *frame_maps(const struct ptd_event *event, struct frame frame)
+static ALWAYS_INLINE struct space_maps frame_maps(const struct context *context, struct frame frame)
 {
-	if (frame.space == SPACE_FOREIGN)
-		return NULL;
-	return frame_is_in_kernel(frame) ? event->context->kernel : event->context->user;
+	if (unlikely(frame.space == SPACE_FOREIGN))
+		return (struct space_maps){ 0 };
+	return frame_is_in_kernel(frame) ? (struct space_maps){ context->kernel, NULL }
+					 : (struct space_maps){ context->user, context->eventual };
 }
 
 static inline enum address_space space_of_misc(u16 misc)
@@ -61,6 +61,53 @@ static inline struct frame branch_target(const struct branch_event *branch)
 {
 	return (struct frame){ branch->to,
 			       branch->flags & BRANCH_VM_ENTRY ? SPACE_FOREIGN : SPACE_EITHER };
+}
+
+/* A location as the loops over frames take it. `range` is valid until the next lookup. */
+struct located {
+	struct mapped_range *range;
+	const struct symbol *symbol;
+	u64 offset; /* into the symbol; without one, it is zero wherever one may have just ended */
+};
+
+/* It loads no symbols. */
+static ALWAYS_INLINE struct mapped_range *frame_range(const struct ptd_event *event,
+						      struct frame frame)
+{
+	return mapped_ranges_find(&event->scratch->ranges, frame_maps(event->context, frame),
+				  frame.address);
+}
+
+/* For locate_in_range(), when the answer is not at hand. */
+const struct symbol *range_find_symbol(struct mapped_range *range, u64 position);
+
+static ALWAYS_INLINE struct located locate_in_range(struct mapped_range *range, u64 address)
+{
+	const struct symbol_table *table = range->symbols;
+	const u64 position = address - range->bias;
+
+	if (!table && likely(range->has_asked))
+		return (struct located){ range, NULL, 1 };
+
+	const struct symbol *symbol = likely(table) ? symbol_table_nearest(table, position) : NULL;
+
+	if (likely(symbol && position < symbol->end))
+		return (struct located){ range, symbol, position - symbol->start };
+	if (likely(symbol && !table->fallback))
+		return (struct located){ range, NULL, position - symbol->end };
+	symbol = range_find_symbol(range, position);
+	return (struct located){ range, symbol, symbol ? position - symbol->start : 0 };
+}
+
+static ALWAYS_INLINE struct located frame_locate(const struct ptd_event *event, struct frame frame)
+{
+	return locate_in_range(frame_range(event, frame), frame.address);
+}
+
+static inline struct location location_of(struct located place)
+{
+	return (struct location){ place.range->mapping, place.symbol,
+				  place.symbol ? place.offset : 0 };
 }
 
 struct location event_locate(const struct ptd_event *event, u64 address, enum address_space space);

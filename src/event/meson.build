@@ -12,6 +12,7 @@ library_sources += files(
   'instruction_length.c',
   'itrace.c',
   'locate.c',
+  'mapped_ranges.c',
   'name_list.c',
   'off_cpu.c',
   'power.c',

@@ -189,6 +189,7 @@ int callchain_converter_open(struct callchain_converter *converter, struct event
 	converter->scratch->binaries = setup->machine.binaries;
 	converter->scratch->arch = setup->arch;
 	converter->scratch->stack_walker = &converter->walker;
+	mapped_ranges_init(&converter->scratch->ranges);
 	tool_bind(&converter->tool, &convert_tool, converter);
 	return 0;
 }

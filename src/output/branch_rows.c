@@ -66,20 +66,17 @@ static u64 owner_for(struct printer *printer, const struct context *context)
 static void enter_mapping(struct printer *printer, struct line_keys *keys,
 			  const struct ptd_event *event, u64 address)
 {
-	const struct mapped_range *range = printer->symbol_texts.ranges;
-	const struct frame frame = { address, SPACE_EITHER };
+	const struct mapped_range *range = frame_range(event, (struct frame){ address, SPACE_EITHER });
+	const struct binary *binary = range->mapping ? range->mapping->binary : NULL;
 
-	if (address - range->first >= range->span || range->maps != frame_maps(event, frame))
-		symbol_texts_find_range(&printer->symbol_texts, event, frame);
-	keys->binary_owner = BIT(63) | (uintptr_t)range->binary | SNIPPET_BRANCH;
+	keys->binary_owner = BIT(63) | (uintptr_t)binary | SNIPPET_BRANCH;
 	keys->first = range->first;
 	keys->bias = range->bias;
 	/* An instruction's bytes can be patched inside a mapping. */
-	keys->span = range->binary && range->span <= UINT32_MAX / 2 &&
+	keys->span = binary && range->span < UINT32_MAX / 2 &&
 				     !(printer->options->columns.added[CLASS_HARDWARE] &
 				       (COLUMN_INSN | COLUMN_INSNLEN))
-			     ? range->span
-			     : 0;
+			     ? range->span + 1 : 0;
 }
 
 /* Most branches out of a mapping are calls of a library, and the returns from those. */

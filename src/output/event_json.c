@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/event_json.h"
 
+#include <inttypes.h>
+
 #include "data/layout.h"
 #include "data/sample_fields.h"
 #include "output/flow_output.h"
@@ -106,10 +108,16 @@ static void lost_json(const struct lost_event *lost, struct buf *out)
 		render_probe_name(&lost->probe, out);
 }
 
-void render_json_names(struct location location, struct buf *symbol, struct buf *dso)
+char *put_any_json_names(char *at, const char *prefix, struct located place, struct buf *out)
 {
-	json_string_value(symbol, location.symbol ? location.symbol->name : NULL);
-	json_string_value(dso, location.mapping ? binary_name(location.mapping->binary) : NULL);
+	buf_commit(out, at);
+	buf_printf(out, ",\"%ssym\":", prefix);
+	json_string_value(out, place.symbol ? place.symbol->name : NULL);
+	if (place.symbol)
+		buf_printf(out, ",\"%ssymoff\":%" PRIu64, prefix, place.offset);
+	buf_printf(out, ",\"%sdso\":", prefix);
+	json_string_value(out, place.range->dso);
+	return buf_reserve(out, LINE_ROOM);
 }
 
 static void wide_register_json(const char *low_half, u64 low, u64 high, struct buf *out)
@@ -228,8 +236,7 @@ static void sample_json(struct printer *printer, const struct ptd_event *event, 
 	if (sample_has_period(event))
 		json_unsigned(out, "period", values->period);
 	if (event_has_ip(event))
-		json_place(printer, event, ((struct frame){ values->ip, event_space(event) }), ",",
-			   "ip", "", "", out);
+		json_place(event, ((struct frame){ values->ip, event_space(event) }), "ip", "", out);
 	if (unlikely(sample->ipc.cycles))
 		ipc_json(sample->ipc, out);
 	if (sample->parts & MEMBER_PARTS)

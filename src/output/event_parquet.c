@@ -5,7 +5,7 @@
 #include "output/event_columns.h"
 #include "output/event_csv.h"
 #include "output/parquet_row.h"
-#include "output/stack_names.h"
+#include "stacks/walk.h"
 #include "output/text_parts.h"
 
 /* A built-in column holds a number, or the address of text that lasts, so its cell is one word. */
@@ -31,37 +31,17 @@ static void render_thread(const struct ptd_event *event, struct buf *out)
 	buf_commit(out, put_builtins(at, event, EVENT_COLUMN_CPU, EVENT_COLUMN_COMM));
 }
 
-/* What symbol_texts keeps is the address of each name, or zero. */
-static void render_name_words(struct location location, struct buf *symbol, struct buf *dso)
-{
-	const u64 words[] = { location.symbol ? (uintptr_t)location.symbol->name : 0,
-			      location.mapping ? (uintptr_t)binary_name(location.mapping->binary)
-					       : 0 };
-
-	buf_append(symbol, &words[0], sizeof(u64));
-	buf_append(dso, &words[1], sizeof(u64));
-}
-
-static ALWAYS_INLINE u64 name_word(const struct symbol_text *names, size_t index)
-{
-	return load_u64(names->text + index * sizeof(u64), false);
-}
-
 /* An address in `column`, and its symbol and binary in the two after it. */
-static ALWAYS_INLINE void place_cells(struct printer *printer, const struct ptd_event *event,
-				      struct frame frame, enum event_column column, struct buf *out)
+static ALWAYS_INLINE void place_cells(const struct ptd_event *event, struct frame frame,
+				      enum event_column column, struct buf *out)
 {
-	u64 offset;
-	const struct symbol_text *names =
-		symbol_text_at(&printer->symbol_texts, event, frame, &offset, render_name_words);
-	char *at = symbol_text_reserve(names, out);
+	const struct located place = frame_locate(event, frame);
+	char *at = put_cell(buf_reserve(out, 3 * CELL_SIZE), (u16)column, frame.address);
 
-	if (unlikely(!at))
-		return;
-	at = put_cell(at, (u16)column, frame.address);
-	for (size_t i = 0; i < 2; i++)
-		if (name_word(names, i))
-			at = put_cell(at, (u16)(column + 1 + i), name_word(names, i));
+	if (place.symbol)
+		at = put_cell(at, (u16)(column + 1), (uintptr_t)place.symbol->name);
+	if (place.range->dso)
+		at = put_cell(at, (u16)(column + 2), (uintptr_t)place.range->dso);
 	buf_commit(out, at);
 }
 
@@ -82,7 +62,7 @@ static void branch_cells(struct printer *printer, const struct ptd_event *event,
 {
 	const struct branch_event *branch = &event->branch;
 
-	place_cells(printer, event, branch_target(branch), EVENT_COLUMN_TO, out);
+	place_cells(event, branch_target(branch), EVENT_COLUMN_TO, out);
 	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
 		       render_flags(printer->options->table_columns, event, out));
 }
@@ -90,7 +70,7 @@ static void branch_cells(struct printer *printer, const struct ptd_event *event,
 static void script_cells(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
 	if (event_has_ip(event))
-		place_cells(printer, event,
+		place_cells(event,
 			    (struct frame){ ptd_event_ip(event), event_space(event) },
 			    EVENT_COLUMN_IP, out);
 	if (has_branch_columns(printer->options->table_columns, event))
@@ -110,41 +90,32 @@ static void script_cells(struct printer *printer, const struct ptd_event *event,
 	buf_commit(out, at);
 }
 
-static ALWAYS_INLINE void function_cell(u64 name, struct buf *out)
+static ALWAYS_INLINE void function_cell(const struct symbol *function, struct buf *out)
 {
 	char *at = buf_reserve(out, CELL_SIZE);
 
-	buf_commit(out, name ? put_cell(at, 0, name) : put_cell_end(at));
+	buf_commit(out, function ? put_cell(at, 0, (uintptr_t)function->name) : put_cell_end(at));
 }
 
 static NOINLINE void inlined_cells(const struct inlined_call *call, struct buf *out)
 {
 	for (; call; call = call->outer)
-		function_cell(call->function ? (uintptr_t)call->function->name : 0, out);
+		function_cell(call->function, out);
 }
 
 static void stack_cell(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
-	struct symbol_texts *texts = &printer->symbol_texts;
 	const bool with_inlines = !event_stack_options(event)->no_inline;
 	const size_t start = parquet_start_bytes(out, (u16)printer->options->table_columns->stack);
 	struct stack_walk walk = stack_walk_start(event);
 	struct stack_frame frame;
-	u64 offset;
 
 	while (stack_walk_next(&walk, &frame)) {
-		const struct symbol_text *names =
-			symbol_text_of_frame(texts, event, frame, &offset, render_name_words);
+		const struct located place = stack_frame_locate(event, frame);
 
-		if (unlikely(!names)) {
-			buf_fail(out);
-			return;
-		}
-		if (with_inlines && may_have_inlines(names))
-			inlined_cells(
-				source_of_named_frame(texts, names, frame, offset, false).inlined,
-				out);
-		function_cell(name_word(names, 0), out);
+		if (with_inlines && may_have_inlines(place))
+			inlined_cells(stack_frame_source(frame, place, false).inlined, out);
+		function_cell(place.symbol, out);
 	}
 	parquet_end_bytes(out, start);
 }

@@ -104,10 +104,10 @@ void branch_text_rest(struct printer *printer, const struct ptd_event *event, st
 	char *at = buf_reserve(out, LINE_ROOM);
 
 	if (columns & COLUMN_IP)
-		at = put_place(put_literal(at, " "), printer, event, branch_source(branch), columns,
+		at = put_place(put_literal(at, " "), event, branch_source(branch), columns,
 			       out);
 	if (columns & COLUMN_ADDR)
-		at = put_place(put_literal(at, " => "), printer, event, branch_target(branch),
+		at = put_place(put_literal(at, " => "), event, branch_target(branch),
 			       columns, out);
 	if (unlikely(columns & COLUMNS_OF_INSTRUCTION)) {
 		buf_commit(out, at);
@@ -149,8 +149,8 @@ void branch_json(struct printer *printer, const struct ptd_event *event, struct 
 
 	snippet_append(&printer->snippets, name_key(branch->type, branch->flags), out,
 		       render_json_heading(branch, out));
-	json_place(printer, event, branch_source(branch), ",", "from", "from_", "", out);
-	json_place(printer, event, branch_target(branch), ",", "to", "to_", "", out);
+	json_place(event, branch_source(branch), "from", "from_", out);
+	json_place(event, branch_target(branch), "to", "to_", out);
 	if (printer->options->columns.added[CLASS_HARDWARE] & COLUMN_CALLINDENT)
 		json_unsigned(out, "depth", branch->depth);
 	ipc_json(branch->ipc, out);
@@ -239,8 +239,7 @@ void power_json(struct printer *printer, const struct ptd_event *event, struct b
 {
 	json_string(out, "event", ptd_event_name(event));
 	if (event->power.ip)
-		json_place(printer, event, ((struct frame){ event->power.ip, SPACE_EITHER }), ",",
-			   "ip", "", "", out);
+		json_place(event, ((struct frame){ event->power.ip, SPACE_EITHER }), "ip", "", out);
 }
 
 void power_text(struct printer *printer, const struct ptd_event *event, struct buf *out)
@@ -261,7 +260,7 @@ void power_text(struct printer *printer, const struct ptd_event *event, struct b
 	if (columns & COLUMN_ADDR)
 		text_number(out, 0, 16);
 	if (columns & COLUMN_IP)
-		text_location(printer, event, (struct frame){ event->power.ip, SPACE_EITHER },
+		text_location(event, (struct frame){ event->power.ip, SPACE_EITHER },
 			      columns, out);
 	buf_putc(out, '\n');
 }

@@ -57,7 +57,7 @@ void insn_text(struct printer *printer, const struct ptd_event *event, u64 colum
 	const struct frame frame = { ptd_event_ip(event), event_space(event) };
 	const void *code = frame.space == SPACE_KERNEL && event->context->patched
 				   ? (const void *)event->context->patched
-				   : frame_maps(event, frame);
+				   : frame_maps(event->context, frame).maps;
 	const struct snippet_key key = { columns | (u64)event->sample.mode << 8 | SNIPPET_INSN,
 					 (uintptr_t)code, frame.address };
 

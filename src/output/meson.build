@@ -40,7 +40,6 @@ library_sources += files(
   'snippets.c',
   'stack_json.c',
   'stack_text.c',
-  'symbol_texts.c',
   'table.c',
   'text_grid.c',
   'text_parts.c',

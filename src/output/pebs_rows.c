@@ -23,20 +23,18 @@ const struct aux_item *print_pebs_row(struct printer *printer, const struct item
 		const struct line_head *head = line_head_find(
 			&printer->heads, context->task, chunk->queue->cpu, item->time,
 			sample_subject(row->pebs_types[item->pebs.attr_index], PTD_EVENT_PEBS));
-		const u64 ip = address->value;
-		const struct symbol_text *names = symbol_text_known(
-			&printer->symbol_texts, ip >> 63 ? context->kernel : context->user, ip);
 
-		if (unlikely(!head || !is_plain_sample(head->columns) || !names ||
-			     !is_short(names)))
+		if (unlikely(!head || !is_plain_sample(head->columns)))
 			break;
 
-		const u32 columns = head->columns;
-		const u64 offset = symbol_text_offset(&printer->symbol_texts, names, ip);
+		const struct frame frame = { address->value, SPACE_EITHER };
+		const struct located place = locate_in_range(
+			mapped_ranges_find(row->ranges, frame_maps(context, frame), frame.address),
+			frame.address);
 		char *at = put_line_head(buf_reserve(out, BUF_RESERVE_MAX), head, item->time,
 					 nanoseconds);
 
-		at = put_short_place(put_literal(at, " "), ip, names, offset, columns);
+		at = put_located(put_literal(at, " "), frame.address, place, head->columns, out);
 		buf_commit(out, put_literal(at, "\n"));
 	} while (++item < row->end && item->time <= row->through);
 	row->counts->pebs += (u64)(item - row->first);

@@ -42,7 +42,6 @@ print_event_fn *event_printer(enum output_format format)
 
 void printer_free(struct printer *printer)
 {
-	symbol_texts_free(&printer->symbol_texts);
 	idmap_free(&printer->labels);
 	arena_free(&printer->arena);
 	buf_free(&printer->cell);

@@ -7,8 +7,9 @@
 #include "event/locate.h"
 #include "output/columns.h"
 #include "output/format.h"
+#include "output/last_stack.h"
 #include "output/line_heads.h"
-#include "output/symbol_texts.h"
+#include "output/snippets.h"
 
 #define LABEL_SIZE 56
 
@@ -67,7 +68,7 @@ struct printer {
 	} contexts[256];
 	u64 contexts_named;
 	struct line_heads heads;
-	struct symbol_texts symbol_texts;
+	struct last_stack last_stack;
 	struct snippets snippets;
 };
 
@@ -92,11 +93,29 @@ static inline struct snippet_key name_key(const void *named, u64 style)
 	return (struct snippet_key){ (uintptr_t)named | SNIPPET_NAME, style, 0 };
 }
 
+/* For an inlined function, which may be NULL, or a source file. */
+static inline struct snippet_key source_name_key(const void *named)
+{
+	return (struct snippet_key){ SNIPPET_NAME, (uintptr_t)named, UINT64_MAX };
+}
+
 /* The maps that an address is looked up in stand for its symbol. */
 static inline struct snippet_key address_key(const struct ptd_event *event, struct frame frame)
 {
-	return (struct snippet_key){ (uintptr_t)frame_maps(event, frame) | SNIPPET_LOCATION,
-				     frame.address, (uintptr_t)event->context->eventual };
+	const struct space_maps space = frame_maps(event->context, frame);
+
+	return (struct snippet_key){ (uintptr_t)space.maps | SNIPPET_LOCATION, frame.address,
+				     (uintptr_t)space.eventual };
+}
+
+/* A place with short names takes at most this much of the room of a line. */
+#define PLACE_ROOM (LINE_ROOM / 2 - 8)
+
+/* Whether its symbol and binary need no escapes, and leave room for two numbers and some keys. */
+static ALWAYS_INLINE bool has_short_names(struct located place)
+{
+	return (place.symbol ? place.symbol->plain_length : 0U) + place.range->dso_length <=
+	       PLACE_ROOM - NAME_STEP - 2 * DIGITS_MAX - 64;
 }
 
 static inline char *put_label(char *out, const struct label *label)

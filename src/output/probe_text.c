@@ -101,7 +101,7 @@ void probe_text(struct printer *printer, const struct ptd_event *event, struct b
 	}
 	if (columns & COLUMN_IP) {
 		buf_commit(out, at);
-		text_location(printer, event, (struct frame){ hit->words[0].ip, SPACE_EITHER },
+		text_location(event, (struct frame){ hit->words[0].ip, SPACE_EITHER },
 			      columns, out);
 		at = buf_reserve(out, 1);
 	}

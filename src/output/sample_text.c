@@ -209,7 +209,7 @@ static void data_address_text(struct printer *printer, const struct ptd_event *e
 	const struct frame frame = { event->sample.values->addr, SPACE_EITHER };
 
 	if (counts_page_faults(event->sample.type))
-		buf_commit(out, put_place(buf_reserve(out, LINE_ROOM), printer, event, frame,
+		buf_commit(out, put_place(buf_reserve(out, LINE_ROOM), event, frame,
 					  columns, out));
 	else
 		hex_column(out, frame.address);
@@ -362,7 +362,7 @@ static NOINLINE void details_text(struct printer *printer, const struct ptd_even
 		if (!printer->options->columns.no_frames)
 			stack_text(printer, event, common, common & COLUMN_SRCLINE, out);
 	} else if (columns & COLUMN_IP) {
-		text_location(printer, event,
+		text_location(event,
 			      (struct frame){ sample->values->ip, event_space(event) }, common,
 			      out);
 		if (columns & COLUMN_SRCLINE)
@@ -404,6 +404,6 @@ void sample_text(struct printer *printer, const struct ptd_event *event, struct 
 
 	const struct frame frame = { event->sample.values->ip, space_of_misc(event->sample.misc) };
 
-	at = put_place(put_literal(at, " "), printer, event, frame, columns, out);
+	at = put_place(put_literal(at, " "), event, frame, columns, out);
 	buf_commit(out, put_literal(at, "\n"));
 }

@@ -2,7 +2,7 @@
 #include "output/stack_json.h"
 
 #include "output/event_json.h"
-#include "output/stack_names.h"
+#include "stacks/walk.h"
 
 static void render_file(const char *path, struct buf *out)
 {
@@ -49,24 +49,13 @@ static ALWAYS_INLINE void frame_json(struct printer *printer, const struct ptd_e
 				     struct stack_frame frame, const struct stack_options *options,
 				     struct buf *out)
 {
-	struct symbol_texts *texts = &printer->symbol_texts;
-	u64 offset;
-	const struct symbol_text *names =
-		symbol_text_of_frame(texts, event, frame, &offset, render_json_names);
-	char *at = symbol_text_reserve(names, out);
+	const struct located place = stack_frame_locate(event, frame);
+	char *at = put_json_hex(put_literal(buf_reserve(out, LINE_ROOM), "{\"ip\":"), frame.address);
 
-	if (unlikely(!at))
-		return;
-	at = put_json_hex(put_literal(at, "{\"ip\":"), frame.address);
-	at = put_symbol_name(put_json_key(at, "sym"), names);
-	if (names->has_symbol)
-		at = put_unsigned(put_json_key(at, "symoff"), offset);
-	at = put_dso_name(put_json_key(at, "dso"), names);
-	if (options->srcline || (!options->no_inline && may_have_inlines(names))) {
+	at = put_json_names(at, "", place, out);
+	if (options->srcline || (!options->no_inline && may_have_inlines(place))) {
 		buf_commit(out, at);
-		source_json(printer,
-			    source_of_named_frame(texts, names, frame, offset, options->srcline),
-			    options, out);
+		source_json(printer, stack_frame_source(frame, place, options->srcline), options, out);
 		at = buf_reserve(out, JSON_MEMBER_MAX);
 	}
 	buf_commit(out, put_literal(at, "},"));

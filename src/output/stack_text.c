@@ -2,15 +2,9 @@
 #include "output/stack_text.h"
 
 #include "base/escape.h"
-#include "output/stack_names.h"
 #include "output/text_parts.h"
-
-/* A real frame, as its lines show it. */
-struct shown_frame {
-	struct frame place;
-	const struct symbol_text *names;
-	u64 offset;
-};
+#include "stacks/walk.h"
+#include "symbols/dwarf/debug_info.h"
 
 static void render_file_name(const struct printer *printer, const char *path, struct buf *out)
 {
@@ -61,59 +55,53 @@ static void render_inlined_name(const struct symbol *function, struct buf *out)
 }
 
 /* It repeats the address and the offset of the real frame, and has no binary. */
-static void inlined_name_text(struct printer *printer, const struct shown_frame *frame,
+static void inlined_name_text(struct printer *printer, u64 address, struct located real,
 			      const struct symbol *function, u32 columns, struct buf *out)
 {
-	buf_commit(out, put_hex_column(put_literal(buf_reserve(out, LINE_ROOM), "\t"),
-				       frame->place.address));
+	buf_commit(out, put_hex_column(put_literal(buf_reserve(out, LINE_ROOM), "\t"), address));
 	if (!(columns & COLUMN_SYM))
 		return;
 	snippet_append(&printer->snippets, source_name_key(function), out,
 		       render_inlined_name(function, out));
-	if (columns & COLUMN_SYMOFF && frame->names->has_symbol)
+	if (columns & COLUMN_SYMOFF && real.symbol)
 		buf_commit(out,
-			   put_hex(put_literal(buf_reserve(out, LINE_ROOM), "+0x"), frame->offset));
+			   put_hex(put_literal(buf_reserve(out, LINE_ROOM), "+0x"), real.offset));
 }
 
-/* Returns the line within the real function. */
-static struct source_line inlined_text(struct printer *printer, const struct shown_frame *frame,
-				       struct source_place place, u32 columns, bool with_lines,
-				       struct buf *out)
+/* perf shows an unwound caller by the byte before its address. */
+static ALWAYS_INLINE u64 shown_address(struct stack_frame frame, struct located *place)
 {
-	for (const struct inlined_call *call = place.inlined; call; call = call->outer) {
-		inlined_name_text(printer, frame, call->function, columns, out);
+	const u64 back = frame.role == FRAME_UNWOUND_CALLER;
+
+	place->offset -= back;
+	return frame.address - back;
+}
+
+static ALWAYS_INLINE char *put_frame(u64 address, struct located place, u32 columns, struct buf *out)
+{
+	return put_located(put_literal(buf_reserve(out, LINE_ROOM), "\t"), address, place, columns,
+			   out);
+}
+
+static NOINLINE void frame_with_source_text(struct printer *printer, struct stack_frame frame,
+					    struct located place, u32 columns, bool with_inlines,
+					    bool with_lines, struct buf *out)
+{
+	struct source_place source = stack_frame_source(frame, place, with_lines);
+	const u64 address = shown_address(frame, &place);
+
+	for (const struct inlined_call *call = source.inlined; call && with_inlines;
+	     call = call->outer) {
+		inlined_name_text(printer, address, place, call->function, columns, out);
 		if (with_lines) {
-			line_text(printer, place.line, out);
-			place.line = call->site;
+			line_text(printer, source.line, out);
+			source.line = call->site;
 		}
 		buf_commit(out, put_literal(buf_reserve(out, LINE_ROOM), " (inlined)\n"));
 	}
-	return place.line;
-}
-
-/* As put_place(), after a tab. */
-static ALWAYS_INLINE char *put_frame(const struct ptd_event *event, const struct shown_frame *frame,
-				     u32 columns, struct buf *out)
-{
-	char *at = put_literal(buf_reserve(out, LINE_ROOM), "\t");
-
-	if (likely((columns & (COLUMN_SYM | COLUMN_DSOFF)) == COLUMN_SYM && is_short(frame->names)))
-		return put_short_place(at, frame->place.address, frame->names, frame->offset,
-				       columns);
-	return put_any_place(at, columns & COLUMN_SYM ? frame->names : NULL, frame->offset, event,
-			     frame->place, columns, out);
-}
-
-static NOINLINE void frame_with_source_text(struct printer *printer, const struct ptd_event *event,
-					    struct shown_frame frame, struct source_place place,
-					    u32 columns, bool with_lines, struct buf *out)
-{
-	if (!event_stack_options(event)->no_inline)
-		place.line = inlined_text(printer, &frame, place, columns, with_lines, out);
-	buf_commit(out, put_frame(event, &frame, columns, out));
+	buf_commit(out, put_frame(address, place, columns, out));
 	if (with_lines)
-		line_or_binary_text(printer, place.line, printer->symbol_texts.ranges->mapping,
-				    frame.place.address, out);
+		line_or_binary_text(printer, source.line, place.range->mapping, address, out);
 	buf_putc(out, '\n');
 }
 
@@ -122,33 +110,21 @@ static void frames_text(struct printer *printer, const struct ptd_event *event,
 			const struct stack_frame *frames, size_t count, u32 columns,
 			bool with_lines, size_t *starts, struct buf *out)
 {
-	struct symbol_texts *texts = &printer->symbol_texts;
-	bool with_inlines = !event_stack_options(event)->no_inline;
+	const bool with_inlines = !event_stack_options(event)->no_inline;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct stack_frame frame = frames[i];
-		u64 offset, back = frame.role == FRAME_UNWOUND_CALLER;
-		const struct symbol_text *names =
-			symbol_text_of_frame(texts, event, frame, &offset, render_text_names);
-		const struct shown_frame shown = { { frame.address - back, frame.space },
-						   names,
-						   offset - back };
+		struct located place = stack_frame_locate(event, frames[i]);
 
 		starts[i] = out->size;
-		if (unlikely(!names)) {
-			buf_fail(out);
-			return;
+		if (with_lines || (with_inlines && may_have_inlines(place))) {
+			frame_with_source_text(printer, frames[i], place, columns, with_inlines,
+					       with_lines, out);
+			continue;
 		}
 
-		struct source_place place = { 0 };
+		const u64 address = shown_address(frames[i], &place);
 
-		if (with_lines || (with_inlines && may_have_inlines(names)))
-			place = source_of_named_frame(texts, names, frame, offset, with_lines);
-		if (with_lines || place.inlined)
-			frame_with_source_text(printer, event, shown, place, columns, with_lines,
-					       out);
-		else
-			buf_commit(out, put_literal(put_frame(event, &shown, columns, out), "\n"));
+		buf_commit(out, put_literal(put_frame(address, place, columns, out), "\n"));
 	}
 }
 
@@ -174,7 +150,7 @@ static void deep_stack_text(struct printer *printer, const struct ptd_event *eve
 			    const struct stack_frame *frames, size_t count, u32 columns,
 			    bool with_lines, struct buf *out)
 {
-	struct last_stack *last = &printer->symbol_texts.last_stack;
+	struct last_stack *last = &printer->last_stack;
 	const u32 form = columns | (with_lines ? COLUMN_SRCLINE : 0);
 	const size_t shared = shared_frames(last, event, frames, count, form);
 	const size_t start = out->size, shared_size = last->sizes[shared];

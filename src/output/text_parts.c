@@ -175,40 +175,23 @@ void render_dso_at(const struct mapping *mapping, u64 address, u32 columns, stru
 	buf_putc(out, ')');
 }
 
-void render_text_names(struct location location, struct buf *symbol, struct buf *dso)
+char *put_any_place(char *at, u64 address, struct located place, u32 columns, struct buf *out)
 {
-	buf_putc(symbol, ' ');
-	render_symbol(location, 0, symbol);
-	render_dso(location.mapping, dso);
-}
-
-char *put_any_place(char *at, const struct symbol_text *names, u64 offset,
-		    const struct ptd_event *event, struct frame frame, u32 columns, struct buf *out)
-{
-	buf_commit(out, put_hex_column(at, frame.address));
-	if (names) {
-		buf_append(out, names->text, names->symbol_size);
-		if (names->has_symbol && columns & COLUMN_SYMOFF) {
-			buf_putc(out, '+');
-			buf_0x(out, offset);
-		}
-	} else if (columns & COLUMN_SYM) {
-		buf_fail(out);
+	buf_commit(out, put_hex_column(at, address));
+	if (columns & COLUMN_SYM) {
+		buf_putc(out, ' ');
+		render_symbol(location_of(place), columns, out);
 	}
-	if (names && (columns & (COLUMN_DSO | COLUMN_DSOFF)) == COLUMN_DSO)
-		buf_append(out, names->text + names->symbol_size, names->dso_size);
-	else if (columns & COLUMN_DSO)
-		render_dso_at(event_mapping(event, frame.address, frame.space), frame.address,
-			      columns, out);
+	if (columns & COLUMN_DSO)
+		render_dso_at(place.range->mapping, address, columns, out);
 	return buf_reserve(out, LINE_ROOM);
 }
 
-void text_location(struct printer *printer, const struct ptd_event *event, struct frame frame,
-		   u32 columns, struct buf *out)
+void text_location(const struct ptd_event *event, struct frame frame, u32 columns, struct buf *out)
 {
 	char *at = put_literal(buf_reserve(out, LINE_ROOM), " ");
 
-	buf_commit(out, put_place(at, printer, event, frame, columns, out));
+	buf_commit(out, put_place(at, event, frame, columns, out));
 }
 
 static void text_quoted(struct buf *out, char quote, const void *text, size_t size)

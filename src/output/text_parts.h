@@ -56,50 +56,55 @@ void render_dso_at(const struct mapping *mapping, u64 address, u32 columns, stru
 /* "2025-06-15 15:06:40.250250", in the local time zone. */
 void text_time_of_day(struct buf *out, u64 since_1970, bool nanoseconds);
 
-render_names_fn render_text_names;
+/* For put_located(). Afterwards there is as much room as a line has. */
+char *put_any_place(char *at, u64 address, struct located place, u32 columns, struct buf *out);
 
-/* put_place() takes at most this much of the room at `at`, or else makes as much as a line has. */
-#define PLACE_ROOM (LINE_ROOM / 2 - 8)
-#define PLACE_NAMES_MAX (PLACE_ROOM - SYMBOL_TEXT_COPY - 2 * DIGITS_MAX)
-
-char *put_any_place(char *at, const struct symbol_text *names, u64 offset,
-		    const struct ptd_event *event, struct frame frame, u32 columns,
-		    struct buf *out);
-
-static inline bool is_short(const struct symbol_text *names)
+static ALWAYS_INLINE bool is_short_place(struct located place, u32 columns)
 {
-	return names->symbol_size + names->dso_size <= PLACE_NAMES_MAX;
+	return (columns & (COLUMN_SYM | COLUMN_DSOFF)) == COLUMN_SYM && has_short_names(place);
 }
 
-static ALWAYS_INLINE char *put_short_place(char *at, u64 address, const struct symbol_text *names,
-					   u64 offset, u32 columns)
+static ALWAYS_INLINE char *put_short_place(char *at, u64 address, struct located place, u32 columns)
 {
-	at = put_symbol_name(put_hex_column(at, address), names);
-	if (names->has_symbol && columns & COLUMN_SYMOFF)
-		at = put_hex(put_literal(at, "+0x"), offset);
-	return columns & COLUMN_DSO ? put_dso_name(at, names) : at;
+	const struct mapped_range *range = place.range;
+
+	at = put_literal(put_hex_column(at, address), " ");
+	if (place.symbol) {
+		at = put_padded_name(at, place.symbol->name, place.symbol->plain_length);
+		if (columns & COLUMN_SYMOFF)
+			at = put_hex(put_literal(at, "+0x"), place.offset);
+	} else {
+		at = put_literal(at, "[unknown]");
+	}
+	if (!(columns & COLUMN_DSO))
+		return at;
+	if (!range->dso)
+		return put_literal(at, " ([unknown])");
+	return put_literal(put_padded_name(put_literal(at, " ("), range->dso, range->dso_length), ")");
 }
 
-/* "address symbol+0x1f (dso)", as `columns` say, at a place reserved in `out`. */
-static ALWAYS_INLINE char *put_place(char *at, struct printer *printer,
-				     const struct ptd_event *event, struct frame frame, u32 columns,
-				     struct buf *out)
+/* "address symbol+0x1f (dso)", as `columns` say, where PLACE_ROOM is reserved in `out`. */
+static ALWAYS_INLINE char *put_located(char *at, u64 address, struct located place, u32 columns,
+				       struct buf *out)
 {
-	if (unlikely(!(columns & COLUMN_SYM)))
-		return put_any_place(at, NULL, 0, event, frame, columns, out);
+	return likely(is_short_place(place, columns))
+		       ? put_short_place(at, address, place, columns)
+		       : put_any_place(at, address, place, columns, out);
+}
 
-	u64 offset;
-	const struct symbol_text *names =
-		symbol_text_at(&printer->symbol_texts, event, frame, &offset, render_text_names);
+/* The same, with the lookup. It loads no symbols unless they are shown. */
+static ALWAYS_INLINE char *put_place(char *at, const struct ptd_event *event, struct frame frame,
+				     u32 columns, struct buf *out)
+{
+	struct located place = { frame_range(event, frame), NULL, 0 };
 
-	if (unlikely(!names || !is_short(names) || columns & COLUMN_DSOFF))
-		return put_any_place(at, names, offset, event, frame, columns, out);
-	return put_short_place(at, frame.address, names, offset, columns);
+	if (likely(columns & COLUMN_SYM))
+		place = locate_in_range(place.range, frame.address);
+	return put_located(at, frame.address, place, columns, out);
 }
 
 /* " address symbol+0x1f (dso)". */
-void text_location(struct printer *printer, const struct ptd_event *event, struct frame frame,
-		   u32 columns, struct buf *out);
+void text_location(const struct ptd_event *event, struct frame frame, u32 columns, struct buf *out);
 
 /* A value as a tracepoint would show it: 7, 0x1f, 'c', "text", {1,2}. */
 void text_value(struct buf *out, const struct ptd_field *field);

@@ -37,6 +37,7 @@ int pipeline_emitter(struct pipeline *pipeline, unsigned int number, struct emit
 	worker->emitter.scratch.arch = pipeline->setup->arch;
 	worker->emitter.scratch.memory_is_big_endian =
 		recording_memory_is_big_endian(pipeline->setup->recording);
+	mapped_ranges_init(&worker->emitter.scratch.ranges);
 	worker->emitter.scratch.stack_walker = &worker->stack_walker;
 	worker->stack_walker.options =
 		(struct stack_options){ request->max_stack, request->no_inline, request->srcline };

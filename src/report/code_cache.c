@@ -7,13 +7,9 @@
 #include "symbols/binary_elf.h"
 #include "symbols/dwarf/debug_info.h"
 
-/* A range is cached under each block of the binary that it is found in. */
-#define BLOCK_BITS 9
-#define RANGE_SET_BITS 12
-#define RANGE_WAYS 4
-
-/* Of a range's tag: its address space, and whether it has inlines. Above them is a frame's role. */
-#define TAG_BITS 3
+#define SET_BITS 13
+#define SET_WAYS 2 /* one cache line */
+#define CACHE_LINE 64
 
 /* The place for what `key` stands for in the table. It holds NULL at first. */
 static const struct interned **look_up(struct code_cache *cache, struct code_lookups *lookups,
@@ -81,12 +77,12 @@ static struct function_walk start_walk(const struct code_table *table,
 	struct function_walk walk = { 0 };
 
 	if (!(table->details & (DETAIL_FUNCTIONS | DETAIL_LINES))) {
-		walk.location.mapping = event_mapping(event, frame.address, frame.space);
+		walk.location.mapping = frame_range(event, (struct frame){ frame.address, frame.space })->mapping;
 		return walk;
 	}
 	if (with_inlines)
 		return function_walk_start(event, frame, table->details & DETAIL_LINES);
-	walk.location = stack_frame_locate(event, frame);
+	walk.location = location_of(stack_frame_locate(event, frame));
 	if (table->details & DETAIL_LINES)
 		walk.place.line = stack_frame_line(event, frame);
 	return walk;
@@ -197,137 +193,62 @@ static NOINLINE const struct cached_frame *look_up_frame(struct code_cache *cach
 	return &cache->uncached;
 }
 
-/* A caller is named by the byte before its address, so a range that holds for it has both. */
-static bool range_covers(const struct cached_frame *range, u64 position, bool is_caller)
+static NOINLINE bool make_slots(struct code_cache *cache)
 {
-	return position - range->first < range->size && (!is_caller || position > range->first);
-}
+	const size_t size = (BIT(CALLER_CACHE_BITS) + SET_WAYS * BIT(SET_BITS)) * sizeof(*cache->callers);
 
-/* What a range is looked up by: a block of a binary, or a single position in it. */
-struct range_query {
-	struct binary *binary;
-	u64 position;
-	u64 block;
-	u16 tag;
-	bool is_caller;
-};
-
-static ALWAYS_INLINE struct cached_frame *set_of(const struct code_cache *cache,
-						 const struct range_query *query)
-{
-	u64 hash = hash_u64(query->block + (uintptr_t)query->binary);
-
-	return &cache->ranges[RANGE_WAYS * (hash >> (64 - RANGE_SET_BITS))];
-}
-
-static ALWAYS_INLINE const struct cached_frame *find_range(const struct code_cache *cache,
-							   const struct range_query *query)
-{
-	const struct cached_frame *set = set_of(cache, query);
-
-	for (const struct cached_frame *range = set; range < set + RANGE_WAYS; range++)
-		if (range->owner == query->binary && range->tag == query->tag &&
-		    range_covers(range, query->position, query->is_caller))
-			return range;
-	return NULL;
-}
-
-/* False, with nothing added, if the range would not answer the query. */
-static bool add_range(struct code_cache *cache, const struct range_query *query, u64 first,
-		      u64 last)
-{
-	struct cached_frame range = cache->uncached, *set = set_of(cache, query);
-
-	range.owner = query->binary;
-	range.first = first;
-	range.size = (u16)(last - first + 1);
-	range.tag = query->tag;
-	if (!range_covers(&range, query->position, query->is_caller))
+	cache->callers = aligned_alloc(CACHE_LINE, size);
+	if (!cache->callers)
 		return false;
-	memmove(set + 1, set, (RANGE_WAYS - 1) * sizeof(*set));
-	*set = range;
+	memset(cache->callers, 0, size);
+	cache->by_binary = cache->callers + BIT(CALLER_CACHE_BITS);
 	return true;
 }
 
-/* The location holds for all of its symbol in the block, unless calls may be inlined there. */
-static bool add_symbol_range(struct code_cache *cache, const struct range_query *query,
-			     bool with_inlines)
+/* The members that say what a frame's location depends on. */
+static ALWAYS_INLINE struct cached_frame describe_frame(unsigned int details,
+							const struct ptd_event *event,
+							struct stack_frame frame, bool with_inlines)
 {
-	const u64 start = query->block << BLOCK_BITS;
-	const struct symbol_range symbol =
-		cache->table->details ? binary_find_symbol(query->binary, query->position)
-				      : (struct symbol_range){ .last = UINT64_MAX };
-	const u64 first = MAX(symbol.first, start - !!start);
-	const u64 last = MIN(symbol.last, start + BIT(BLOCK_BITS) - 1);
+	const struct frame own = { frame.address, frame.space };
+	const struct located place = details ? stack_frame_locate(event, frame)
+					     : (struct located){ frame_range(event, own), NULL, 0 };
+	const struct mapping *mapping = place.range->mapping;
+	struct cached_frame wanted = { mapping ? mapping->binary : NULL, (uintptr_t)place.symbol,
+				       .tag = 1U + frame_is_in_kernel(own) };
 
-	return !(with_inlines && binary_has_sources(query->binary, first, last)) &&
-	       add_range(cache, query, first, last);
-}
-
-static NOINLINE const struct cached_frame *
-find_by_position(struct code_cache *cache, const struct ptd_event *event, struct stack_frame frame,
-		 bool with_inlines, const struct range_query *by_block)
-{
-	const unsigned int details = cache->table->details;
-	const struct range_query query = { by_block->binary, by_block->position, by_block->position,
-					   (u16)(by_block->tag | (1 + frame.role) << TAG_BITS),
-					   false };
-	const struct cached_frame *found = find_range(cache, &query);
-
-	if (found)
-		return found;
-	found = look_up_frame(cache, event, frame, with_inlines);
-	with_inlines &= details && !event_stack_options(event)->no_inline;
-	if (found && (details & DETAIL_LINES || !add_symbol_range(cache, by_block, with_inlines)))
-		add_range(cache, &query, query.position, query.position);
-	return found;
-}
-
-/* Without frame pointers, most of a call chain is such addresses, and few of them come twice. */
-static const struct cached_frame *find_unmapped(struct code_cache *cache,
-						const struct ptd_event *event,
-						struct stack_frame frame,
-						struct cached_frame *known)
-{
-	const struct cached_frame *found =
-		known->location ? known : look_up_frame(cache, event, frame, false);
-
-	if (found && found != known)
-		*known = *found;
-	return found;
-}
-
-static NOINLINE bool make_slots(struct code_cache *cache)
-{
-	cache->callers = calloc(BIT(CALLER_CACHE_BITS) + RANGE_WAYS * BIT(RANGE_SET_BITS),
-				sizeof(*cache->callers));
-	cache->ranges = cache->callers ? cache->callers + BIT(CALLER_CACHE_BITS) : NULL;
-	return cache->callers;
+	if (mapping && (details & DETAIL_LINES ||
+			(details && with_inlines && !event_stack_options(event)->no_inline &&
+			 may_have_inlines(place)))) {
+		wanted.key = frame.address - mapping->bias;
+		wanted.tag |= (u32)with_inlines << 2 | (frame.role + 1U) << 3;
+	}
+	return wanted;
 }
 
 const struct cached_frame *code_cache_find(struct code_cache *cache, const struct ptd_event *event,
 					   struct stack_frame frame, bool with_inlines)
 {
-	const bool in_kernel = frame_is_in_kernel((struct frame){ frame.address, frame.space });
-	const struct mapping_range range = context_find(event->context, frame.address, in_kernel);
-	const struct mapping *mapping = range.mapping;
-
 	if (unlikely(!cache->callers) && !make_slots(cache))
 		return NULL;
-	if (frame.space == SPACE_FOREIGN || (frame.space == SPACE_EITHER && in_kernel) ||
-	    (frame.address == range.first && frame.address) ||
-	    cache->table->details & DETAIL_ADDRESSES)
+	if (cache->table->details & DETAIL_ADDRESSES)
 		return look_up_frame(cache, event, frame, with_inlines);
-	if (!mapping)
-		return find_unmapped(cache, event, frame, &cache->unmapped[in_kernel]);
 
-	const u64 position = frame.address - mapping->bias;
-	const struct range_query query = { mapping->binary, position, position >> BLOCK_BITS,
-					   (u16)(frame.space << 1 | with_inlines),
-					   frame.role != FRAME_EXACT };
+	struct cached_frame wanted = describe_frame(cache->table->details, event, frame, with_inlines);
+	const u64 hash = hash_u64(wanted.key + 3 * (uintptr_t)wanted.owner + ((u64)wanted.tag << 32));
+	struct cached_frame *set = &cache->by_binary[SET_WAYS * (hash >> (64 - SET_BITS))];
+	const struct cached_frame *found = set + (set->key != wanted.key || set->owner != wanted.owner);
 
-	return find_range(cache, &query)
-		       ?: find_by_position(cache, event, frame, with_inlines, &query);
+	if (likely(found->key == wanted.key && found->owner == wanted.owner && found->tag == wanted.tag))
+		return found;
+	found = look_up_frame(cache, event, frame, with_inlines);
+	if (found) {
+		wanted.location = found->location;
+		wanted.number = found->number;
+		set[1] = set[0];
+		set[0] = wanted;
+	}
+	return found;
 }
 
 void location_walk_start(struct location_walk *walk, struct code_cache *cache,
@@ -350,8 +271,7 @@ const struct cached_frame *location_walk_find(struct location_walk *walk, struct
 
 	if (found && walk->callers && frame.role != FRAME_EXACT && frame.space != SPACE_EITHER)
 		walk->cache->callers[caller_slot(frame.address)] = (struct cached_frame){
-			walk->maps[frame.space], frame.address, found->location, found->number, 0,
-			caller_tag(frame)
+			walk->maps[frame.space], frame.address, found->location, found->number, caller_tag(frame)
 		};
 	return found;
 }

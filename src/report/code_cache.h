@@ -3,7 +3,8 @@
  * One worker's way from frames and text to the code table, which seldom takes the table's lock.
  *
  * A real program has far more sampled addresses than a CPU's cache holds, but far fewer functions
- * and call sites. So callers are cached by address, and behind that all code by ranges of a binary.
+ * and call sites. So callers are cached by address, and behind that all code by its symbol, or
+ * where lines or inlined calls matter, by its position in the binary.
  */
 #ifndef PTD_REPORT_CODE_CACHE_H
 #define PTD_REPORT_CODE_CACHE_H
@@ -14,19 +15,17 @@
 #define CALLER_CACHE_BITS 13
 
 struct cached_frame {
-	const void *owner; /* the maps of an address, or the binary of a range */
-	u64 first;	   /* the address, or the range's first position */
+	const void *owner; /* the maps of an address, or else the binary */
+	u64 key;	   /* the address, the symbol or the position */
 	const struct interned *location;
 	u32 number; /* the location's */
-	u16 size;   /* of a range */
-	u16 tag;    /* the rest of what the location depends on */
+	u32 tag;    /* the rest of what the location depends on; zero in a free slot */
 };
 
 /* Zero it and set `table`. */
 struct code_cache {
 	struct code_table *table;
-	struct cached_frame *callers, *ranges;
-	struct cached_frame unmapped[2]; /* outside the kernel, and in it */
+	struct cached_frame *callers, *by_binary;
 	struct cached_frame uncached;
 	struct code_lookups {
 		struct string_table keys;
@@ -55,10 +54,9 @@ static inline size_t caller_slot(u64 address)
 	return hash_u64(address) >> (64 - CALLER_CACHE_BITS);
 }
 
-/* Never zero, which a free slot has. */
-static inline u16 caller_tag(struct stack_frame frame)
+static inline u32 caller_tag(struct stack_frame frame)
 {
-	return (u16)(frame.space << 2 | (frame.role + 1));
+	return frame.space << 2 | (frame.role + 1U);
 }
 
 void location_walk_start(struct location_walk *walk, struct code_cache *cache,
@@ -74,7 +72,7 @@ static ALWAYS_INLINE bool location_walk_next(struct location_walk *walk,
 	if (!stack_walk_next(&walk->frames, &frame))
 		return false;
 	*location = likely(walk->callers) ? &walk->callers[caller_slot(frame.address)] : NULL;
-	if (unlikely(!*location || (*location)->first != frame.address ||
+	if (unlikely(!*location || (*location)->key != frame.address ||
 		     (*location)->owner != walk->maps[frame.space] ||
 		     (*location)->tag != caller_tag(frame)))
 		*location = location_walk_find(walk, frame);

@@ -35,7 +35,8 @@ static bool in_one_function(const struct ptd_event *event, struct stack_frame a,
 	if (a.address == b.address)
 		return true;
 
-	struct location first = stack_frame_locate(event, a), second = stack_frame_locate(event, b);
+	const struct location first = location_of(stack_frame_locate(event, a));
+	const struct location second = location_of(stack_frame_locate(event, b));
 
 	return first.mapping == second.mapping && first.symbol == second.symbol;
 }

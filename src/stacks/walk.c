@@ -251,61 +251,73 @@ bool stack_walk_next_slowly(struct stack_walk *walk)
  * to the name. At the edge of a symbol, in the kernel it is mostly an interrupt at a function's
  * first instruction; in user code it is a call that never returns, or a signal trampoline.
  */
-u64 stack_frame_named_address(const struct ptd_event *event, struct stack_frame frame)
+struct located locate_caller_at_edge(const struct ptd_event *event, struct stack_frame frame)
 {
-	if (frame.role != FRAME_CHAINED_CALLER)
-		return frame.address - (frame.role == FRAME_UNWOUND_CALLER);
-	if (frame.space != SPACE_USER || event_locate(event, frame.address, frame.space).offset)
-		return frame.address;
+	const struct frame own = { frame.address, frame.space };
 
-	struct location call = event_locate(event, frame.address - 1, frame.space);
+	if (!frame.address || location_of(frame_locate(event, own)).offset)
+		return frame_locate(event, own);
 
-	if (!call.symbol)
-		return frame.address;
-
+	struct located call = frame_locate(event, (struct frame){ frame.address - 1, frame.space });
+	const struct mapping *mapping = call.range->mapping;
 	const struct frame_rule *rule =
-		binary_find_frame_rule(call.mapping->binary, frame.address - 1 - call.mapping->bias)
-			.rule;
+		call.symbol
+			? binary_find_frame_rule(mapping->binary, frame.address - 1 - mapping->bias)
+				  .rule
+			: NULL;
 
-	return frame.address - !(rule && rule->is_signal);
+	call.offset++;
+	return call.symbol && !(rule && rule->is_signal) ? call : frame_locate(event, own);
 }
 
-struct location stack_frame_locate(const struct ptd_event *event, struct stack_frame frame)
+static enum sources_state sources_of(const struct mapping *mapping, u64 first, u64 last)
 {
-	u64 address = stack_frame_named_address(event, frame);
-	struct location location = event_locate(event, address, frame.space);
-
-	if (location.symbol)
-		location.offset += frame.address - address;
-	return location;
+	return mapping && binary_has_sources(mapping->binary, first, last) ? SOURCES_PRESENT
+									   : SOURCES_ABSENT;
 }
 
-static struct source_place source_of(struct stack_frame frame, struct location location,
-				     bool with_lines)
+bool ask_for_sources(struct located place)
 {
-	if (!location.mapping)
+	struct symbol *symbol = (struct symbol *)place.symbol;
+	struct mapped_range *range = place.range;
+
+	if (range->sources == SOURCES_UNASKED)
+		range->sources = sources_of(range->mapping, 0, UINT64_MAX);
+	if (range->sources == SOURCES_ABSENT || !symbol)
+		return range->sources == SOURCES_PRESENT;
+	if (symbol->sources == SOURCES_UNASKED)
+		symbol->sources = sources_of(range->mapping, symbol->start, symbol->end - 1);
+	return symbol->sources == SOURCES_PRESENT;
+}
+
+struct source_place stack_frame_source(struct stack_frame frame, struct located place,
+				       bool with_lines)
+{
+	const struct mapping *mapping = place.range->mapping;
+	/* No call leads to the very start of a symbol. */
+	const bool follows_call = frame.role != FRAME_EXACT && (!place.symbol || place.offset);
+
+	if (!mapping)
 		return (struct source_place){ 0 };
-	return binary_find_source(
-		location.mapping->binary,
-		stack_frame_instruction(frame, location.symbol && !location.offset) -
-			location.mapping->bias,
-		with_lines);
+	return binary_find_source(mapping->binary, frame.address - follows_call - mapping->bias,
+				  with_lines);
 }
 
 struct source_line stack_frame_line(const struct ptd_event *event, struct stack_frame frame)
 {
-	return source_of(frame, stack_frame_locate(event, frame), true).line;
+	return stack_frame_source(frame, stack_frame_locate(event, frame), true).line;
 }
 
 struct function_walk function_walk_start(const struct ptd_event *event, struct stack_frame frame,
 					 bool with_lines)
 {
-	struct function_walk walk = { stack_frame_locate(event, frame), .with_lines = with_lines };
+	const struct located place = stack_frame_locate(event, frame);
+	struct function_walk walk = { location_of(place), .with_lines = with_lines };
 	bool no_inline = event_stack_options(event)->no_inline;
 	struct frame_function skipped;
 
-	if (with_lines || !no_inline)
-		walk.place = source_of(frame, walk.location, with_lines);
+	if (with_lines || (!no_inline && may_have_inlines(place)))
+		walk.place = stack_frame_source(frame, place, with_lines);
 	while (no_inline && walk.place.inlined)
 		function_walk_next(&walk, &skipped);
 	return walk;

@@ -119,20 +119,41 @@ static inline struct stack_frame event_own_frame(const struct ptd_event *event)
 	return (struct stack_frame){ ptd_event_ip(event), event_space(event), FRAME_EXACT };
 }
 
-/* An address within the frame's instruction. No call leads to the very start of a symbol. */
-static inline u64 stack_frame_instruction(struct stack_frame frame, bool starts_symbol)
-{
-	return frame.address - (frame.role != FRAME_EXACT && !starts_symbol);
-}
-
-/* The address whose symbol names the frame: its own, or for most callers the one before. */
-u64 stack_frame_named_address(const struct ptd_event *event, struct stack_frame frame);
+/* For stack_frame_locate(): a chained caller at the edge of a symbol or of a mapping. */
+struct located locate_caller_at_edge(const struct ptd_event *event, struct stack_frame frame);
 
 /*
  * A caller is named by its call, which may be the last instruction of its function. The offset is
  * that of the frame's address all the same.
  */
-struct location stack_frame_locate(const struct ptd_event *event, struct stack_frame frame);
+static ALWAYS_INLINE struct located stack_frame_locate(const struct ptd_event *event,
+						       struct stack_frame frame)
+{
+	const u64 back = frame.role == FRAME_UNWOUND_CALLER;
+	struct located place = frame_locate(event, (struct frame){ frame.address - back, frame.space });
+
+	if (unlikely(!place.offset || frame.address == place.range->first) &&
+	    frame.role == FRAME_CHAINED_CALLER && frame.space == SPACE_USER)
+		return locate_caller_at_edge(event, frame);
+	place.offset += back;
+	return place;
+}
+
+/* For may_have_inlines(). */
+bool ask_for_sources(struct located place);
+
+/* False if it is certain that no calls are inlined there. */
+static ALWAYS_INLINE bool may_have_inlines(struct located place)
+{
+	return place.range->sources != SOURCES_ABSENT &&
+	       (!place.symbol || atomic_load_explicit(&place.symbol->sources, memory_order_relaxed) !=
+					 SOURCES_ABSENT) &&
+	       ask_for_sources(place);
+}
+
+/* `place` is the frame's. */
+struct source_place stack_frame_source(struct stack_frame frame, struct located place,
+				       bool with_lines);
 
 /* The line of the instruction itself, in the innermost inlined function: perf's `srcline`. */
 struct source_line stack_frame_line(const struct ptd_event *event, struct stack_frame frame);
@@ -144,7 +165,7 @@ struct frame_function {
 };
 
 struct function_walk {
-	struct location location; /* as from stack_frame_locate(), for the caller */
+	struct location location; /* of the frame, for the caller */
 	struct source_place place;
 	bool with_lines;
 	bool is_done;

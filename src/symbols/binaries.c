@@ -18,6 +18,15 @@ static bool copy_string(struct binaries *set, const char **to, const char *from)
 	return copy || !from;
 }
 
+static const char *copy_name(struct binaries *set, struct span name)
+{
+	char *copy = arena_alloc(&set->arena, padded_name_size(name.size));
+
+	if (copy)
+		put_bytes(copy, name.data, name.size);
+	return copy;
+}
+
 static struct binary *intern(struct binaries *set, struct span name, const struct binary_key *key,
 			     struct binary_declaration *declaration)
 {
@@ -30,7 +39,7 @@ static struct binary *intern(struct binaries *set, struct span name, const struc
 			return binary;
 
 	struct binary *binary = arena_alloc(&set->arena, sizeof(*binary));
-	const char *copy = span_copy(&set->arena, name);
+	const char *copy = copy_name(set, name);
 
 	if (!binary || !copy)
 		return NULL;
@@ -161,7 +170,7 @@ static bool declare(struct binary *binary, struct span name, const struct build_
 	const char *path = declaration->path;
 
 	if (span_starts_with(name, "/") && !span_equals(name, path ?: binary->name)) {
-		path = span_copy(&set->arena, name);
+		path = copy_name(set, name);
 		if (!path)
 			return false;
 	}

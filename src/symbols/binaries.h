@@ -9,7 +9,7 @@
 #define PTD_SYMBOLS_BINARIES_H
 
 #include "symbols/running.h"
-#include "symbols/symbol.h"
+#include "symbols/symbol_table.h"
 
 struct binaries;
 struct binary;
@@ -126,6 +126,9 @@ u64 binary_bias(const struct binary *binary, u64 start, u64 pgoff);
 
 /* The offset that perf prints after the name is position - symbol->start. */
 struct symbol_range binary_find_symbol(struct binary *binary, u64 position);
+
+/* Where such a lookup starts. It has no entries only if the binary has no symbols at all. */
+const struct symbol_table *binary_symbol_table(struct binary *binary);
 
 /* Returns how many bytes there were, up to `size`. Costs a system call, so read in blocks. */
 size_t binary_read_code(struct binary *binary, u64 position, void *code, size_t size);

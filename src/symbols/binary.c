@@ -68,12 +68,13 @@ static const char *load_file_symbols(struct binary *binary, struct loaded_symbol
 	} else if (!search_debug_file_alone(&search, NEED_SYMBOLS, &image)) {
 		return why_missing(&search);
 	}
-	symbols->own.demangle = symbols->plt.demangle = binary->set->demangle;
+	symbols->own.demangle = binary->set->demangle;
 	if (image.elf) {
+		struct symbol_table plt = { 0 };
+
 		elf_add_user_symbols(&symbols->own, &image, debug.elf ? &debug : NULL);
-		plt_add_symbols(&symbols->plt, &image, &symbols->own);
-		symbols->plt.fallback = &symbols->own;
-		symbols->table = &symbols->plt;
+		plt_add_symbols(&plt, &image, &symbols->own);
+		symbol_table_overlay(&symbols->own, &plt);
 	}
 	elf_file_close(&image);
 	elf_file_close(&debug);
@@ -149,7 +150,7 @@ static const struct loaded_symbols *new_symbols(struct binary *binary)
 	}
 	symbols->table = &symbols->own;
 	symbols->problem = load_symbols(binary, symbols);
-	if (!symbol_table_finish(&symbols->own) || !symbol_table_finish(&symbols->plt))
+	if (!symbol_table_finish(&symbols->own) )
 		binary_note_out_of_memory(binary);
 	while (!symbols->table->entries.count && symbols->table != &no_symbols)
 		symbols->table = symbols->table->fallback ?: &no_symbols;
@@ -262,15 +263,20 @@ u64 binary_bias(const struct binary *binary, u64 start, u64 pgoff)
 											  : 0;
 }
 
-struct symbol_range binary_find_symbol(struct binary *binary, u64 position)
+const struct symbol_table *binary_symbol_table(struct binary *binary)
 {
 	const struct symbol_table *table = binary->table;
 
 	if (unlikely(!table))
 		binary->table = table = binary_symbols(binary)->table;
+	return table;
+}
 
+struct symbol_range binary_find_symbol(struct binary *binary, u64 position)
+{
 	bool out_of_memory = false;
-	struct symbol_range range = symbol_table_find(table, position, &out_of_memory);
+	struct symbol_range range =
+		symbol_table_find(binary_symbol_table(binary), position, &out_of_memory);
 
 	if (unlikely(out_of_memory))
 		binary_note_out_of_memory(binary);
@@ -335,7 +341,6 @@ void binary_unload(struct binary *binary)
 		jitdump_free(binary->jitdump);
 	if (symbols && symbols != &symbols_without_memory) {
 		symbol_table_clear(&symbols->own);
-		symbol_table_clear(&symbols->plt);
 		free(symbols);
 	}
 	if (code && code != &code_without_memory) {

@@ -27,10 +27,8 @@ enum __attribute__((packed)) binary_kind {
 };
 
 struct loaded_symbols {
-	const struct symbol_table
-		*table; /* where a lookup starts: one of these two, or another's */
+	const struct symbol_table *table; /* `own`, or another binary's */
 	struct symbol_table own;
-	struct symbol_table plt;
 	const char *problem;
 };
 

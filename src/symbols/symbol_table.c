@@ -5,6 +5,7 @@
 
 #define NO_ENTRY UINT32_MAX
 #define RADIX_BITS 11
+#define BUCKET_SHIFT_MIN 7
 #define SYMBOL_NAME_MAX (16 * KIB) /* longer ones are cut */
 
 char *symbol_table_add_names(struct symbol_table *table, size_t size, u32 *offset)
@@ -220,6 +221,26 @@ const char *symbol_table_ifunc_name(struct symbol_table *table, u64 start)
 	return best ? raw_name(table, best) : NULL;
 }
 
+void symbol_table_overlay(struct symbol_table *table, struct symbol_table *overlay)
+{
+	u32 base = 0;
+
+	symbol_table_sort(table);
+	symbol_table_sort(overlay);
+
+	char *names = symbol_table_add_names(table, overlay->names.count, &base);
+
+	if (names)
+		put_bytes(names, overlay->names.items, overlay->names.count);
+	vec_for_each(entry, &overlay->entries) {
+		entry->name += base;
+		symbol_table_add(table, *entry);
+	}
+	table->overlay_count = overlay->entries.count;
+	table->out_of_memory |= overlay->out_of_memory;
+	symbol_table_clear(overlay);
+}
+
 /* The entries that have started, with the one that wins on top. Others may have ended. */
 struct started_entries {
 	VEC(struct heap_entry) heap;
@@ -239,13 +260,16 @@ static bool start_entry(struct started_entries *started, struct symbol_entry *en
 }
 
 /* The room for it is reserved. */
-static void add_range(struct symbol_table *table, u64 start, const struct symbol_entry *entry)
+static void add_slot(struct symbol_table *table, u64 start, const struct symbol_entry *entry)
 {
-	if (!table->range_starts.count || *vec_last(&table->range_starts) != start) {
-		table->range_starts.items[table->range_starts.count++] = start;
-		table->range_entries.count++;
+	static const struct symbol before_all;
+
+	if (!table->slots.count || vec_last(&table->slots)->start != start) {
+		table->slots.count++;
+		table->slot_entries.count++;
 	}
-	*vec_last(&table->range_entries) = entry ? (u32)(entry - table->entries.items) : NO_ENTRY;
+	*vec_last(&table->slots) = (struct symbol_slot){ start, entry ? NULL : &before_all };
+	*vec_last(&table->slot_entries) = entry ? (u32)(entry - table->entries.items) : NO_ENTRY;
 }
 
 static void end_entries(struct symbol_table *table, struct started_entries *started, u64 limit)
@@ -255,41 +279,82 @@ static void end_entries(struct symbol_table *table, struct started_entries *star
 
 		while (winner(started) && winner(started)->end <= end)
 			heap_pop(started->heap.items, &started->heap.count);
-		add_range(table, end, winner(started));
+		if (winner(started))
+			add_slot(table, end, winner(started));
 	}
 }
 
-static bool cut_into_ranges(struct symbol_table *table)
+static bool make_slots(struct symbol_table *table)
 {
-	size_t count = table->entries.count;
+	struct symbol_entry *entries = table->entries.items;
+	const size_t count = table->entries.count, own_count = count - table->overlay_count;
 	struct started_entries started = { 0 };
 	bool has_memory = true;
 
-	if (!vec_reserve(&table->range_starts, 2 * count + 1) ||
-	    !vec_reserve(&table->range_entries, 2 * count + 1))
+	if (!vec_reserve(&table->slots, 2 * count + 1 + SLOTS_AT_ONCE) ||
+	    !vec_reserve(&table->slot_entries, 2 * count + 1))
 		return false;
-	add_range(table, 0, NULL);
-	for (size_t i = 0; i < count && has_memory; i++) {
-		struct symbol_entry *entry = &table->entries.items[i];
+	add_slot(table, 0, NULL);
+	for (size_t own = 0, overlay = own_count; own + overlay < own_count + count && has_memory;) {
+		const bool is_own = overlay == count ||
+				    (own < own_count && entries[own].start < entries[overlay].start);
+		const size_t i = is_own ? own++ : overlay++;
+		struct symbol_entry *entry = &entries[i];
 
 		if (entry->end <= entry->start || entry->is_alias)
 			continue;
 		end_entries(table, &started, entry->start);
 		has_memory = start_entry(&started, entry, table->last_added_wins ? entry->name : i);
 		if (winner(&started) == entry)
-			add_range(table, entry->start, entry);
+			add_slot(table, entry->start, entry);
 	}
 	end_entries(table, &started, UINT64_MAX);
 	vec_free(&started.heap);
+	for (size_t i = 0; i < SLOTS_AT_ONCE; i++)
+		table->slots.items[table->slots.count + i] = (struct symbol_slot){ UINT64_MAX, NULL };
 	return has_memory;
+}
+
+/* The middle half of the slots sets their size, so that a few far symbols do not inflate them. */
+static bool make_buckets(struct symbol_table *table)
+{
+	const struct symbol_slot *slots = table->slots.items;
+	const size_t count = table->slots.count;
+	const u64 low = slots[(count + 2) / 4].start, high = slots[3 * count / 4].start;
+	const u64 margin = count + 16;
+	unsigned int shift = BUCKET_SHIFT_MIN;
+
+	while ((high - low) >> shift > count)
+		shift++;
+
+	const u64 first = MAX(low >> shift, margin) - margin;
+	const u64 last = MIN((high >> shift) + margin, UINT64_MAX >> shift);
+
+	table->buckets = calloc(last - first + 2, sizeof(*table->buckets));
+	if (!table->buckets)
+		return false;
+	table->first_bucket = first;
+	table->bucket_count = last - first + 1;
+	table->bucket_shift = shift;
+
+	/* Counting and summing need no branch on where a slot starts. */
+	for (size_t i = 1; i < count; i++) {
+		const u64 next_bucket = ((slots[i].start - 1) >> shift) + 1;
+
+		table->buckets[MIN(MAX(next_bucket, first), last + 1) - first]++;
+	}
+	for (size_t i = 0; i < table->bucket_count; i++)
+		table->buckets[i + 1] += table->buckets[i];
+	return true;
 }
 
 bool symbol_table_finish(struct symbol_table *table)
 {
-	symbol_table_sort(table);
+	if (!table->overlay_count)
+		symbol_table_sort(table);
 	if (table->entries.count && !table->out_of_memory) {
 		table->found = calloc(table->entries.count, sizeof(*table->found));
-		table->out_of_memory = !table->found || !cut_into_ranges(table);
+		table->out_of_memory = !table->found || !make_slots(table) || !make_buckets(table);
 	}
 	if (table->out_of_memory)
 		symbol_table_clear(table);
@@ -307,12 +372,13 @@ static NOINLINE struct symbol *make_symbol(const struct symbol_table *table, u32
 
 	struct buf text = { 0 };
 	const char *name = shown_name(table, entry, &text);
-	struct symbol *symbol = text.failed ? NULL : malloc(sizeof(*symbol) + text.size + 1);
+	struct symbol *symbol = text.failed ? NULL : calloc(1, symbol_size(text.size));
 	struct symbol *earlier = NULL;
 
 	if (symbol) {
-		*symbol = (struct symbol){ .start = entry->start, .length = text.size };
-		memcpy(symbol->name, name, text.size + 1);
+		symbol->start = entry->start;
+		symbol->end = entry->end;
+		symbol_set_name(symbol, name, text.size);
 	}
 	buf_free(&text);
 	if (atomic_compare_exchange_strong(&table->found[index], &earlier, symbol))
@@ -321,32 +387,58 @@ static NOINLINE struct symbol *make_symbol(const struct symbol_table *table, u32
 	return earlier;
 }
 
+static size_t find_slot(const struct symbol_table *table, u64 position)
+{
+	const u64 bucket = (position >> table->bucket_shift) - table->first_bucket;
+	size_t at = 0, left = table->slots.count;
+
+	if (bucket < table->bucket_count) {
+		at = table->buckets[bucket];
+		left = table->buckets[bucket + 1] - at + 1;
+	}
+	for (; left > 1; left -= left / 2)
+		at += table->slots.items[at + left / 2].start <= position ? left / 2 : 0;
+	return at;
+}
+
+/* NULL if memory ran out. */
+static const struct symbol *symbol_of_slot(const struct symbol_table *table, size_t at)
+{
+	const struct symbol *symbol = table->slots.items[at].symbol;
+
+	if (!symbol) {
+		const u32 index = table->slot_entries.items[at];
+
+		symbol = table->found[index];
+		table->slots.items[at].symbol = symbol = symbol ?: make_symbol(table, index);
+	}
+	return symbol;
+}
+
 struct symbol_range symbol_table_find(const struct symbol_table *table, u64 position,
 				      bool *out_of_memory)
 {
 	struct symbol_range range = { .last = UINT64_MAX };
 
-	for (; table; table = table->fallback) {
-		const u64 *starts = table->range_starts.items;
-		size_t count = table->range_starts.count, at = 0;
-
-		if (!count)
+	for (; table && !range.symbol; table = table->fallback) {
+		if (!table->slots.count)
 			continue;
-		for (size_t left = count; left > 1; left -= left / 2)
-			at += starts[at + left / 2] <= position ? left / 2 : 0;
-		range.first = MAX(range.first, starts[at]);
-		if (at + 1 < count)
-			range.last = MIN(range.last, starts[at + 1] - 1);
 
-		u32 index = table->range_entries.items[at];
+		const size_t at = find_slot(table, position);
+		const struct symbol_slot *slot = &table->slots.items[at];
+		const struct symbol *symbol = symbol_of_slot(table, at);
 
-		if (index == NO_ENTRY)
-			continue;
-		range.symbol = atomic_load_explicit(&table->found[index], memory_order_acquire)
-				       ?: make_symbol(table, index);
-		if (unlikely(!range.symbol))
+		if (unlikely(!symbol)) {
 			*out_of_memory = true;
-		break;
+			break;
+		}
+		if (at + 1 < table->slots.count)
+			range.last = MIN(range.last, slot[1].start - 1);
+		if (position < symbol->end)
+			range = (struct symbol_range){ symbol, MAX(range.first, slot->start),
+						       MIN(range.last, symbol->end - 1) };
+		else
+			range.first = MAX(range.first, symbol->end);
 	}
 	return range;
 }
@@ -365,9 +457,12 @@ void symbol_table_clear(struct symbol_table *table)
 		if (table->found[i])
 			free(table->found[i]);
 	free(table->found);
+	free(table->buckets);
 	table->found = NULL;
+	table->buckets = NULL;
+	table->bucket_count = table->overlay_count = 0;
 	vec_free(&table->entries);
 	vec_free(&table->names);
-	vec_free(&table->range_starts);
-	vec_free(&table->range_entries);
+	vec_free(&table->slots);
+	vec_free(&table->slot_entries);
 }

@@ -31,12 +31,27 @@ struct symbol_entry {
 	bool is_alias : 1;   /* of the entry before it, from which it differs only in name */
 };
 
+/* From `start` to the next slot's, the answer is this symbol as far as it reaches, and then none. */
+struct symbol_slot {
+	u64 start;
+	_Atomic(const struct symbol *) symbol; /* NULL until a search has ended here */
+};
+
+/* So many slots after a bucket's first are compared at once. As many stand after the last. */
+#define SLOTS_AT_ONCE 4
+
 struct symbol_table {
+	/* Where most symbols lie, positions are cut into buckets, about two for each symbol. */
+	u64 first_bucket;
+	size_t bucket_count;
+	unsigned int bucket_shift;
+	u32 *buckets; /* the slot that each starts in, and one more for the end */
+	VEC(struct symbol_slot) slots;
+	VEC(u32) slot_entries;
+
 	VEC(struct symbol_entry) entries;
+	size_t overlay_count; /* of the last entries: see symbol_table_overlay() */
 	VEC(char) names;
-	/* The address space cut into ranges, each of which has one answer. */
-	VEC(u64) range_starts;
-	VEC(u32) range_entries;
 	_Atomic(struct symbol *) *found;     /* by entry */
 	const struct symbol_table *fallback; /* answers where this one has no symbol */
 	void (*demangle)(struct buf *out, const char *name); /* or NULL */
@@ -69,12 +84,37 @@ void symbol_table_fixup(struct symbol_table *table);
 /* After the fixup: the name, not demangled, of the IFUNC that starts at `start`; or NULL. */
 const char *symbol_table_ifunc_name(struct symbol_table *table, u64 start);
 
+/* Once, before the finish: takes the symbols of `overlay`, which win over all others. */
+void symbol_table_overlay(struct symbol_table *table, struct symbol_table *overlay);
+
 /* False, with the table left empty, if memory ever ran out. */
 bool symbol_table_finish(struct symbol_table *table);
 
 /* If memory runs out, it sets `*out_of_memory` and finds no symbol. */
 struct symbol_range symbol_table_find(const struct symbol_table *table, u64 position,
 				      bool *out_of_memory);
+
+/*
+ * The symbol of the slot that `position` is in, which may end before it. NULL if that takes
+ * symbol_table_find(). It has no branch that depends on where in a bucket the position is.
+ */
+static ALWAYS_INLINE const struct symbol *symbol_table_nearest(const struct symbol_table *table,
+							       u64 position)
+{
+	const u64 bucket = (position >> table->bucket_shift) - table->first_bucket;
+
+	if (unlikely(bucket >= table->bucket_count))
+		return NULL;
+
+	const struct symbol_slot *first = &table->slots.items[table->buckets[bucket]];
+	size_t at = 0;
+
+	for (size_t i = 1; i < SLOTS_AT_ONCE; i++)
+		at += first[i].start <= position;
+	return likely(first[SLOTS_AT_ONCE].start > position)
+		       ? atomic_load_explicit(&first[at].symbol, memory_order_acquire)
+		       : NULL;
+}
 
 /* The start of the first symbol with this name, not demangled; or zero. */
 u64 symbol_table_start_of(const struct symbol_table *table, const char *name);

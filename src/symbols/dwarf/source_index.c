@@ -150,11 +150,10 @@ static struct symbol *demangled_function(struct source_index *index, const char 
 
 	if (symbol && symbol->length == name->size && !memcmp(symbol->name, name->data, name->size))
 		return symbol;
-	symbol = arena_alloc(&index->file.arena, sizeof(*symbol) + name->size + 1);
+	symbol = arena_alloc(&index->file.arena, symbol_size(name->size));
 	if (!got_memory(index->outcome, symbol && idmap_put(&index->functions, hash, symbol)))
 		return NULL;
-	symbol->length = name->size;
-	memcpy(symbol->name, name->data, name->size);
+	symbol_set_name(symbol, name->data, name->size);
 	return symbol;
 }
 
