@@ -17,6 +17,7 @@ struct event_listing {
 	struct io io;
 	const struct options *options;
 	struct print_options *print;
+	struct shared_texts texts;
 	struct event_columns columns;
 	struct table *table; /* NULL for text and JSON Lines */
 };
@@ -86,13 +87,13 @@ static int start_output(struct event_listing *listing, const struct event_setup 
 
 static int open_printer(void *ctx, void **worker)
 {
+	struct event_listing *listing = ctx;
 	struct printer *printer = *worker = calloc(1, sizeof(*printer));
 
-	if (!printer)
-		return PTD_E_NOMEM;
-	printer->options = ((struct event_listing *)ctx)->print;
-	printer->print_event = event_printer(printer->options->format);
-	return 0;
+	if (printer && printer_init(printer, listing->print, &listing->texts))
+		return 0;
+	free(printer);
+	return PTD_E_NOMEM;
 }
 
 static int close_printer(void *ctx UNUSED, void *printer)
@@ -169,7 +170,7 @@ static int run_listing(struct event_listing *listing, const struct event_request
 int list_events(const struct options *options, const struct event_request *request,
 		struct print_options *print_options)
 {
-	struct event_listing listing = { .options = options, .print = print_options };
+	struct event_listing listing = { .options = options, .print = print_options, .texts = SHARED_TEXTS_EMPTY };
 	int result = io_open(&listing.io, options);
 
 	if (!result)

@@ -90,10 +90,12 @@ int paired_run(const struct options *options, bool calls_only, int (*work)(struc
 	paired->options = options;
 	paired->print =
 		(struct print_options){ .format = options->format, .nanoseconds = options->ns };
-	paired->printer.options = &paired->print;
+	paired->texts = SHARED_TEXTS_EMPTY;
 
 	int result = io_open(&paired->io, options);
 
+	if (!result && !printer_init(&paired->printer, &paired->print, &paired->texts))
+		result = error_nomem(paired->io.err);
 	if (!result)
 		result = work_on_recording(paired, &request, work);
 

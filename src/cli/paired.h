@@ -17,6 +17,7 @@ struct paired {
 	struct buf row;
 	struct table *table; /* if set, the rows are its own, and go through it */
 	struct print_options print;
+	struct shared_texts texts;
 	struct printer printer;
 };
 

@@ -9,11 +9,11 @@
 #define REST_COPY 160
 
 #define LOOK_AHEAD 8 /* items; the slots of a large program are seldom in the cache */
-#define CACHED_TEXT_MAX (512 * KIB) /* so little stays in the CPU's cache without help */
+#define CACHED_TEXT_MAX MIB /* so little stays in the CPU's cache without help */
 #define START_SIZE_MAX 256
 #define LINE_SIZE_MAX (START_SIZE_MAX + SNIPPET_SIZE_MAX + SNIPPET_STEP)
 
-_Static_assert(REST_COPY <= SNIPPET_SLACK, "a short snippet is read past its end");
+_Static_assert(REST_COPY % SNIPPET_STEP == 0, "a long snippet is read in steps after that");
 
 struct line_form {
 	print_event_fn *start;
@@ -59,7 +59,7 @@ static u64 owner_for(struct printer *printer, const struct context *context)
 
 	if (!named->number || !same_maps(&named->context, context) ||
 	    named->context.patched != context->patched)
-		*named = (struct named_context){ *context, ++printer->contexts_named };
+		*named = (struct named_context){ *context, ++printer->shared->contexts_named };
 	return named->number << 24 | SNIPPET_BRANCH;
 }
 
@@ -122,16 +122,13 @@ static ALWAYS_INLINE char *put_text(char *out, const char *text, size_t size, si
 }
 
 /* By the addresses alone, so that it can be found before their mapping is. */
-static ALWAYS_INLINE struct snippet *rest_slot(struct snippets *snippets,
-					       const struct aux_item *item)
+static ALWAYS_INLINE u64 rest_hash(const struct aux_item *item)
 {
-	const u64 hash = (item->branch.from + (item->branch.to << 23)) * 0x9e3779b97f4a7c15;
-
-	return &snippets->slots[hash >> (64 - SNIPPET_SLOT_BITS)];
+	return (item->branch.from + (item->branch.to << 23)) * 0x9e3779b97f4a7c15;
 }
 
 /* Copies whole lines from `item` on, while they are before `until`, in the mapping, and known. */
-static const struct aux_item *copy_lines(struct snippets *snippets, const struct line_keys keys,
+static const struct aux_item *copy_lines(const struct snippets snippets, const struct line_keys keys,
 					 const struct line_start *start,
 					 const struct aux_item *item, const struct aux_item *end,
 					 u64 until, struct buf *out)
@@ -139,32 +136,28 @@ static const struct aux_item *copy_lines(struct snippets *snippets, const struct
 	if (!buf_has_room(out, LINE_SIZE_MAX))
 		return end;
 
-	const bool is_large = snippets->used > CACHED_TEXT_MAX;
+	const bool is_large = snippets.capacity > CACHED_TEXT_MAX;
 	const size_t start_size = start->size;
 	const char *limit = out->data + out->capacity - LINE_SIZE_MAX;
 	char *at = out->data + out->size;
 
 	for (; item < end && item->time < until && at < limit; item++) {
-		const struct snippet *rest = rest_slot(snippets, item);
+		const struct snippet *rest = snippet_at(&snippets, rest_hash(item));
 
 		if (is_large && end - item > LOOK_AHEAD) {
-			const char *ahead =
-				snippets->store + rest_slot(snippets, item + LOOK_AHEAD / 2)->start;
+			const struct snippet *ahead = snippet_at(&snippets, rest_hash(item + LOOK_AHEAD / 2));
 
-			__builtin_prefetch(rest_slot(snippets, item + LOOK_AHEAD));
-			__builtin_prefetch(ahead);
-			__builtin_prefetch(ahead + 64);
+			__builtin_prefetch(snippet_slot(&snippets, rest_hash(item + LOOK_AHEAD)));
+			for (size_t i = 0; i < sizeof(*ahead) + REST_COPY; i += 64)
+				prefetch_ahead(ahead, i);
 		}
 		if (unlikely(!is_in_mapping(&keys, item) ||
 			     !snippet_is(rest, key_in_mapping(&keys, item))))
 			break;
 
-		const char *text = snippets->store + rest->start;
-		const size_t size = rest->size;
-
 		buf_prefetch(at, REST_COPY);
 		at = put_text(at, start->text, start_size, START_COPY);
-		at = put_text(at, text, size, REST_COPY);
+		at = put_text(at, rest->text, rest->size, REST_COPY);
 	}
 	buf_commit(out, at);
 	return item;
@@ -175,17 +168,17 @@ static void append_rest(struct printer *printer, struct line_form form,
 			const struct aux_item *item, struct buf *out)
 {
 	struct snippets *snippets = &printer->snippets;
-	struct snippet *slot = rest_slot(snippets, item);
+	const struct snippet *known = snippet_at(snippets, rest_hash(item));
 	const struct snippet_key key = rest_key(keys, item);
 	const size_t start = out->size;
 
-	if (snippet_is(slot, key)) {
+	if (snippet_is(known, key)) {
 		buf_commit(out, put_text(buf_reserve(out, SNIPPET_SIZE_MAX + SNIPPET_STEP),
-					 snippets->store + slot->start, slot->size, REST_COPY));
+					 known->text, known->size, REST_COPY));
 		return;
 	}
 	form.rest(printer, event, out);
-	snippet_keep_in(snippets, slot, key, out, start);
+	snippet_keep_at(snippets, rest_hash(item), key, out, start, REST_COPY);
 }
 
 /* Appends the start of the event's line, and keeps it. False if it is too long for that. */
@@ -213,7 +206,7 @@ void print_branch_row(struct printer *printer, const struct branch_row *row, str
 
 	enter_mapping(printer, &keys, row->event, item->branch.from);
 	for (size_t i = 1; i < MIN(row->count, LOOK_AHEAD + 1); i++)
-		__builtin_prefetch(rest_slot(&printer->snippets, item + i));
+		__builtin_prefetch(snippet_slot(&printer->snippets, rest_hash(item + i)));
 	while (item < end) {
 		const struct ptd_event *event = branch_row_event(row, item);
 
@@ -230,6 +223,6 @@ void print_branch_row(struct printer *printer, const struct branch_row *row, str
 		append_rest(printer, form, &keys, event, item, out);
 		if (item->branch.to - keys.first >= keys.span)
 			cross_mappings(printer, &keys, &before, event);
-		item = copy_lines(&printer->snippets, keys, &start, item + 1, end, until, out);
+		item = copy_lines(printer->snippets, keys, &start, item + 1, end, until, out);
 	}
 }

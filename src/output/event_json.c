@@ -312,7 +312,7 @@ void event_json_rest(struct printer *printer, const struct ptd_event *event, str
 		branch_json(printer, event, out);
 		break;
 	case PTD_EVENT_POWER:
-		power_json(printer, event, out);
+		power_json(event, out);
 		fields_json(printer, event_fields(event), out);
 		break;
 	case PTD_EVENT_RECORD:

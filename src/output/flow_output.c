@@ -235,7 +235,7 @@ static void power_details(const struct power_event *power, struct buf *out)
 	}
 }
 
-void power_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
+void power_json(const struct ptd_event *event, struct buf *out)
 {
 	json_string(out, "event", ptd_event_name(event));
 	if (event->power.ip)

@@ -19,7 +19,7 @@ void branch_json(struct printer *printer, const struct ptd_event *event, struct 
 void branch_details(const struct ptd_event *event, struct buf *out);
 
 /* These append keys: a power event's name and place; and `ipc`, if it is known. */
-void power_json(struct printer *printer, const struct ptd_event *event, struct buf *out);
+void power_json(const struct ptd_event *event, struct buf *out);
 void ipc_json(struct ipc ipc, struct buf *out);
 
 #endif

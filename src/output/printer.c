@@ -31,7 +31,7 @@ const struct probe_labels *printer_make_labels(struct printer *printer,
 	return labels;
 }
 
-print_event_fn *event_printer(enum output_format format)
+static print_event_fn *event_printer(enum output_format format)
 {
 	if (format == FORMAT_TEXT)
 		return event_text;
@@ -40,8 +40,18 @@ print_event_fn *event_printer(enum output_format format)
 	return format == FORMAT_CSV ? event_csv : event_parquet;
 }
 
+bool printer_init(struct printer *printer, const struct print_options *options,
+		  struct shared_texts *shared)
+{
+	printer->options = options;
+	printer->shared = shared;
+	printer->print_event = event_printer(options->format);
+	return snippets_open(&printer->snippets, &shared->snippets);
+}
+
 void printer_free(struct printer *printer)
 {
+	snippets_close(&printer->snippets);
 	idmap_free(&printer->labels);
 	arena_free(&printer->arena);
 	buf_free(&printer->cell);

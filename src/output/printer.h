@@ -46,9 +46,17 @@ struct probe_labels {
 _Static_assert((PTW_ARGS_MAX + 1) * (LABEL_SIZE + DIGITS_MAX) <= LINE_ROOM,
 	       "the values of a hit are written without a look at the room");
 
-/* Zero it and set `options`. */
+/* What the printers of a run have in common. It needs no freeing. */
+struct shared_texts {
+	struct snippet_stores snippets;
+	_Atomic(u64) contexts_named;
+};
+
+#define SHARED_TEXTS_EMPTY ((struct shared_texts){ .snippets.lock = PTHREAD_MUTEX_INITIALIZER })
+
 struct printer {
 	const struct print_options *options;
+	struct shared_texts *shared;
 	void (*print_event)(struct printer *printer, const struct ptd_event *event,
 			    struct buf *out);
 	u64 seconds; /* those of the last time printed, plus one */
@@ -66,7 +74,6 @@ struct printer {
 		struct context context;
 		u64 number; /* stands for its maps in the key of a snippet */
 	} contexts[256];
-	u64 contexts_named;
 	struct line_heads heads;
 	struct last_stack last_stack;
 	struct snippets snippets;
@@ -143,7 +150,9 @@ static inline const struct probe_labels *printer_labels(struct printer *printer,
 /* Appends an event. Running out of memory shows in `out`. */
 typedef void print_event_fn(struct printer *printer, const struct ptd_event *event,
 			    struct buf *out);
-print_event_fn *event_printer(enum output_format format);
+/* Takes a zeroed printer. False if memory ran out, and then it holds nothing. */
+bool printer_init(struct printer *printer, const struct print_options *options,
+		  struct shared_texts *shared);
 
 void printer_free(struct printer *printer);
 

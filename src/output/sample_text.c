@@ -203,7 +203,7 @@ static void hex_column(struct buf *out, u64 value)
 	buf_commit(out, put_hex_column(buf_reserve(out, 2 * DIGITS_MAX), value));
 }
 
-static void data_address_text(struct printer *printer, const struct ptd_event *event, u32 columns,
+static void data_address_text( const struct ptd_event *event, u32 columns,
 			      struct buf *out)
 {
 	const struct frame frame = { event->sample.values->addr, SPACE_EITHER };
@@ -235,7 +235,7 @@ static void memory_text(struct printer *printer, const struct ptd_event *event, 
 	u64 weight = sample->values->weight;
 
 	if (columns & COLUMN_ADDR)
-		data_address_text(printer, event, (u32)columns, out);
+		data_address_text( event, (u32)columns, out);
 	if (columns & COLUMN_DATA_SRC)
 		data_source_text(printer, sample->values->data_src, out);
 	if (columns & COLUMN_WEIGHT)
