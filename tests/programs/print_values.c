@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * print_values FILE SYMFS ITRACE PROBES: each event's order and values as a line of JSON, through
- * the public API alone, from several workers. Text is in hex. An empty argument is the default.
+ * print_values FILE SYMFS ITRACE PROBES [NAME...]: each event's order and values as a line of JSON,
+ * through the public API alone, from several workers. Each NAME is looked up too. Text is in hex.
+ * An empty argument is the default.
  */
 #include <inttypes.h>
 #include <stdio.h>
