@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cli/commands.h"
+#include "cli/idle_options.h"
 #include "cli/message.h"
 #include "cli/paired.h"
 #include "cli/summary.h"
@@ -128,6 +129,8 @@ static int profile_calls(struct paired *paired)
 	struct profiler profiler = { .err = paired->io.err };
 	const struct call_sink sink = { .ctx = &profiler, .leave = profile_call };
 
+	warn_of_idle_options(paired->options, IF_FIELDS_UNREAD,
+			     !options_name_values(paired->options));
 	paired->pairing.stacks.ignores_fields = !paired->options->where;
 
 	int stop = pairing_deliver(&paired->pairing, &sink);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/idle_options.h"
 #include "cli/message.h"
 
 static const char *const format_names[] = {
@@ -12,16 +13,6 @@ static const char *const format_names[] = {
 	[EXPORT_FLAME_GRAPH] = "flamegraph",
 	[EXPORT_PPROF] = "pprof",
 };
-
-/* An option that was given, and means nothing to the format; or NULL. */
-static const char *unused_option(const struct options *options, enum export_format format)
-{
-	if (options->baseline && (format == EXPORT_TRACE_JSON || format == EXPORT_PPROF))
-		return "--baseline";
-	if (format != EXPORT_TRACE_JSON)
-		return options->counters.joined ? "--counter" : NULL;
-	return options->weight ? "--weight" : options->off_cpu ? "--off-cpu" : NULL;
-}
 
 static int run_export(const struct options *options)
 {
@@ -34,11 +25,10 @@ static int run_export(const struct options *options)
 			return EXIT_USAGE;
 		}
 	}
-	if (unused_option(options, format)) {
-		message("%s does not go with --to %s", unused_option(options, format),
-			format_names[format]);
+	if (refuse_idle_options(options, IF_TIMELINE, format == EXPORT_TRACE_JSON) ||
+	    refuse_idle_options(options, IF_NOT_TIMELINE, format != EXPORT_TRACE_JSON) ||
+	    refuse_idle_options(options, IF_PPROF, format == EXPORT_PPROF))
 		return EXIT_USAGE;
-	}
 	return format == EXPORT_TRACE_JSON ? export_timeline(options)
 					   : export_stacks(options, format);
 }

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/export.h"
+#include "cli/idle_options.h"
 #include "cli/message.h"
 #include "cli/paired.h"
 #include "cli/report_run.h"
@@ -151,6 +152,8 @@ static int print(struct report_run *run)
 	struct buf others = { 0 };
 	bool has_memory = choose_events(&choice, &run->aggregation, &others);
 
+	warn_of_idle_options(run->options, IF_CALLS, run->aggregation.of_calls);
+	warn_of_idle_options(run->options, IF_NO_CALLS, !run->aggregation.of_calls);
 	if (has_memory) {
 		choice.counts_samples = counts_suffice(run, &choice);
 		tell_of_choice(export, &choice, &others);

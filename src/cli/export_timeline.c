@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "cli/export.h"
+#include "cli/idle_options.h"
 #include "cli/message.h"
 #include "cli/paired.h"
 #include "cli/summary.h"
@@ -127,15 +128,18 @@ static int write_timeline(struct paired *paired)
 				  "%s has no times, so it has no timeline; --to folded needs none",
 				  paired->io.recording->name);
 
+	const bool has_calls = pairing_has_calls(&paired->pairing);
 	struct timeline_export export = {
 		.paired = paired,
 		.timeline = { .printer = &paired->printer,
 			      .switches = &export.switches,
-			      .nests_calls = pairing_has_calls(&paired->pairing) && !options->key },
+			      .nests_calls = has_calls && !options->key },
 	};
 	int result =
 		options->counters.joined ? resolve_counters(&export, options->counters.joined) : 0;
 
+	warn_of_idle_options(options, IF_CALLS, has_calls);
+	warn_of_idle_options(options, IF_NO_CALLS, !has_calls);
 	if (!result)
 		result = find_switches(&export);
 	if (!result)
@@ -145,8 +149,8 @@ static int write_timeline(struct paired *paired)
 			   "had no time, and so no place in the timeline; see report --off-cpu");
 	if (!result && export.timeline.events > VIEWER_EVENTS_MAX)
 		message("a viewer may struggle with these %" PRIu64
-			" events; --time, --min-duration, --tid and --event leave fewer",
-			export.timeline.events);
+			" events; --time, %s--tid and --event leave fewer",
+			export.timeline.events, has_calls ? "--min-duration, " : "");
 	trace_json_free(&export.timeline);
 	switch_table_free(&export.switches);
 	free(export.counter_names);

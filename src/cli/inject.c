@@ -3,6 +3,7 @@
 #include "inject/inject.h"
 
 #include "cli/commands.h"
+#include "cli/idle_options.h"
 #include "cli/listing.h"
 #include "cli/message.h"
 #include "cli/summary.h"
@@ -48,10 +49,8 @@ static int run(const struct options *options)
 		message("--convert-callchain and --itrace take a run each");
 		return EXIT_USAGE;
 	}
-	if (options->strip && !options->itrace) {
-		message("--strip needs --itrace");
-		return EXIT_USAGE;
-	}
+	warn_of_idle_options(options, IF_NO_CODE_READ,
+			     !options->itrace && !options->convert_callchain);
 
 	struct destination *destination = &io.output.destination;
 	int result = io_open_for_recording(&io, options);

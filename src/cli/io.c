@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include "aux/config.h"
+#include "cli/idle_options.h"
 #include "cli/message.h"
 #include "cli/progress.h"
 
@@ -14,7 +16,7 @@ static int open_input(struct io *io, const struct options *options)
 		.notice = print_notice,
 	};
 
-	*io = (struct io){ 0 };
+	*io = (struct io){ .options = options };
 	output_file_init(&io->output, options->output);
 
 	int result = strcmp(options->input, "-")
@@ -96,6 +98,18 @@ int io_write(struct io *io, struct buf *text)
 	return result;
 }
 
+/* For the end of a run: a stream tells what it has only as it is read. */
+static void warn_of_lacks(const struct options *options, const struct recording *recording)
+{
+	const bool has_trace = trace_type(recording);
+	bool has_cpus = has_trace;
+
+	vec_for_each(attr, &recording->attrs)
+		has_cpus |= attr_samples(*attr, PERF_SAMPLE_CPU);
+	warn_of_idle_options(options, IF_NO_TRACE, !has_trace && !options->no_itrace);
+	warn_of_idle_options(options, IF_NO_CPUS, !has_cpus);
+}
+
 int io_finish(struct io *io, int result)
 {
 	bool is_kept = !result || result == PTD_E_DAMAGED ||
@@ -105,6 +119,8 @@ int io_finish(struct io *io, int result)
 	progress_erase();
 	if (closed)
 		result = closed;
+	if (!result)
+		warn_of_lacks(io->options, io->recording);
 	if (io->session)
 		result = session_finish(io->session, result);
 	/* Damage has been told of as it was found. */

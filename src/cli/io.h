@@ -8,6 +8,7 @@
 #include "session/session.h"
 
 struct io {
+	const struct options *options;
 	struct ptd_session *session;
 	struct recording *recording;
 	struct error *err; /* the session's */

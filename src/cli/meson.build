@@ -8,6 +8,7 @@ cli_sources = files(
   'export_timeline.c',
   'header.c',
   'help.c',
+  'idle_options.c',
   'info.c',
   'inject.c',
   'io.c',

@@ -122,7 +122,7 @@ static const struct option_spec option_table[] = {
 	{ "call-trace", 0, OPTION_FLAG, AT(call_trace), FOR_SCRIPT, NULL, "show the calls in a trace, indented by depth" },
 	{ "call-ret-trace", 0, OPTION_FLAG, AT(call_ret_trace), FOR_SCRIPT, NULL, "the same, with returns" },
 	{ "insn-trace", 0, OPTION_TEXT, AT(insn_trace), FOR_SCRIPT, "[raw]", "show every instruction of a trace, with its bytes" },
-	{ "graph-function", 0, OPTION_LIST, AT(graph_functions), FOR_SCRIPT, "LIST", "with --call-trace, only these functions and what they call" },
+	{ "graph-function", 0, OPTION_LIST, AT(graph_functions), FOR_SCRIPT, "LIST", "of a trace's branches, only these functions and their callees" },
 	{ "hide-call-graph", 'G', OPTION_FLAG, AT(hide_call_graph), FOR_SCRIPT, NULL, "leave out call chains" },
 	{ "max-stack", 0, OPTION_NUMBER_OR_0, AT(max_stack), FOR_SCRIPT | FOR_REPORT, "N", "frames to take of a stack" },
 	{ "max-stack", 0, OPTION_NUMBER, AT(max_stack), FOR_EXPORT, "N", "frames to take of a stack" },
@@ -249,22 +249,28 @@ const struct option_spec *option_after(const struct command *command,
 	return NULL;
 }
 
+bool option_is_among(const struct option_spec *spec, const char *names)
+{
+	const size_t length = strlen(spec->name);
+
+	for (const char *at = names; (at = strstr(at, spec->name)); at++)
+		if ((at == names || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+			return true;
+	return false;
+}
+
 /* The first release's options: scripts may abbreviate them in ways that later ones fit too. */
 bool option_keeps_abbreviations(const struct option_spec *spec)
 {
 	static const char names[] =
-		" input output format jobs raw force pid tid cpu comm comms event time slice"
+		"input output format jobs raw force pid tid cpu comm comms event time slice"
 		" probes itrace engine symfs kallsyms fetch hex type check strip container"
 		" byte-order compress compression-level decompress summary histogram to"
 		" min-duration ns words fields call-trace call-ret-trace hide-call-graph max-stack"
 		" no-inline show-task-events show-mmap-events show-switch-events"
 		" show-namespace-events show-cgroup-events show-lost-events show-round-events"
 		" show-bpf-events show-text-poke-events help definition add del list save exec"
-		" ptwrite arch tracefs vmlinux ";
-	const size_t length = strlen(spec->name);
+		" ptwrite arch tracefs vmlinux";
 
-	for (const char *at = names; (at = strstr(at, spec->name)); at++)
-		if (at[-1] == ' ' && at[length] == ' ')
-			return spec->kind != OPTION_OF_PERF;
-	return false;
+	return spec->kind != OPTION_OF_PERF && option_is_among(spec, names);
 }

@@ -38,6 +38,9 @@ struct option_spec {
 const struct option_spec *option_after(const struct command *command,
 				       const struct option_spec *spec);
 
+/* `names` are long names with spaces between them. */
+bool option_is_among(const struct option_spec *spec, const char *names);
+
 /* Whether an abbreviation means this option even if it fits others too. */
 bool option_keeps_abbreviations(const struct option_spec *spec);
 

@@ -13,6 +13,7 @@
 #include "base/bytes.h"
 #include "cli/header.h"
 #include "cli/help.h"
+#include "cli/idle_options.h"
 #include "cli/message.h"
 #include "cli/option_table.h"
 #include "cli/suggest.h"
@@ -335,14 +336,31 @@ static const char *default_input(void)
 	return DEFAULT_INPUT;
 }
 
+/* Checks the circumstances that can be read straight from the options. */
+static bool refuses_an_option(const struct options *options)
+{
+	const bool is_csv = options->format == FORMAT_CSV;
+
+	if (refuse_idle_options(options, IF_NOT_TEXT, options->format != FORMAT_TEXT) ||
+	    refuse_idle_options(options, IF_NO_PAIRS, !options->pairs.joined) ||
+	    refuse_idle_options(options, IF_NO_ITRACE, !options->itrace))
+		return true;
+	warn_of_idle_options(options, IF_TABLE, is_csv || options->format == FORMAT_PARQUET);
+	warn_of_idle_options(options, IF_CSV, is_csv);
+	warn_of_idle_options(options, IF_NO_HEADER, !options->header && !options->header_only);
+	warn_of_idle_options(options, IF_TRACE_UNREAD, options->no_itrace);
+	warn_of_idle_options(options, IF_RAW, options->raw);
+	warn_of_idle_options(options, IF_TREE, options->callers || options->callees);
+	return false;
+}
+
 int options_run(const struct command *command, char **arguments)
 {
-	struct options options = { 0 };
+	struct options options = { .command = command };
 	int status = parse(&(struct command_line){ command, &options, arguments });
 
-	if (status == CARRY_ON && (options.header || options.header_only) &&
-	    options.format != FORMAT_TEXT)
-		status = usage_error("the header is shown as text; ptdump info has other formats");
+	if (status == CARRY_ON && refuses_an_option(&options))
+		status = EXIT_USAGE;
 	if (status == CARRY_ON && !options.input && !command->operands)
 		options.input = default_input();
 	if (status == CARRY_ON)

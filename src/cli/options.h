@@ -51,6 +51,7 @@ struct probe_arguments {
 
 /* Values are as the user typed them, and NULL or false if not given. */
 struct options {
+	const struct command *command;
 	const char *input;	     /* never NULL for a command that reads a recording */
 	struct option_list operands; /* of one that does not: the words that are no options */
 	const char *output;
@@ -145,6 +146,12 @@ static inline struct filter_spec options_filter(const struct options *options)
 		.time = options->time,
 		.slice = options->slice,
 	};
+}
+
+static inline bool options_name_values(const struct options *options)
+{
+	return options->where || options->key || options->sort.joined || options->weight ||
+	       options->stats || options->histogram_of;
 }
 
 /* Parses the words after its name, which end with NULL, and runs it. Returns the exit status. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From the options of ptdump probe to the actions that they ask for. */
+#include "cli/idle_options.h"
 #include "cli/probe_command.h"
 
 #define usage_error(c, ...) error_fail(&(c)->err, PTD_E_ARGUMENT, __VA_ARGS__)
@@ -44,6 +45,16 @@ static int take_words(struct probe_run *c, const char *const *words, size_t coun
 	return result;
 }
 
+static void warn_of_idle(const struct probe_run *c, const struct options *options)
+{
+	const bool uses_tracefs = c->save || probe_find_action(c, VERB_ADD) ||
+				  probe_find_action(c, VERB_DEL) || probe_find_action(c, VERB_LIST);
+
+	warn_of_idle_options(options, IF_NO_SOURCE_LISTED, !probe_find_action(c, VERB_LINE));
+	warn_of_idle_options(options, IF_ELF_GIVEN, c->elf);
+	warn_of_idle_options(options, IF_TRACEFS_UNUSED, !uses_tracefs);
+}
+
 int probe_take_options(struct probe_run *c, const struct options *options)
 {
 	const struct probe_arguments *given = &options->probe;
@@ -70,5 +81,7 @@ int probe_take_options(struct probe_run *c, const struct options *options)
 		return usage_error(c,
 				   "give -F, -V, -L, --markers, -D, --add, --del, --list, --check "
 				   "or --save: see ptdump probe --help");
+	if (!result)
+		warn_of_idle(c, options);
 	return result;
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "cli/header.h"
+#include "cli/idle_options.h"
 #include "cli/listing.h"
 #include "cli/message.h"
 #include "cli/summary.h"
@@ -104,6 +105,7 @@ int report_run(struct report_run *run, struct aggregation_request request)
 		message("--weight and --off-cpu each choose the weight; give one of them");
 		return EXIT_USAGE;
 	}
+	warn_of_idle_options(options, IF_FIELDS_UNREAD, !options_name_values(options));
 	request.weight = options->weight ?: request.weight;
 	request.off_cpu = options->off_cpu;
 	aggregation_init(&run->aggregation, &request);

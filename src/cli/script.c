@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/idle_options.h"
 #include "cli/listing.h"
 #include "cli/message.h"
 
@@ -46,6 +47,36 @@ static int choose_columns(const struct options *options, struct column_choice *c
 	return result;
 }
 
+/* Whether -F, which has been parsed once already, names a field that the format cannot choose. */
+static bool has_unshown_fields(const struct options *options)
+{
+	const u64 of_json = COLUMN_SRCLINE | COLUMN_IPC | COLUMN_CALLINDENT;
+	struct column_choice choice = { 0 };
+	struct error err;
+	u64 named = 0;
+
+	if (options->format != FORMAT_JSONL)
+		return options->format != FORMAT_TEXT;
+	vec_for_each(fields, &options->fields.values)
+		columns_choose(&choice, *fields, &err);
+	for (size_t i = 0; i < CLASSES; i++)
+		named |= choice.added[i] | choice.removed[i];
+	return named & ~of_json;
+}
+
+static void warn_of_idle_columns(const struct options *options, const struct column_choice *choice)
+{
+	const bool is_text = options->format == FORMAT_TEXT;
+	const bool has_lines = (is_text || options->format == FORMAT_JSONL) &&
+			       columns_asked_for(choice, COLUMN_SRCLINE);
+	const bool has_branch_code =
+		is_text && columns_asked_for(choice, COLUMN_BRSTACKINSN | COLUMN_BRSTACKINSNLEN);
+
+	warn_of_idle_options(options, IF_TEXT_FIELDS_UNSHOWN, has_unshown_fields(options));
+	warn_of_idle_options(options, IF_NO_SRCLINE, !has_lines);
+	warn_of_idle_options(options, IF_NO_BRANCH_CODE, !has_branch_code);
+}
+
 static int choose_times(const struct options *options, struct column_choice *choice,
 			struct error *err)
 {
@@ -55,9 +86,6 @@ static int choose_times(const struct options *options, struct column_choice *cho
 		return 0;
 	if (options->reltime && options->deltatime)
 		return error_fail(err, PTD_E_ARGUMENT, "give --reltime or --deltatime, not both");
-	if (options->format != FORMAT_TEXT)
-		return error_fail(err, PTD_E_ARGUMENT,
-				  "%s is for text; other formats have the recorded times", name);
 	if (options->slice)
 		return error_fail(err, PTD_E_ARGUMENT,
 				  "%s counts from earlier lines, which a --slice lacks", name);
@@ -73,6 +101,15 @@ static const char *itrace_of_view(const struct options *options)
 	if (options->call_trace)
 		return "cewp";
 	return options->insn_trace ? "i0ns" : NULL;
+}
+
+/* Letters that are bad are refused later. */
+static bool follows_flow(const char *letters)
+{
+	struct itrace itrace;
+	struct error err;
+
+	return itrace_parse(&itrace, letters, NULL, &err) || itrace_needs_flow(&itrace, true);
 }
 
 /* Asks for what is worked out only if a column shows it. */
@@ -107,8 +144,10 @@ static int run_script(const struct options *options)
 		message("%s", err.message);
 		return EXIT_USAGE;
 	}
+	warn_of_idle_columns(options, &print.columns);
 	print.nanoseconds |= itrace_of_view(options) != NULL;
 	request.itrace = request.itrace ?: itrace_of_view(options);
+	warn_of_idle_options(options, IF_NO_FLOW, !follows_flow(request.itrace));
 	request.graph_functions = options->graph_functions.joined;
 	request.filter.time_is_offset = options->reltime;
 	request.records = print.shown_records;
