@@ -414,3 +414,10 @@ def test_speedscope_finds_the_times_of_sampled_functions(browser, tmp_path):
                                      "--weight samples", "--off-cpu"])
 def test_an_option_of_another_format_is_refused(options):
     assert "does not go with" in ptdump("export", *options.split(), status=2).stderr
+
+
+@pytest.mark.parametrize("options, words", [([], "has branches"), (["--itrace=cr"], "or calls")])
+def test_an_empty_result_is_explained(options, words):
+    path = TESTDATA / "synthetic/ptw-basic/perf.data"
+    result = ptdump("export", "--to", "folded", path, *options)
+    assert not result.stdout and words in result.stderr

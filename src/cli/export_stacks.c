@@ -113,7 +113,9 @@ static void tell_of_choice(const struct stack_export *export, const struct event
 
 	if (!choice->events.count && export->has_trace && !export->run.options->itrace &&
 	    !aggregation->of_calls)
-		message("there were no samples to fold; --itrace=cr folds the calls in the trace");
+		message("there were no samples to fold; --itrace=cr folds the calls of a trace that has branches");
+	else if (!choice->events.count)
+		message("there were no samples or calls to fold");
 	if (!choice->events.count)
 		return;
 	if (others->size)
