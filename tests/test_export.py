@@ -153,8 +153,8 @@ def test_duckdb_finds_the_types(duckdb, layout):
 
 
 def test_duckdb_runs_the_queries_in_the_manual(duckdb):
-    manual = (ROOT / "docs/export.md").read_text()
-    latency, failures, rate = map(duckdb, re.findall(r"```sql\n(.*?)```", manual, re.DOTALL))
+    manual = (ROOT / "docs/json.md").read_text()
+    latency, failures, rate = map(duckdb, re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)[:3])
     assert {row["function"]: row["calls"] for row in latency} == {"ksys_write": 11, "vfs_write": 10}
     assert [(row["fd"], int(row["ret"])) for row in failures] == [(99, -9)]
     assert rate and all(row["hits"] > 0 for row in rate)

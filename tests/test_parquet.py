@@ -221,7 +221,7 @@ def test_the_query_in_the_manual(out):
 
 def test_the_documented_query_reads_csv_exactly(tmp_path):
     """The large values come late, past the rows from which DuckDB guesses by default."""
-    query, = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/json.md").read_text(), re.DOTALL)
+    *_, query = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/json.md").read_text(), re.DOTALL)
     rec = Recording()
     event = rec.event("t:edges", "identifier ip tid time raw", type=2, config=1)
     fields = [(name.replace("big", "len"), size) for name, size in EDGE_FIELDS[:5]]

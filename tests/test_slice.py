@@ -77,7 +77,7 @@ def test_timeless_and_streamed_input_is_refused(tmp_path, command):
 
 @pytest.mark.skipif(not shutil.which("parallel"), reason="GNU parallel is not installed")
 def test_the_recipe_for_gnu_parallel(tmp_path):
-    manual = (TESTDATA.parent / "docs/export.md").read_text().splitlines()
+    manual = (TESTDATA.parent / "docs/slices.md").read_text().splitlines()
     recipe = next(line for line in manual if line.startswith("seq ") and " -S " not in line)
     run(SYNTH, "probes", "--migrate", "0.05", "-o", tmp_path / "perf.data")
     run("sh", "-c", f"PATH={shlex.quote(str(PTDUMP.parent))}:$PATH; {recipe}", cwd=tmp_path,
