@@ -21,10 +21,12 @@ struct pool {
 	pthread_cond_t finished;
 	struct job *first;
 	struct job *last;
+	size_t queued;
 	const struct job *awaited; /* by the owner, which no other job need wake */
 	unsigned int limit;
 	unsigned int started; /* counting the owner */
 	unsigned int idle;
+	bool is_waking; /* a worker is on its way to the queue, and will wake the next */
 	bool stopping;
 	struct worker workers[];
 };
@@ -41,43 +43,10 @@ unsigned int worker_count(unsigned int requested)
 	return (unsigned int)MIN(MAX(count, 1), WORKERS_MAX);
 }
 
-/* Entered and left with the lock held. */
-static void run_first_job(struct pool *pool, unsigned int worker)
-{
-	struct job *job = pool->first;
-
-	pool->first = job->next;
-	pthread_mutex_unlock(&pool->lock);
-	job->run(job, worker);
-	pthread_mutex_lock(&pool->lock);
-	job->pending = false;
-}
-
-static void *work(void *argument)
-{
-	struct worker *worker = argument;
-	struct pool *pool = worker->pool;
-
-	pthread_mutex_lock(&pool->lock);
-	while (!pool->stopping) {
-		if (pool->first) {
-			const struct job *job = pool->first;
-
-			run_first_job(pool, (unsigned int)(worker - pool->workers));
-			if (job == pool->awaited)
-				pthread_cond_signal(&pool->finished);
-			continue;
-		}
-		pool->idle++;
-		pthread_cond_wait(&pool->submitted, &pool->lock);
-		pool->idle--;
-	}
-	pthread_mutex_unlock(&pool->lock);
-	return NULL;
-}
+static void *work(void *argument);
 
 /* If the system refuses a thread, those that exist do the work. */
-static void start_worker(struct pool *pool)
+static bool start_worker(struct pool *pool)
 {
 	struct worker *worker = &pool->workers[pool->started];
 	sigset_t all, before;
@@ -86,11 +55,71 @@ static void start_worker(struct pool *pool)
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	worker->pool = pool;
-	if (pthread_create(&worker->thread, NULL, work, worker))
-		pool->limit = pool->started;
-	else
-		pool->started++;
+
+	const bool has_started = !pthread_create(&worker->thread, NULL, work, worker);
+
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (has_started)
+		pool->started++;
+	else
+		pool->limit = pool->started;
+	return has_started;
+}
+
+/* Waking a thread is slow, so the workers wake each other in turn, and the owner only the first. */
+static void call_worker(struct pool *pool)
+{
+	if (pool->is_waking || !pool->queued)
+		return;
+	if (pool->idle)
+		pool->is_waking = !pthread_cond_signal(&pool->submitted);
+	else if (pool->queued > 1 && pool->started < pool->limit)
+		pool->is_waking = start_worker(pool);
+}
+
+/* Entered and left with the lock held. */
+static void run_first_job(struct pool *pool, unsigned int worker)
+{
+	struct job *job = pool->first;
+
+	pool->first = job->next;
+	pool->queued--;
+	call_worker(pool);
+	pthread_mutex_unlock(&pool->lock);
+	job->run(job, worker);
+	pthread_mutex_lock(&pool->lock);
+	job->pending = false;
+}
+
+/* While the queue is long the owner sleeps on, and then finds many jobs finished at once. */
+static void wake_owner_if_due(struct pool *pool)
+{
+	if (pool->awaited && !pool->awaited->pending && pool->queued <= pool->started / 2) {
+		pool->awaited = NULL;
+		pthread_cond_signal(&pool->finished);
+	}
+}
+
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+	struct pool *pool = worker->pool;
+
+	pthread_mutex_lock(&pool->lock);
+	for (;;) {
+		pool->is_waking = false;
+		while (pool->first && !pool->stopping) {
+			run_first_job(pool, (unsigned int)(worker - pool->workers));
+			wake_owner_if_due(pool);
+		}
+		if (pool->stopping)
+			break;
+		pool->idle++;
+		pthread_cond_wait(&pool->submitted, &pool->lock);
+		pool->idle--;
+	}
+	pthread_mutex_unlock(&pool->lock);
+	return NULL;
 }
 
 struct pool *pool_new(unsigned int workers)
@@ -126,29 +155,24 @@ void pool_free(struct pool *pool)
 void pool_submit(struct pool *pool, struct job *job)
 {
 	pthread_mutex_lock(&pool->lock);
-
-	bool backlog = pool->first;
-
 	job->next = NULL;
 	job->pending = true;
-	*(backlog ? &pool->last->next : &pool->first) = job;
+	*(pool->queued++ ? &pool->last->next : &pool->first) = job;
 	pool->last = job;
-	if (pool->idle)
-		pthread_cond_signal(&pool->submitted);
-	else if (backlog && pool->started < pool->limit)
-		start_worker(pool);
+	call_worker(pool);
 	pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_wait(struct pool *pool, struct job *job)
 {
 	pthread_mutex_lock(&pool->lock);
-	pool->awaited = job;
 	while (job->pending) {
-		if (pool->first && pool->started < OWNER_ONLY_FEEDS)
+		if (pool->first && pool->started < OWNER_ONLY_FEEDS) {
 			run_first_job(pool, 0);
-		else
+		} else {
+			pool->awaited = job;
 			pthread_cond_wait(&pool->finished, &pool->lock);
+		}
 	}
 	pool->awaited = NULL;
 	pthread_mutex_unlock(&pool->lock);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #define STORE_SIZE_MIN (64 * KIB)
-#define STORE_SIZE_MAX (16 * MIB)
+#define STORE_SIZE_MAX (8 * MIB)
 #define STORE_GROWTH 16
 #define BYTES_PER_SLOT 64
 #define CACHE_LINE 64
