@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #define STORE_SIZE_MIN (64 * KIB)
-#define STORE_SIZE_MAX (8 * MIB)
+#define STORE_SIZE_MAX (4 * MIB)
 #define STORE_GROWTH 16
 #define BYTES_PER_SLOT 64
 #define CACHE_LINE 64
@@ -16,11 +16,13 @@ struct snippet_store {
 	_Alignas(CACHE_LINE) _Atomic(u32) slots[]; /* and after them the bytes */
 };
 
-static struct snippet_store *new_store(size_t capacity)
+/* The caller of these two has the lock. */
+static struct snippet_store *new_store(struct snippet_stores *stores, size_t capacity)
 {
 	const size_t head = sizeof(struct snippet_store) + capacity / BYTES_PER_SLOT * sizeof(u32);
-	struct snippet_store *store = aligned_alloc(CACHE_LINE, head + capacity);
+	struct snippet_store *store = stores->spare ?: aligned_alloc(CACHE_LINE, head + capacity);
 
+	stores->spare = NULL;
 	if (store) {
 		memset(store, 0, head + CACHE_LINE);
 		store->capacity = capacity;
@@ -29,16 +31,21 @@ static struct snippet_store *new_store(size_t capacity)
 	return store;
 }
 
-/* The caller has the lock. */
 static void leave_store(struct snippets *snippets)
 {
+	struct snippet_stores *stores = snippets->stores;
 	struct snippet_store *store = snippets->store;
 
 	if (!store || --store->users)
 		return;
-	if (snippets->stores->current == store)
-		snippets->stores->current = NULL;
-	free(store);
+	if (stores->current == store) {
+		free(stores->spare);
+		stores->current = stores->spare = NULL;
+	}
+	if (stores->current && !stores->spare && store->capacity == STORE_SIZE_MAX)
+		stores->spare = store;
+	else
+		free(store);
 }
 
 /* Moves on to a newer store. If memory runs out, it stays where it is. */
@@ -51,8 +58,7 @@ static void renew_store(struct snippets *snippets)
 	struct snippet_store *store = stores->current;
 
 	if (!store || store == snippets->store)
-		store = new_store(
-			MIN(MAX(snippets->capacity * STORE_GROWTH, STORE_SIZE_MIN), STORE_SIZE_MAX));
+		store = new_store(stores, MIN(MAX(snippets->capacity * STORE_GROWTH, STORE_SIZE_MIN), STORE_SIZE_MAX));
 	if (store) {
 		const size_t slot_count = store->capacity / BYTES_PER_SLOT;
 

@@ -34,6 +34,7 @@ struct snippet {
 struct snippet_stores {
 	pthread_mutex_t lock;
 	struct snippet_store *current;
+	struct snippet_store *spare; /* of the largest size, to save the page faults of a new one */
 };
 
 /* One worker's view of a store. */
