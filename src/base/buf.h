@@ -52,9 +52,9 @@ static inline void buf_commit(struct buf *b, const char *end)
  */
 static ALWAYS_INLINE void buf_prefetch(const char *at, size_t step)
 {
-	const size_t distance = 1024, cache_line = 64;
+	const size_t distance = 1024;
 
-	for (size_t i = 0; i < step; i += cache_line)
+	for (size_t i = 0; i < step; i += CACHE_LINE)
 		prefetch_ahead(at, distance + i);
 }
 

@@ -17,6 +17,7 @@ typedef int64_t s64;
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(n) ((u64)1 << (n))
+#define CACHE_LINE ((size_t)64)
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define NSEC_PER_SEC ((u64)1000000000)

@@ -148,7 +148,7 @@ static const struct aux_item *copy_lines(const struct snippets snippets, const s
 			const struct snippet *ahead = snippet_at(&snippets, rest_hash(item + LOOK_AHEAD / 2));
 
 			__builtin_prefetch(snippet_slot(&snippets, rest_hash(item + LOOK_AHEAD)));
-			for (size_t i = 0; i < sizeof(*ahead) + REST_COPY; i += 64)
+			for (size_t i = 0; i < sizeof(*ahead) + REST_COPY; i += CACHE_LINE)
 				prefetch_ahead(ahead, i);
 		}
 		if (unlikely(!is_in_mapping(&keys, item) ||

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #define STORE_SIZE_MIN (64 * KIB)
-#define STORE_SIZE_MAX (4 * MIB)
+#define STORE_SIZE_MAX (8 * MIB)
 #define STORE_GROWTH 16
 #define BYTES_PER_SLOT 64
-#define CACHE_LINE 64
+
 
 struct snippet_store {
 	unsigned int users; /* guarded by the lock of the stores */

@@ -9,7 +9,7 @@
 
 #define SET_BITS 13
 #define SET_WAYS 2 /* one cache line */
-#define CACHE_LINE 64
+
 
 /* The place for what `key` stands for in the table. It holds NULL at first. */
 static const struct interned **look_up(struct code_cache *cache, struct code_lookups *lookups,

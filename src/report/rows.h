@@ -69,9 +69,9 @@ static inline void row_table_prefetch_slot(const struct row_table *table, u64 ha
 static inline void row_table_prefetch_row(const struct row_table *table, u64 hash)
 {
 	const struct row *row = idmap_get(&table->by_hash, hash);
-	const size_t cache_line = 64, usual_size = 256;
+	const size_t usual_size = 256;
 
-	for (size_t at = 0; row && at < usual_size; at += cache_line)
+	for (size_t at = 0; row && at < usual_size; at += CACHE_LINE)
 		prefetch_ahead(row, at);
 }
 

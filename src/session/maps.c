@@ -235,6 +235,9 @@ static ALWAYS_INLINE struct mapping_range find_within(const struct maps *maps, u
 			return (struct mapping_range){ entry->to, MAX(range.first, entry->start),
 						       MIN(range.last, entry->end - 1) };
 		node = entry->to;
+		/* In a large tree a node is in no cache, and its lines would be fetched in turn. */
+		for (size_t at = CACHE_LINE; at < sizeof(*node); at += CACHE_LINE)
+			prefetch_ahead(node, at);
 	}
 	return range;
 }

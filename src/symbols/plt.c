@@ -10,7 +10,7 @@
 #define PLT_NAME_MAX 1024
 #define X86_STUB_ALIGNMENT 16 /* unless the stubs are smaller */
 
-static const char *const stub_sections[] = { ".plt", ".plt.sec", ".plt.bnd", ".plt.got", ".iplt" };
+const char *const plt_sections[PLT_SECTIONS] = { ".plt", ".plt.sec", ".plt.bnd", ".plt.got", ".iplt" };
 
 struct plt_relocation {
 	u64 slot; /* the address of the pointer that a stub jumps through */
@@ -133,8 +133,8 @@ static size_t count_stubs(const struct plt_reader *reader, plt_stub_decoder_fn *
 	struct plt_stub found;
 	size_t count = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(stub_sections); i++) {
-		if (!elf_section_named(reader->image, stub_sections[i], &section))
+	for (size_t i = 0; i < PLT_SECTIONS; i++) {
+		if (!elf_section_named(reader->image, plt_sections[i], &section))
 			continue;
 
 		const struct plt_section code = code_of(reader, &section, got);
@@ -242,8 +242,8 @@ void plt_add_symbols(struct symbol_table *table, const struct elf_file *image,
 	vec_sort(&reader.relocations, compare_slots);
 	if (image->header.e_machine == EM_386)
 		reader.got = find_got(&reader, decode);
-	for (size_t i = 0; decode && i < ARRAY_SIZE(stub_sections); i++)
-		if (elf_section_named(image, stub_sections[i], &section))
+	for (size_t i = 0; decode && i < PLT_SECTIONS; i++)
+		if (elf_section_named(image, plt_sections[i], &section))
 			add_decoded_stubs(&reader, &section, decode);
 	vec_free(&reader.relocations);
 }

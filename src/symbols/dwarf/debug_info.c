@@ -9,6 +9,7 @@
 #include "symbols/dwarf/position_cache.h"
 #include "symbols/dwarf/range_map.h"
 #include "symbols/dwarf/source_index.h"
+#include "symbols/plt.h"
 
 /* Each is read on first use, since most runs need only some, and a debug file may be a download. */
 enum debug_part {
@@ -110,11 +111,10 @@ static bool read_addresses(struct range_map *addresses, const struct binary_elf 
 
 static bool read_plts(struct range_map *plts, const struct elf_file *image)
 {
-	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 	struct elf_section section;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (elf_section_named(image, names[i], &section) &&
+	for (size_t i = 0; i < PLT_SECTIONS; i++)
+		if (elf_section_named(image, plt_sections[i], &section) &&
 		    !range_map_add(plts, section.header.sh_addr,
 				   section.header.sh_addr + section.header.sh_size, 0))
 			return false;
@@ -223,12 +223,13 @@ struct frame_lookup binary_find_frame_rule(struct binary *binary, u64 position)
 /* NULL unless the binary has DWARF that describes its source. */
 static struct debug_info *info_with_sources(struct binary *binary)
 {
-	struct debug_info *info = binary_is_jit(binary) ? NULL : info_of(binary);
+	struct debug_info *info = binary->lacks_sources || binary_is_jit(binary) ? NULL : info_of(binary);
 
 	if (info && unlikely(!info->has_read[DEBUG_SOURCES])) {
 		pthread_mutex_lock(&info->lock);
 		if (!info->has_read[DEBUG_SOURCES])
 			read_part(binary, info, DEBUG_SOURCES);
+		binary->lacks_sources = !info->sources;
 		unlock_info(binary, info);
 	}
 	return info && info->sources ? info : NULL;
