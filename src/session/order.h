@@ -29,10 +29,15 @@ struct sorted_run {
 /* The load of one job for a worker, whose output should stay in its core's cache. */
 #define JOB_LOAD (64 * KIB)
 
-/* A sample's fixed members make a line of text, and each further word of a call chain another. */
+/*
+ * A sample's fixed members make a line of text, and each further word of a call chain another. Past
+ * the size of a call chain it is a stack dump, which makes far less.
+ */
 static inline size_t record_load(size_t size)
 {
-	return MAX(size, 128) - 96;
+	const size_t further = MAX(size, 128) - 128;
+
+	return 32 + further + 2 * MIN(further, KIB);
 }
 
 static inline size_t mean_load(struct indexed_records records)
