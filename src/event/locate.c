@@ -17,13 +17,10 @@ const struct mapping *event_mapping(const struct ptd_event *event, u64 address,
 
 const struct symbol *range_find_symbol(struct mapped_range *range, u64 position)
 {
-	range->has_asked = true;
+	range->has_searched = true;
 	if (!range->mapping)
 		return NULL;
-
-	const struct symbol_table *table = binary_symbol_table(range->mapping->binary);
-
-	range->symbols = table->entries.count ? table : NULL;
+	range->symbols = symbol_table_area(binary_symbol_table(range->mapping->binary), position);
 	return binary_find_symbol(range->mapping->binary, position).symbol;
 }
 

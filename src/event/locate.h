@@ -83,17 +83,17 @@ const struct symbol *range_find_symbol(struct mapped_range *range, u64 position)
 
 static ALWAYS_INLINE struct located locate_in_range(struct mapped_range *range, u64 address)
 {
-	const struct symbol_table *table = range->symbols;
+	const struct symbol_area *area = range->symbols;
 	const u64 position = address - range->bias;
 
-	if (!table && likely(range->has_asked))
+	if (!area && likely(range->has_searched))
 		return (struct located){ range, NULL, 1 };
 
-	const struct symbol *symbol = likely(table) ? symbol_table_nearest(table, position) : NULL;
+	const struct symbol *symbol = likely(area) ? symbol_area_nearest(area, position) : NULL;
 
 	if (likely(symbol && position < symbol->end))
 		return (struct located){ range, symbol, position - symbol->start };
-	if (likely(symbol && !table->fallback))
+	if (likely(symbol && !area->has_fallback))
 		return (struct located){ range, NULL, position - symbol->end };
 	symbol = range_find_symbol(range, position);
 	return (struct located){ range, symbol, symbol ? position - symbol->start : 0 };

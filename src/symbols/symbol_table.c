@@ -5,7 +5,9 @@
 
 #define NO_ENTRY UINT32_MAX
 #define RADIX_BITS 11
+#define AREA_GAP (16 * MIB)
 #define BUCKET_SHIFT_MIN 7
+#define BUCKETS_PER_SLOT 4
 #define SYMBOL_NAME_MAX (16 * KIB) /* longer ones are cut */
 
 char *symbol_table_add_names(struct symbol_table *table, size_t size, u32 *offset)
@@ -315,36 +317,46 @@ static bool make_slots(struct symbol_table *table)
 	return has_memory;
 }
 
-/* The middle half of the slots sets their size, so that a few far symbols do not inflate them. */
-static bool make_buckets(struct symbol_table *table)
+/* Of the slots from `first` to `last`. */
+static bool add_area(struct symbol_table *table, size_t first, size_t last)
 {
 	const struct symbol_slot *slots = table->slots.items;
-	const size_t count = table->slots.count;
-	const u64 low = slots[(count + 2) / 4].start, high = slots[3 * count / 4].start;
-	const u64 margin = count + 16;
+	const u64 low = slots[first].start, high = slots[last].start;
 	unsigned int shift = BUCKET_SHIFT_MIN;
 
-	while ((high - low) >> shift > count)
+	while ((high - low) >> shift > BUCKETS_PER_SLOT * (last - first))
 		shift++;
 
-	const u64 first = MAX(low >> shift, margin) - margin;
-	const u64 last = MIN((high >> shift) + margin, UINT64_MAX >> shift);
+	/* A few more reach into the last symbol. */
+	const size_t count = (high >> shift) - (low >> shift) + 8;
+	u32 *buckets = vec_reserve(&table->areas, 1) ? calloc(count + 1, sizeof(*buckets)) : NULL;
 
-	table->buckets = calloc(last - first + 2, sizeof(*table->buckets));
-	if (!table->buckets)
+	if (!buckets)
 		return false;
-	table->first_bucket = first;
-	table->bucket_count = last - first + 1;
-	table->bucket_shift = shift;
+	table->areas.items[table->areas.count++] = (struct symbol_area){
+		slots, buckets, low >> shift, count, (u8)shift, table->fallback
+	};
 
 	/* Counting and summing need no branch on where a slot starts. */
-	for (size_t i = 1; i < count; i++) {
-		const u64 next_bucket = ((slots[i].start - 1) >> shift) + 1;
+	buckets[0] = (u32)first - !!zero_extend(low, shift);
+	for (size_t i = buckets[0] + 1; i <= last; i++)
+		buckets[((slots[i].start - 1) >> shift) + 1 - (low >> shift)]++;
+	for (size_t i = 0; i < count; i++)
+		buckets[i + 1] += buckets[i];
+	return true;
+}
 
-		table->buckets[MIN(MAX(next_bucket, first), last + 1) - first]++;
+static bool make_areas(struct symbol_table *table)
+{
+	const struct symbol_slot *slots = table->slots.items;
+
+	for (size_t first = 0, i = 0; i < table->slots.count; i++) {
+		if (i + 1 < table->slots.count && slots[i + 1].start - slots[i].start < AREA_GAP)
+			continue;
+		if (!add_area(table, first, i))
+			return false;
+		first = i + 1;
 	}
-	for (size_t i = 0; i < table->bucket_count; i++)
-		table->buckets[i + 1] += table->buckets[i];
 	return true;
 }
 
@@ -354,7 +366,7 @@ bool symbol_table_finish(struct symbol_table *table)
 		symbol_table_sort(table);
 	if (table->entries.count && !table->out_of_memory) {
 		table->found = calloc(table->entries.count, sizeof(*table->found));
-		table->out_of_memory = !table->found || !make_slots(table) || !make_buckets(table);
+		table->out_of_memory = !table->found || !make_slots(table) || !make_areas(table);
 	}
 	if (table->out_of_memory)
 		symbol_table_clear(table);
@@ -387,17 +399,23 @@ static NOINLINE struct symbol *make_symbol(const struct symbol_table *table, u32
 	return earlier;
 }
 
-static size_t find_slot(const struct symbol_table *table, u64 position)
+const struct symbol_area *symbol_table_area(const struct symbol_table *table, u64 position)
 {
-	const u64 bucket = (position >> table->bucket_shift) - table->first_bucket;
-	size_t at = 0, left = table->slots.count;
+	const struct symbol_area *area = table->areas.items;
 
-	if (bucket < table->bucket_count) {
-		at = table->buckets[bucket];
-		left = table->buckets[bucket + 1] - at + 1;
-	}
-	for (; left > 1; left -= left / 2)
-		at += table->slots.items[at + left / 2].start <= position ? left / 2 : 0;
+	for (size_t left = table->areas.count; left > 1; left -= left / 2)
+		if (position >> area[left / 2].shift >= area[left / 2].first_bucket)
+			area += left / 2;
+	return area;
+}
+
+static size_t find_slot(const struct symbol_area *area, u64 position)
+{
+	const u64 bucket = MIN((position >> area->shift) - area->first_bucket, area->bucket_count - 1);
+	size_t at = area->buckets[bucket];
+
+	for (size_t left = area->buckets[bucket + 1] - at + 1; left > 1; left -= left / 2)
+		at += area->slots[at + left / 2].start <= position ? left / 2 : 0;
 	return at;
 }
 
@@ -424,7 +442,7 @@ struct symbol_range symbol_table_find(const struct symbol_table *table, u64 posi
 		if (!table->slots.count)
 			continue;
 
-		const size_t at = find_slot(table, position);
+		const size_t at = find_slot(symbol_table_area(table, position), position);
 		const struct symbol_slot *slot = &table->slots.items[at];
 		const struct symbol *symbol = symbol_of_slot(table, at);
 
@@ -457,10 +475,11 @@ void symbol_table_clear(struct symbol_table *table)
 		if (table->found[i])
 			free(table->found[i]);
 	free(table->found);
-	free(table->buckets);
 	table->found = NULL;
-	table->buckets = NULL;
-	table->bucket_count = table->overlay_count = 0;
+	table->overlay_count = 0;
+	vec_for_each(area, &table->areas)
+		free(area->buckets);
+	vec_free(&table->areas);
 	vec_free(&table->entries);
 	vec_free(&table->names);
 	vec_free(&table->slots);

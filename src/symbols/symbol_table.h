@@ -40,12 +40,18 @@ struct symbol_slot {
 /* So many slots after a bucket's first are compared at once. As many stand after the last. */
 #define SLOTS_AT_ONCE 4
 
-struct symbol_table {
-	/* Where most symbols lie, positions are cut into buckets, about two for each symbol. */
+/* Slots with no wide gap between them. Their positions are cut into buckets, a few for each. */
+struct symbol_area {
+	const struct symbol_slot *slots; /* all of the table's */
+	u32 *buckets;			 /* the slot that each starts in, and then the last slot */
 	u64 first_bucket;
 	size_t bucket_count;
-	unsigned int bucket_shift;
-	u32 *buckets; /* the slot that each starts in, and one more for the end */
+	u8 shift;
+	bool has_fallback; /* its table does */
+};
+
+struct symbol_table {
+	VEC(struct symbol_area) areas;
 	VEC(struct symbol_slot) slots;
 	VEC(u32) slot_entries;
 
@@ -94,19 +100,22 @@ bool symbol_table_finish(struct symbol_table *table);
 struct symbol_range symbol_table_find(const struct symbol_table *table, u64 position,
 				      bool *out_of_memory);
 
+/* The last that starts at or before `position`. NULL if the table is empty. */
+const struct symbol_area *symbol_table_area(const struct symbol_table *table, u64 position);
+
 /*
  * The symbol of the slot that `position` is in, which may end before it. NULL if that takes
  * symbol_table_find(). It has no branch that depends on where in a bucket the position is.
  */
-static ALWAYS_INLINE const struct symbol *symbol_table_nearest(const struct symbol_table *table,
-							       u64 position)
+static ALWAYS_INLINE const struct symbol *symbol_area_nearest(const struct symbol_area *area,
+							      u64 position)
 {
-	const u64 bucket = (position >> table->bucket_shift) - table->first_bucket;
+	const u64 bucket = (position >> area->shift) - area->first_bucket;
 
-	if (unlikely(bucket >= table->bucket_count))
+	if (unlikely(bucket >= area->bucket_count))
 		return NULL;
 
-	const struct symbol_slot *first = &table->slots.items[table->buckets[bucket]];
+	const struct symbol_slot *first = &area->slots[area->buckets[bucket]];
 	size_t at = 0;
 
 	for (size_t i = 1; i < SLOTS_AT_ONCE; i++)

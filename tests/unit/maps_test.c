@@ -15,14 +15,6 @@ struct model {
 	const struct mapping *at[ADDRESSES];
 };
 
-static u64 random_below(u64 limit)
-{
-	static u64 state = 1;
-
-	state = state * 6364136223846793005 + 1442695040888963407;
-	return (state >> 33) % limit;
-}
-
 static void add(struct model *model, u64 start, u64 size, struct arena *arena)
 {
 	struct mapping *mapping = arena_alloc(arena, sizeof(*mapping));

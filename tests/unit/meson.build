@@ -10,6 +10,8 @@ foreach name : [
   'maps',
   'probe_set',
   'simd',
+  'snippets',
+  'symbol_table',
   'symbols',
   'tool',
   'tracepoint',

@@ -12,4 +12,13 @@
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
+/* The same numbers in every run. `limit` is at most 2^31. */
+static inline uint64_t random_below(uint64_t limit)
+{
+	static uint64_t state = 1;
+
+	state = state * 6364136223846793005 + 1442695040888963407;
+	return (state >> 33) % limit;
+}
+
 #endif
