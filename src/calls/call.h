@@ -21,6 +21,7 @@ struct call {
 	u64 span;	/* until it returned, or else until its thread was last seen in it */
 	u64 in_callees; /* the part of that */
 	struct ptd_field fields, return_fields; /* structs */
+	size_t size;				/* what it takes while it is open */
 	u64 note;				/* for the sink */
 };
 

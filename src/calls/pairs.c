@@ -195,7 +195,7 @@ static int note_entry(struct call_tracker *tracker, struct call *call, const str
 		      const struct ptd_event *event)
 {
 	call->event = role->name;
-	return tracker_collect_fields(tracker, event, NULL, &call->fields);
+	return tracker_collect_fields(tracker, event, NULL, call, &call->fields);
 }
 
 static int note_exit(struct call_tracker *tracker, struct call *call, const struct pair_role *role,
@@ -203,7 +203,7 @@ static int note_exit(struct call_tracker *tracker, struct call *call, const stru
 {
 	call->returned = true;
 	call->wanted |= tracker_wants_function(tracker, role->function);
-	return tracker_collect_fields(tracker, event, NULL, &call->return_fields);
+	return tracker_collect_fields(tracker, event, NULL, call, &call->return_fields);
 }
 
 static bool is_ended_by(const void *call, const void *role)
@@ -299,6 +299,11 @@ static int enter_keyed(struct pairs *pairs, struct call_tracker *tracker,
 			"more than %d entries wait for an exit with their --key, which is the limit",
 			KEYED_CALLS_MAX);
 
+	int result = tracker_check_room(tracker);
+
+	if (result)
+		return result;
+
 	u64 hash = key_hash(pairs, role);
 	struct keyed_call *first = idmap_get(&pairs->by_key, hash);
 	struct keyed_call *open = malloc(sizeof(*open) + pairs->key_bytes.size);
@@ -321,10 +326,9 @@ static int enter_keyed(struct pairs *pairs, struct call_tracker *tracker,
 	pairs->newest = open;
 	pairs->open_count++;
 	tracker_start(tracker, &open->call, event, role->function);
+	tracker_charge(tracker, &open->call, sizeof(*open) + open->key_size);
 	open->call.is_keyed = true;
-
-	int result = note_entry(tracker, &open->call, role, event);
-
+	result = note_entry(tracker, &open->call, role, event);
 	return result ? result : tracker_enter(tracker, &open->call, NULL);
 }
 

@@ -223,7 +223,8 @@ static int enter(struct call_tracker *tracker, struct thread_calls *thread,
 	open->probed.entries |= boundary->bit;
 	open->call.is_entry_only &= !has_exit(table, hit);
 	open->call.wanted |= boundary->wanted;
-	return tracker_collect_fields(tracker, hit->event, hit->boundary, &open->call.fields);
+	return tracker_collect_fields(tracker, hit->event, hit->boundary, &open->call,
+				      &open->call.fields);
 }
 
 static int add_exit(struct call_tracker *tracker, struct tracked_call *open,
@@ -233,7 +234,7 @@ static int add_exit(struct call_tracker *tracker, struct tracked_call *open,
 	open->call.is_entry_only = false;
 	open->call.wanted |= hit->boundary->wanted;
 	open->probed.exits |= hit->boundary->bit;
-	return tracker_collect_fields(tracker, hit->event, hit->boundary,
+	return tracker_collect_fields(tracker, hit->event, hit->boundary, &open->call,
 				      &open->call.return_fields);
 }
 

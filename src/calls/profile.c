@@ -33,8 +33,20 @@ static struct function_profile *entry_for(struct profile *profile, const struct 
 	return &profile->functions.items[*place - 1];
 }
 
+static bool has_entry_for(const struct profile *profile, const struct function *function)
+{
+	return function->number < profile->places.count && profile->places.items[function->number];
+}
+
 int profile_add(struct profile *profile, const struct call *call, struct error *err)
 {
+	if (unlikely(profile->functions.count == PROFILE_FUNCTIONS_MAX) &&
+	    !has_entry_for(profile, call->function))
+		return error_fail(
+			err, PTD_E_LIMIT,
+			"more than %d functions are called, which is the limit of a summary",
+			PROFILE_FUNCTIONS_MAX);
+
 	struct function_profile *entry = entry_for(profile, call->function);
 
 	if (!entry)

@@ -10,6 +10,7 @@
 #include "calls/call.h"
 
 #define MAGNITUDES 65
+#define PROFILE_FUNCTIONS_MAX 500000 /* each takes 1.7 kB while its quantiles are found */
 
 enum quantile {
 	MEDIAN,
@@ -33,6 +34,7 @@ struct profile {
 	struct spill_buf durations;
 };
 
+/* Fails with PTD_E_LIMIT for a function too many. The profile can still be finished. */
 int profile_add(struct profile *profile, const struct call *call, struct error *err);
 
 /* Finds the quantiles, and sorts the functions by total time. Nothing can be added afterwards. */

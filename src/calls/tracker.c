@@ -16,6 +16,7 @@ struct call_tracker tracker_new(const struct filter *filter, u64 min_duration, s
 	return (struct call_tracker){
 		.filter = filter,
 		.min_duration = min_duration,
+		.open_size_max = OPEN_CALLS_SIZE_MAX,
 		.err = err,
 		.threads = { .stack_size = sizeof(struct thread_calls),
 			     .call_size = sizeof(struct tracked_call) },
@@ -95,6 +96,15 @@ static bool is_in_wanted_dso(const struct call_tracker *tracker, const struct pt
 		tracker->filter, event->kind == PTD_EVENT_BRANCH ? VALUE_TO_DSO : VALUE_DSO, event);
 }
 
+int tracker_check_room(struct call_tracker *tracker)
+{
+	if (likely(tracker->open_size < tracker->open_size_max))
+		return 0;
+	return error_fail(tracker->err, PTD_E_LIMIT,
+			  "the entries that wait for an exit take %zu MiB, which is the limit",
+			  tracker->open_size_max / MIB);
+}
+
 void tracker_start(struct call_tracker *tracker, struct call *call, const struct ptd_event *event,
 		   const struct function *function)
 {
@@ -149,6 +159,7 @@ int tracker_leave(struct call_tracker *tracker, struct call *call, u64 time)
 	call->wanted = call->wanted && call->in_view &&
 		       (call->span >= tracker->min_duration || call->is_entry_only) &&
 		       has_wanted_values(tracker, call);
+	tracker->open_size -= call->size;
 	tracker->open_in_view -= call->in_view;
 	tracker->calls += call->wanted;
 	tracker->unreturned += call->wanted && !call->returned;
@@ -159,8 +170,22 @@ int tracker_leave(struct call_tracker *tracker, struct call *call, u64 time)
 	return result;
 }
 
+/* Roughly what copies of them take. */
+static size_t fields_size(const struct ptd_field *fields, size_t count)
+{
+	size_t size = count * sizeof(*fields);
+
+	for (const struct ptd_field *field = fields; count--; field++)
+		if (field->type == PTD_FIELD_STRING || field->type == PTD_FIELD_BYTES)
+			size += field->count;
+		else if (field->type == PTD_FIELD_ARRAY || field->type == PTD_FIELD_STRUCT)
+			size += fields_size(field->elements, field->count);
+	return size;
+}
+
 int tracker_collect_fields(struct call_tracker *tracker, const struct ptd_event *event,
-			   const struct boundary *boundary, struct ptd_field *group)
+			   const struct boundary *boundary, struct call *call,
+			   struct ptd_field *group)
 {
 	if (tracker->ignores_fields)
 		return 0;
@@ -175,6 +200,7 @@ int tracker_collect_fields(struct call_tracker *tracker, const struct ptd_event 
 			list->fields.items[count++] = *field;
 	list->fields.count = count;
 	event->scratch->fields_of = NULL;
+	tracker_charge(tracker, call, fields_size(list->fields.items, count));
 	return field_group_extend(group, list->fields.items, count) ? 0 : error_nomem(tracker->err);
 }
 
@@ -195,6 +221,11 @@ int tracker_push(struct call_tracker *tracker, struct thread_calls *thread,
 				  "thread %d is more than %d calls deep, which is the limit",
 				  event->tid, CALL_DEPTH_MAX);
 
+	int result = tracker_check_room(tracker);
+
+	if (result)
+		return result;
+
 	struct tracked_call *top = function ? call_stack_push(&thread->stack) : NULL;
 
 	if (!top)
@@ -203,6 +234,7 @@ int tracker_push(struct call_tracker *tracker, struct thread_calls *thread,
 	top->open = (struct open_call){ .key = key };
 	memset(&top->probed, 0, sizeof(top->probed));
 	tracker_start(tracker, &top->call, event, function);
+	tracker_charge(tracker, &top->call, sizeof(*top));
 	top->call.depth = (u32)depth;
 	top->call.time = next_edge(tracker, thread);
 	return tracker_enter(tracker, &top->call, depth ? &top[-1].call : NULL);

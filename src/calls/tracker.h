@@ -12,6 +12,8 @@
 /* For those who follow events to return: this one neither starts nor ends a call. */
 #define NO_BOUNDARY 2
 
+#define OPEN_CALLS_SIZE_MAX (1024 * MIB)
+
 struct tracked_call {
 	struct open_call open;
 	struct call call;
@@ -44,6 +46,7 @@ struct call_tracker {
 	const struct call_sink *sink;
 	const struct filter *filter;
 	u64 min_duration;
+	size_t open_size_max;
 	struct where *where; /* or NULL */
 	bool wants_none;     /* --where is about values that no call has */
 	bool breaks_ties;    /* no two starts or ends in a thread then share a nanosecond */
@@ -59,6 +62,7 @@ struct call_tracker {
 	u64 clock; /* the latest time so far */
 	struct arena arena;
 
+	size_t open_size; /* of the open calls of all threads, with their fields and keys */
 	u64 open_in_view;
 	u64 calls, unreturned, stray_exits, inner_hits; /* of what passed the filters */
 };
@@ -89,6 +93,16 @@ static inline void thread_calls_advance(struct thread_calls *thread, const struc
 /* Whether --event names this function. */
 bool tracker_wants_function(struct call_tracker *tracker, const struct function *function);
 
+/* Fails with PTD_E_LIMIT if no more calls may be opened. */
+int tracker_check_room(struct call_tracker *tracker);
+
+/* Counts memory that is freed when the call is left. */
+static inline void tracker_charge(struct call_tracker *tracker, struct call *call, size_t size)
+{
+	call->size += size;
+	tracker->open_size += size;
+}
+
 /* Fills in a call that starts at `event`, whether it is on a stack or not, for tracker_enter(). */
 void tracker_start(struct call_tracker *tracker, struct call *call, const struct ptd_event *event,
 		   const struct function *function);
@@ -97,9 +111,10 @@ int tracker_enter(struct call_tracker *tracker, struct call *call, const struct 
 /* Passes on a call that ends at `time`, and frees its fields. */
 int tracker_leave(struct call_tracker *tracker, struct call *call, u64 time);
 
-/* Adds the event's fields to `group`, but for names that it has, or that `boundary` hides. */
+/* Adds the event's fields to a `group` of `call`, but for names that it has or `boundary` hides. */
 int tracker_collect_fields(struct call_tracker *tracker, const struct ptd_event *event,
-			   const struct boundary *boundary, struct ptd_field *group);
+			   const struct boundary *boundary, struct call *call,
+			   struct ptd_field *group);
 void call_free_fields(struct call *call);
 
 /* Opens a call at the top. `function` may be NULL, if memory ran out. */

@@ -4,6 +4,7 @@ cmocka = dependency('cmocka')
 foreach name : [
   'aggregation',
   'base',
+  'calls',
   'distribution',
   'fetch',
   'frame_table',
