@@ -9,6 +9,9 @@
 #define GROUP_ROWS_SIZE (8 * MIB) /* some 70,000 probe hits, or 20,000 samples with stacks */
 #define ENCODERS_MAX 16
 
+/* After PTD_E_LIMIT a command keeps what it has written, but past these limits that is no file. */
+#define PAST_FORMAT_LIMIT PTD_E_FORMAT
+
 struct group_job {
 	struct job job;
 	struct parquet_file *file;
@@ -23,6 +26,7 @@ struct parquet_file {
 	u64 size;
 	u64 row_count;
 	u64 group_count;
+	u64 footer_max;
 	struct spill_buf group_entries; /* for the footer, which grows with the file */
 	struct buf bytes;
 };
@@ -50,6 +54,14 @@ static int write_bytes(struct parquet_file *file, struct buf *bytes)
 			     : file->options->write(file->options->ctx, bytes);
 }
 
+static int check_footer(struct parquet_file *file, u64 size)
+{
+	if (size <= file->footer_max)
+		return 0;
+	return error_fail(file->err, PAST_FORMAT_LIMIT,
+			  "a Parquet footer is limited to 2 GiB; write parts with --slice");
+}
+
 static int retire(void *owner, struct job *job)
 {
 	struct parquet_file *file = owner;
@@ -66,6 +78,8 @@ static int retire(void *owner, struct job *job)
 	file->row_count += group->row_count;
 	file->group_count++;
 	file->bytes.size = group->rows.size = 0;
+	if (!result)
+		result = check_footer(file, file->group_entries.size);
 	return result ? result : write_bytes(file, &group->chunks);
 }
 
@@ -88,11 +102,12 @@ int parquet_file_open(struct parquet_file **opened, const struct table_options *
 		return error_nomem(err);
 	if (options->column_count > PARQUET_COLUMNS_MAX)
 		return error_fail(
-			err, PTD_E_LIMIT,
+			err, PAST_FORMAT_LIMIT,
 			"Parquet output is limited to %d columns; choose events with --event",
 			PARQUET_COLUMNS_MAX);
 	file->options = options;
 	file->err = err;
+	file->footer_max = INT32_MAX;
 	file->jobs = (struct ordered_jobs){ pool_new(encoders), retire, file,
 					    .batch_size = sizeof(struct group_job) };
 	if (!file->jobs.pool || !ordered_jobs_init(&file->jobs, encoders, encode))
@@ -102,6 +117,11 @@ int parquet_file_open(struct parquet_file **opened, const struct table_options *
 	file->jobs.count = MIN(file->jobs.count, encoders + 1);
 	buf_puts(&file->bytes, MAGIC);
 	return write_bytes(file, &file->bytes);
+}
+
+void parquet_file_limit_footer(struct parquet_file *file, u32 size)
+{
+	file->footer_max = MIN(file->footer_max, size);
 }
 
 int parquet_file_add(struct parquet_file *file, struct buf *rows)
@@ -149,9 +169,9 @@ static int write_footer(struct parquet_file *file)
 	if (result)
 		return result;
 	footer_end(&footer, file->options);
-	if (file->size + file->bytes.size - start > INT32_MAX)
-		return error_fail(file->err, PTD_E_LIMIT,
-				  "a Parquet footer is limited to 2 GiB; write parts with --slice");
+	result = check_footer(file, file->size + file->bytes.size - start);
+	if (result)
+		return result;
 	store_le32(size, (u32)(file->size + file->bytes.size - start));
 	buf_append(&file->bytes, size, sizeof(size));
 	buf_puts(&file->bytes, MAGIC);

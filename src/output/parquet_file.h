@@ -11,6 +11,9 @@ struct parquet_file;
 int parquet_file_open(struct parquet_file **opened, const struct table_options *options,
 		      struct error *err);
 
+/* Lowers the limit of 2 GiB, which a test cannot afford to reach. */
+void parquet_file_limit_footer(struct parquet_file *file, u32 size);
+
 /* Takes whole rows in the form of parquet_row.h, and empties `rows`. */
 int parquet_file_add(struct parquet_file *file, struct buf *rows);
 

@@ -9,6 +9,7 @@ foreach name : [
   'fetch',
   'frame_table',
   'maps',
+  'parquet',
   'probe_set',
   'simd',
   'snippets',
