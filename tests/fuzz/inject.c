@@ -3,7 +3,14 @@
 #include "cli/message.h"
 #include "harness.h"
 
-static const char *const containers[] = { "file", "pipe" };
+#define UNWOUND " --convert-callchain --symfs testdata/stacks/frames/symfs"
+
+static const char *const forms[] = {
+	"--container file",
+	"--container pipe",
+	("--container file" UNWOUND),
+	("--container pipe" UNWOUND),
+};
 
 static const char *const changes[] = {
 	"--decompress",
@@ -21,11 +28,11 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct cursor in = cursor_over(data, size, false);
 	const char *change = choose(&in, changes);
-	const char *container = choose(&in, containers);
+	const char *form = choose(&in, forms);
 
 	put_file("in", cursor_rest(&in));
 
-	int status = run("inject -j1 @in -o @copy --container %s %s", container, change);
+	int status = run("inject -j1 @in -o @copy %s %s", form, change);
 
 	if (status == EXIT_OK || status == EXIT_DAMAGED)
 		require(run("info @copy -o @out") == EXIT_OK);
