@@ -38,6 +38,15 @@ def sparse(path, size):
     return path
 
 
+def test_too_many_ids_for_a_pipe_leave_the_earlier_file(earlier):
+    rec = Recording(cpus=8192)
+    rec.event()
+    rec.sample()
+    result = ptdump("inject", "--container=pipe", "-", "-o", earlier, stdin=rec.to_bytes(),
+                    status=1)
+    assert "8192 ids" in result.stderr and earlier.read_text() == "earlier"
+
+
 @pytest.fixture(scope="module")
 def too_deep(tmp_path_factory):
     rec = Probes()
