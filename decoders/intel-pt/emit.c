@@ -376,7 +376,8 @@ int intel_pt_emit(void *decoder, struct aux_slice *items, u64 through, struct em
 					 : through;
 		const struct item_row row = { items->chunk,   first,
 					      items->end,     last,
-					      pt->pebs_types, &emitter.worker->verdicts, &to->counts, &to->scratch.ranges };
+					      pt->pebs_types, &emitter.worker->verdicts,
+					      &to->counts,    &to->scratch.ranges };
 
 		items->next = to->sink.row(to->state, &row, to->out);
 		if (items->next != first)

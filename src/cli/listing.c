@@ -170,7 +170,9 @@ static int run_listing(struct event_listing *listing, const struct event_request
 int list_events(const struct options *options, const struct event_request *request,
 		struct print_options *print_options)
 {
-	struct event_listing listing = { .options = options, .print = print_options, .texts = SHARED_TEXTS_EMPTY };
+	struct event_listing listing = { .options = options,
+					 .print = print_options,
+					 .texts = SHARED_TEXTS_EMPTY };
 	int result = io_open(&listing.io, options);
 
 	if (!result)

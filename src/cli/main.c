@@ -155,7 +155,8 @@ static void use_huge_pages(void)
 	void *heap = malloc(size);
 
 	if (heap)
-		madvise((void *)align_up((uintptr_t)heap + huge_page, huge_page), size - 2 * huge_page, MADV_HUGEPAGE);
+		madvise((void *)align_up((uintptr_t)heap + huge_page, huge_page),
+			size - 2 * huge_page, MADV_HUGEPAGE);
 	free(heap);
 	mallopt(M_MMAP_MAX, mappings_default);
 }

@@ -20,9 +20,9 @@ struct mapped_range {
 	u64 span; /* from the first to the last */
 	u64 bias;
 	const struct mapping *mapping;
-	const char *dso; /* the padded name of its binary, or NULL */
+	const char *dso;		   /* the padded name of its binary, or NULL */
 	const struct symbol_area *symbols; /* of the last search, if the binary has any */
-	u16 dso_length;			    /* its plain length */
+	u16 dso_length;			   /* its plain length */
 	bool has_searched;
 	enum sources_state sources; /* of the whole binary */
 };

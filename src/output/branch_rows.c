@@ -8,7 +8,7 @@
 #define START_COPY 64
 #define REST_COPY 160
 
-#define LOOK_AHEAD 8 /* items; the slots of a large program are seldom in the cache */
+#define LOOK_AHEAD 8	    /* items; the slots of a large program are seldom in the cache */
 #define CACHED_TEXT_MAX MIB /* so little stays in the CPU's cache without help */
 #define START_SIZE_MAX 256
 #define LINE_SIZE_MAX (START_SIZE_MAX + SNIPPET_SIZE_MAX + SNIPPET_STEP)
@@ -66,7 +66,8 @@ static u64 owner_for(struct printer *printer, const struct context *context)
 static void enter_mapping(struct printer *printer, struct line_keys *keys,
 			  const struct ptd_event *event, u64 address)
 {
-	const struct mapped_range *range = frame_range(event, (struct frame){ address, SPACE_EITHER });
+	const struct mapped_range *range =
+		frame_range(event, (struct frame){ address, SPACE_EITHER });
 	const struct binary *binary = range->mapping ? range->mapping->binary : NULL;
 
 	keys->binary_owner = BIT(63) | (uintptr_t)binary | SNIPPET_BRANCH;
@@ -76,7 +77,8 @@ static void enter_mapping(struct printer *printer, struct line_keys *keys,
 	keys->span = binary && range->span < UINT32_MAX / 2 &&
 				     !(printer->options->columns.added[CLASS_HARDWARE] &
 				       (COLUMN_INSN | COLUMN_INSNLEN))
-			     ? range->span + 1 : 0;
+			     ? range->span + 1
+			     : 0;
 }
 
 /* Most branches out of a mapping are calls of a library, and the returns from those. */
@@ -128,7 +130,8 @@ static ALWAYS_INLINE u64 rest_hash(const struct aux_item *item)
 }
 
 /* Copies whole lines from `item` on, while they are before `until`, in the mapping, and known. */
-static const struct aux_item *copy_lines(const struct snippets snippets, const struct line_keys keys,
+static const struct aux_item *copy_lines(const struct snippets snippets,
+					 const struct line_keys keys,
 					 const struct line_start *start,
 					 const struct aux_item *item, const struct aux_item *end,
 					 u64 until, struct buf *out)
@@ -145,7 +148,8 @@ static const struct aux_item *copy_lines(const struct snippets snippets, const s
 		const struct snippet *rest = snippet_at(&snippets, rest_hash(item));
 
 		if (is_large && end - item > LOOK_AHEAD) {
-			const struct snippet *ahead = snippet_at(&snippets, rest_hash(item + LOOK_AHEAD / 2));
+			const struct snippet *ahead =
+				snippet_at(&snippets, rest_hash(item + LOOK_AHEAD / 2));
 
 			__builtin_prefetch(snippet_slot(&snippets, rest_hash(item + LOOK_AHEAD)));
 			for (size_t i = 0; i < sizeof(*ahead) + REST_COPY; i += CACHE_LINE)

@@ -236,7 +236,8 @@ static void sample_json(struct printer *printer, const struct ptd_event *event, 
 	if (sample_has_period(event))
 		json_unsigned(out, "period", values->period);
 	if (event_has_ip(event))
-		json_place(event, ((struct frame){ values->ip, event_space(event) }), "ip", "", out);
+		json_place(event, ((struct frame){ values->ip, event_space(event) }), "ip", "",
+			   out);
 	if (unlikely(sample->ipc.cycles))
 		ipc_json(sample->ipc, out);
 	if (sample->parts & MEMBER_PARTS)

@@ -19,12 +19,12 @@ void event_json_head(const struct ptd_event *event, const char *kind, struct buf
 char *put_any_json_names(char *at, const char *prefix, struct located place, struct buf *out);
 
 /* `sym`, `symoff` and `dso` with `prefix`, a literal, where PLACE_ROOM is reserved in `out`. */
-#define put_json_names(at, prefix, place, out)                                              \
-	(likely(has_short_names(place))                                                     \
-		 ? put_json_dso(put_json_key(put_json_symbol(put_json_key(at, prefix "sym"), \
+#define put_json_names(at, prefix, place, out)                                                 \
+	(likely(has_short_names(place))                                                        \
+		 ? put_json_dso(put_json_key(put_json_symbol(put_json_key(at, prefix "sym"),   \
 							     ",\"" prefix "symoff\":", place), \
-					     prefix "dso"),                                 \
-				(place).range)                                              \
+					     prefix "dso"),                                    \
+				(place).range)                                                 \
 		 : put_any_json_names(at, prefix, place, out))
 
 static ALWAYS_INLINE char *put_json_name(char *at, const char *name, size_t plain_length)
@@ -47,11 +47,12 @@ static ALWAYS_INLINE char *put_json_dso(char *at, const struct mapped_range *ran
 }
 
 /* An address under `key`, and its names with `prefix`. Both are literals. */
-#define json_place(event, frame, key, prefix, out)                                          \
-	do {                                                                                \
-		const struct located place_ = frame_locate(event, frame);                   \
-		char *at_ = put_json_key(buf_reserve(out, LINE_ROOM), key);                 \
-		buf_commit(out, put_json_names(put_json_hex(at_, (frame).address), prefix, place_, out)); \
+#define json_place(event, frame, key, prefix, out)                                                 \
+	do {                                                                                       \
+		const struct located place_ = frame_locate(event, frame);                          \
+		char *at_ = put_json_key(buf_reserve(out, LINE_ROOM), key);                        \
+		buf_commit(out, put_json_names(put_json_hex(at_, (frame).address), prefix, place_, \
+					       out));                                              \
 	} while (0)
 
 #endif

@@ -5,8 +5,8 @@
 #include "output/event_columns.h"
 #include "output/event_csv.h"
 #include "output/parquet_row.h"
-#include "stacks/walk.h"
 #include "output/text_parts.h"
+#include "stacks/walk.h"
 
 /* A built-in column holds a number, or the address of text that lasts, so its cell is one word. */
 static ALWAYS_INLINE char *put_builtins(char *at, const struct ptd_event *event,
@@ -70,8 +70,7 @@ static void branch_cells(struct printer *printer, const struct ptd_event *event,
 static void script_cells(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
 	if (event_has_ip(event))
-		place_cells(event,
-			    (struct frame){ ptd_event_ip(event), event_space(event) },
+		place_cells(event, (struct frame){ ptd_event_ip(event), event_space(event) },
 			    EVENT_COLUMN_IP, out);
 	if (has_branch_columns(printer->options->table_columns, event))
 		branch_cells(printer, event, out);

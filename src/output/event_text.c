@@ -118,8 +118,7 @@ static NOINLINE void ptwrite_as_perf(struct printer *printer, const struct ptd_e
 	if (columns & COLUMN_ADDR)
 		text_number(out, 0, 16);
 	if (columns & COLUMN_IP)
-		text_location(event, (struct frame){ word->ip, SPACE_EITHER }, columns,
-			      out);
+		text_location(event, (struct frame){ word->ip, SPACE_EITHER }, columns, out);
 	buf_putc(out, '\n');
 }
 

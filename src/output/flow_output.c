@@ -104,11 +104,9 @@ void branch_text_rest(struct printer *printer, const struct ptd_event *event, st
 	char *at = buf_reserve(out, LINE_ROOM);
 
 	if (columns & COLUMN_IP)
-		at = put_place(put_literal(at, " "), event, branch_source(branch), columns,
-			       out);
+		at = put_place(put_literal(at, " "), event, branch_source(branch), columns, out);
 	if (columns & COLUMN_ADDR)
-		at = put_place(put_literal(at, " => "), event, branch_target(branch),
-			       columns, out);
+		at = put_place(put_literal(at, " => "), event, branch_target(branch), columns, out);
 	if (unlikely(columns & COLUMNS_OF_INSTRUCTION)) {
 		buf_commit(out, at);
 		insn_text(printer, event, columns, out);
@@ -260,7 +258,6 @@ void power_text(struct printer *printer, const struct ptd_event *event, struct b
 	if (columns & COLUMN_ADDR)
 		text_number(out, 0, 16);
 	if (columns & COLUMN_IP)
-		text_location(event, (struct frame){ event->power.ip, SPACE_EITHER },
-			      columns, out);
+		text_location(event, (struct frame){ event->power.ip, SPACE_EITHER }, columns, out);
 	buf_putc(out, '\n');
 }

@@ -101,8 +101,8 @@ void probe_text(struct printer *printer, const struct ptd_event *event, struct b
 	}
 	if (columns & COLUMN_IP) {
 		buf_commit(out, at);
-		text_location(event, (struct frame){ hit->words[0].ip, SPACE_EITHER },
-			      columns, out);
+		text_location(event, (struct frame){ hit->words[0].ip, SPACE_EITHER }, columns,
+			      out);
 		at = buf_reserve(out, 1);
 	}
 	buf_commit(out, put_literal(at, "\n"));

@@ -203,14 +203,12 @@ static void hex_column(struct buf *out, u64 value)
 	buf_commit(out, put_hex_column(buf_reserve(out, 2 * DIGITS_MAX), value));
 }
 
-static void data_address_text( const struct ptd_event *event, u32 columns,
-			      struct buf *out)
+static void data_address_text(const struct ptd_event *event, u32 columns, struct buf *out)
 {
 	const struct frame frame = { event->sample.values->addr, SPACE_EITHER };
 
 	if (counts_page_faults(event->sample.type))
-		buf_commit(out, put_place(buf_reserve(out, LINE_ROOM), event, frame,
-					  columns, out));
+		buf_commit(out, put_place(buf_reserve(out, LINE_ROOM), event, frame, columns, out));
 	else
 		hex_column(out, frame.address);
 }
@@ -235,7 +233,7 @@ static void memory_text(struct printer *printer, const struct ptd_event *event, 
 	u64 weight = sample->values->weight;
 
 	if (columns & COLUMN_ADDR)
-		data_address_text( event, (u32)columns, out);
+		data_address_text(event, (u32)columns, out);
 	if (columns & COLUMN_DATA_SRC)
 		data_source_text(printer, sample->values->data_src, out);
 	if (columns & COLUMN_WEIGHT)
@@ -362,9 +360,8 @@ static NOINLINE void details_text(struct printer *printer, const struct ptd_even
 		if (!printer->options->columns.no_frames)
 			stack_text(printer, event, common, common & COLUMN_SRCLINE, out);
 	} else if (columns & COLUMN_IP) {
-		text_location(event,
-			      (struct frame){ sample->values->ip, event_space(event) }, common,
-			      out);
+		text_location(event, (struct frame){ sample->values->ip, event_space(event) },
+			      common, out);
 		if (columns & COLUMN_SRCLINE)
 			srcline_text(printer, event, event_own_frame(event), out);
 	}

@@ -8,7 +8,6 @@
 #define STORE_GROWTH 16
 #define BYTES_PER_SLOT 64
 
-
 struct snippet_store {
 	unsigned int users; /* guarded by the lock of the stores */
 	size_t capacity;
@@ -58,7 +57,9 @@ static void renew_store(struct snippets *snippets)
 	struct snippet_store *store = stores->current;
 
 	if (!store || store == snippets->store)
-		store = new_store(stores, MIN(MAX(snippets->capacity * STORE_GROWTH, STORE_SIZE_MIN), STORE_SIZE_MAX));
+		store = new_store(stores,
+				  MIN(MAX(snippets->capacity * STORE_GROWTH, STORE_SIZE_MIN),
+				      STORE_SIZE_MAX));
 	if (store) {
 		const size_t slot_count = store->capacity / BYTES_PER_SLOT;
 
@@ -101,7 +102,8 @@ void snippet_keep_at(struct snippets *snippets, u64 hash, struct snippet_key key
 		return;
 
 	const size_t room = sizeof(struct snippet) + align_up(MAX(size, least), SNIPPET_STEP);
-	const size_t at = atomic_fetch_add_explicit(&snippets->store->used, room, memory_order_relaxed);
+	const size_t at =
+		atomic_fetch_add_explicit(&snippets->store->used, room, memory_order_relaxed);
 
 	if (at + room > snippets->capacity) {
 		renew_store(snippets);

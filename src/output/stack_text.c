@@ -77,7 +77,8 @@ static ALWAYS_INLINE u64 shown_address(struct stack_frame frame, struct located 
 	return frame.address - back;
 }
 
-static ALWAYS_INLINE char *put_frame(u64 address, struct located place, u32 columns, struct buf *out)
+static ALWAYS_INLINE char *put_frame(u64 address, struct located place, u32 columns,
+				     struct buf *out)
 {
 	return put_located(put_literal(buf_reserve(out, LINE_ROOM), "\t"), address, place, columns,
 			   out);

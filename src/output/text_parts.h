@@ -80,7 +80,8 @@ static ALWAYS_INLINE char *put_short_place(char *at, u64 address, struct located
 		return at;
 	if (!range->dso)
 		return put_literal(at, " ([unknown])");
-	return put_literal(put_padded_name(put_literal(at, " ("), range->dso, range->dso_length), ")");
+	return put_literal(put_padded_name(put_literal(at, " ("), range->dso, range->dso_length),
+			   ")");
 }
 
 /* "address symbol+0x1f (dso)", as `columns` say, where PLACE_ROOM is reserved in `out`. */

@@ -10,7 +10,6 @@
 #define SET_BITS 13
 #define SET_WAYS 2 /* one cache line */
 
-
 /* The place for what `key` stands for in the table. It holds NULL at first. */
 static const struct interned **look_up(struct code_cache *cache, struct code_lookups *lookups,
 				       const void *key, size_t size)
@@ -77,7 +76,8 @@ static struct function_walk start_walk(const struct code_table *table,
 	struct function_walk walk = { 0 };
 
 	if (!(table->details & (DETAIL_FUNCTIONS | DETAIL_LINES))) {
-		walk.location.mapping = frame_range(event, (struct frame){ frame.address, frame.space })->mapping;
+		walk.location.mapping =
+			frame_range(event, (struct frame){ frame.address, frame.space })->mapping;
 		return walk;
 	}
 	if (with_inlines)
@@ -195,7 +195,8 @@ static NOINLINE const struct cached_frame *look_up_frame(struct code_cache *cach
 
 static NOINLINE bool make_slots(struct code_cache *cache)
 {
-	const size_t size = (BIT(CALLER_CACHE_BITS) + SET_WAYS * BIT(SET_BITS)) * sizeof(*cache->callers);
+	const size_t size =
+		(BIT(CALLER_CACHE_BITS) + SET_WAYS * BIT(SET_BITS)) * sizeof(*cache->callers);
 
 	cache->callers = aligned_alloc(CACHE_LINE, size);
 	if (!cache->callers)
@@ -234,12 +235,16 @@ const struct cached_frame *code_cache_find(struct code_cache *cache, const struc
 	if (cache->table->details & DETAIL_ADDRESSES)
 		return look_up_frame(cache, event, frame, with_inlines);
 
-	struct cached_frame wanted = describe_frame(cache->table->details, event, frame, with_inlines);
-	const u64 hash = hash_u64(wanted.key + 3 * (uintptr_t)wanted.owner + ((u64)wanted.tag << 32));
+	struct cached_frame wanted =
+		describe_frame(cache->table->details, event, frame, with_inlines);
+	const u64 hash =
+		hash_u64(wanted.key + 3 * (uintptr_t)wanted.owner + ((u64)wanted.tag << 32));
 	struct cached_frame *set = &cache->by_binary[SET_WAYS * (hash >> (64 - SET_BITS))];
-	const struct cached_frame *found = set + (set->key != wanted.key || set->owner != wanted.owner);
+	const struct cached_frame *found =
+		set + (set->key != wanted.key || set->owner != wanted.owner);
 
-	if (likely(found->key == wanted.key && found->owner == wanted.owner && found->tag == wanted.tag))
+	if (likely(found->key == wanted.key && found->owner == wanted.owner &&
+		   found->tag == wanted.tag))
 		return found;
 	found = look_up_frame(cache, event, frame, with_inlines);
 	if (found) {
@@ -270,9 +275,9 @@ const struct cached_frame *location_walk_find(struct location_walk *walk, struct
 		code_cache_find(walk->cache, walk->frames.event, frame, true);
 
 	if (found && walk->callers && frame.role != FRAME_EXACT && frame.space != SPACE_EITHER)
-		walk->cache->callers[caller_slot(frame.address)] = (struct cached_frame){
-			walk->maps[frame.space], frame.address, found->location, found->number, caller_tag(frame)
-		};
+		walk->cache->callers[caller_slot(frame.address)] =
+			(struct cached_frame){ walk->maps[frame.space], frame.address,
+					       found->location, found->number, caller_tag(frame) };
 	return found;
 }
 

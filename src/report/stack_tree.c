@@ -120,9 +120,12 @@ static size_t common_depth(const struct named_stack *a, const struct named_stack
 	size_t depth = 0, most = MIN(a->depth, b->depth);
 
 	/* Most stacks share dozens of frames, so four are compared at once. */
-	for (const u64 names = (BIT(32) + 1) * (UINT32_MAX << KIND_BITS); depth + 4 <= most; depth += 4)
+	for (const u64 names = (BIT(32) + 1) * (UINT32_MAX << KIND_BITS); depth + 4 <= most;
+	     depth += 4)
 		if (((load_u64(a->frames + depth, false) ^ load_u64(b->frames + depth, false)) |
-		     (load_u64(a->frames + depth + 2, false) ^ load_u64(b->frames + depth + 2, false))) & names)
+		     (load_u64(a->frames + depth + 2, false) ^
+		      load_u64(b->frames + depth + 2, false))) &
+		    names)
 			break;
 	while (depth < most && !((a->frames[depth] ^ b->frames[depth]) >> KIND_BITS))
 		depth++;

@@ -130,7 +130,8 @@ static ALWAYS_INLINE struct located stack_frame_locate(const struct ptd_event *e
 						       struct stack_frame frame)
 {
 	const u64 back = frame.role == FRAME_UNWOUND_CALLER;
-	struct located place = frame_locate(event, (struct frame){ frame.address - back, frame.space });
+	struct located place =
+		frame_locate(event, (struct frame){ frame.address - back, frame.space });
 
 	if (unlikely(!place.offset || frame.address == place.range->first) &&
 	    frame.role == FRAME_CHAINED_CALLER && frame.space == SPACE_USER)
@@ -146,8 +147,8 @@ bool ask_for_sources(struct located place);
 static ALWAYS_INLINE bool may_have_inlines(struct located place)
 {
 	return place.range->sources != SOURCES_ABSENT &&
-	       (!place.symbol || atomic_load_explicit(&place.symbol->sources, memory_order_relaxed) !=
-					 SOURCES_ABSENT) &&
+	       (!place.symbol || atomic_load_explicit(&place.symbol->sources,
+						      memory_order_relaxed) != SOURCES_ABSENT) &&
 	       ask_for_sources(place);
 }
 

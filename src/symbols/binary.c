@@ -150,7 +150,7 @@ static const struct loaded_symbols *new_symbols(struct binary *binary)
 	}
 	symbols->table = &symbols->own;
 	symbols->problem = load_symbols(binary, symbols);
-	if (!symbol_table_finish(&symbols->own) )
+	if (!symbol_table_finish(&symbols->own))
 		binary_note_out_of_memory(binary);
 	while (!symbols->table->entries.count && symbols->table != &no_symbols)
 		symbols->table = symbols->table->fallback ?: &no_symbols;

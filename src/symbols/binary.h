@@ -82,7 +82,7 @@ struct binary {
 	struct binary_key key;
 	_Atomic(struct binary_extension *) extension;
 	_Atomic(const struct symbol_table *) table; /* that of `symbols` */
-	atomic_bool lacks_sources; /* as far as `extension` has found out */
+	atomic_bool lacks_sources;		    /* as far as `extension` has found out */
 	_Atomic(const char *) shown_name;
 };
 

@@ -10,7 +10,8 @@
 #define PLT_NAME_MAX 1024
 #define X86_STUB_ALIGNMENT 16 /* unless the stubs are smaller */
 
-const char *const plt_sections[PLT_SECTIONS] = { ".plt", ".plt.sec", ".plt.bnd", ".plt.got", ".iplt" };
+const char *const plt_sections[PLT_SECTIONS] = { ".plt", ".plt.sec", ".plt.bnd", ".plt.got",
+						 ".iplt" };
 
 struct plt_relocation {
 	u64 slot; /* the address of the pointer that a stub jumps through */

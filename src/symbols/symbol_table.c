@@ -297,9 +297,11 @@ static bool make_slots(struct symbol_table *table)
 	    !vec_reserve(&table->slot_entries, 2 * count + 1))
 		return false;
 	add_slot(table, 0, NULL);
-	for (size_t own = 0, overlay = own_count; own + overlay < own_count + count && has_memory;) {
-		const bool is_own = overlay == count ||
-				    (own < own_count && entries[own].start < entries[overlay].start);
+	for (size_t own = 0, overlay = own_count;
+	     own + overlay < own_count + count && has_memory;) {
+		const bool is_own =
+			overlay == count ||
+			(own < own_count && entries[own].start < entries[overlay].start);
 		const size_t i = is_own ? own++ : overlay++;
 		struct symbol_entry *entry = &entries[i];
 
@@ -313,7 +315,8 @@ static bool make_slots(struct symbol_table *table)
 	end_entries(table, &started, UINT64_MAX);
 	vec_free(&started.heap);
 	for (size_t i = 0; i < SLOTS_AT_ONCE; i++)
-		table->slots.items[table->slots.count + i] = (struct symbol_slot){ UINT64_MAX, NULL };
+		table->slots.items[table->slots.count + i] =
+			(struct symbol_slot){ UINT64_MAX, NULL };
 	return has_memory;
 }
 
@@ -333,9 +336,9 @@ static bool add_area(struct symbol_table *table, size_t first, size_t last)
 
 	if (!buckets)
 		return false;
-	table->areas.items[table->areas.count++] = (struct symbol_area){
-		slots, buckets, low >> shift, count, (u8)shift, table->fallback
-	};
+	table->areas.items[table->areas.count++] =
+		(struct symbol_area){ slots, buckets,	low >> shift,
+				      count, (u8)shift, table->fallback };
 
 	/* Counting and summing need no branch on where a slot starts. */
 	buckets[0] = (u32)first - !!zero_extend(low, shift);
@@ -411,7 +414,8 @@ const struct symbol_area *symbol_table_area(const struct symbol_table *table, u6
 
 static size_t find_slot(const struct symbol_area *area, u64 position)
 {
-	const u64 bucket = MIN((position >> area->shift) - area->first_bucket, area->bucket_count - 1);
+	const u64 bucket =
+		MIN((position >> area->shift) - area->first_bucket, area->bucket_count - 1);
 	size_t at = area->buckets[bucket];
 
 	for (size_t left = area->buckets[bucket + 1] - at + 1; left > 1; left -= left / 2)

@@ -61,8 +61,9 @@ static void read_binary(struct binary *binary, u64 code_at)
 		require(range.first == position && range.last >= position);
 		require(!range.symbol || (range.symbol->start <= position &&
 					  !range.symbol->name[range.symbol->length]));
-		
-		const struct symbol_area *area = symbol_table_area(binary_symbol_table(binary), position);
+
+		const struct symbol_area *area =
+			symbol_table_area(binary_symbol_table(binary), position);
 		const struct symbol *nearest = area ? symbol_area_nearest(area, position) : NULL;
 
 		require(!nearest || position >= nearest->end || nearest == range.symbol);

@@ -21,8 +21,8 @@ static const struct symbol_entry *model_find(const struct model *model, u64 posi
 
 	for (size_t i = 0; i < model->count; i++) {
 		const struct symbol_entry *each = &model->symbols[i];
-		const bool is_above = best && i >= model->own_count &&
-				      best < model->symbols + model->own_count;
+		const bool is_above =
+			best && i >= model->own_count && best < model->symbols + model->own_count;
 
 		if (position >= each->start && position < each->end &&
 		    (!best || is_above || each->start >= best->start))
@@ -44,9 +44,9 @@ static void fill(struct model *model, struct symbol_table *table)
 	for (size_t i = 0; i < model->count; i++) {
 		const u64 start = bases[random_below(ARRAY_SIZE(bases))] + random_below(spread);
 
-		model->symbols[i] = (struct symbol_entry){
-			.start = start, .end = start + MIN(random_below(longest), ~start)
-		};
+		model->symbols[i] =
+			(struct symbol_entry){ .start = start,
+					       .end = start + MIN(random_below(longest), ~start) };
 		snprintf(name, sizeof(name), "%zu", i);
 		symbol_table_add_named(i < model->own_count ? table : &overlay, model->symbols[i],
 				       span_of_string(name, sizeof(name)));
@@ -92,7 +92,8 @@ TEST(every_edge_of_every_symbol_has_the_right_answer)
 		for (size_t i = 0; i < model.count; i++) {
 			const struct symbol_entry *symbol = &model.symbols[i];
 			const u64 positions[] = { symbol->start - 1, symbol->start, symbol->end - 1,
-						  symbol->end, symbol->end + random_below(32 * MIB) };
+						  symbol->end,
+						  symbol->end + random_below(32 * MIB) };
 
 			for (size_t j = 0; j < ARRAY_SIZE(positions); j++, checks++)
 				at_hand += check(&model, &table, positions[j]);

@@ -223,7 +223,8 @@ struct frame_lookup binary_find_frame_rule(struct binary *binary, u64 position)
 /* NULL unless the binary has DWARF that describes its source. */
 static struct debug_info *info_with_sources(struct binary *binary)
 {
-	struct debug_info *info = binary->lacks_sources || binary_is_jit(binary) ? NULL : info_of(binary);
+	struct debug_info *info =
+		binary->lacks_sources || binary_is_jit(binary) ? NULL : info_of(binary);
 
 	if (info && unlikely(!info->has_read[DEBUG_SOURCES])) {
 		pthread_mutex_lock(&info->lock);
