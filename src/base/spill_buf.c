@@ -4,6 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Turning a page takes about as long as this many small reads or writes of the spool. */
+#define MISSES_BEFORE_TURN 16
+
+/* Whether to leave this page in the spool, as scattered accesses would each turn a whole one. */
+static bool stays_in_spool(const struct spill_buf *buffer, struct spill_buf_page *page, u64 number)
+{
+	page->misses = page->missed == number ? page->misses + 1 : 1;
+	page->missed = number;
+	return page->misses <= MISSES_BEFORE_TURN &&
+	       (number + 1) * SPILL_BUF_PAGE_SIZE <= buffer->size;
+}
+
 static NOINLINE int turn_to(struct spill_buf *buffer, struct spill_buf_page *page, u64 number,
 			    struct error *err)
 {
@@ -21,6 +33,7 @@ static NOINLINE int turn_to(struct spill_buf *buffer, struct spill_buf_page *pag
 				    number * SPILL_BUF_PAGE_SIZE, err);
 	page->number = number;
 	page->is_dirty = false;
+	page->misses = 0;
 	return result;
 }
 
@@ -33,15 +46,25 @@ static ALWAYS_INLINE int transfer(struct spill_buf *buffer, const u8 *source, u8
 		size_t within = (offset + done) % SPILL_BUF_PAGE_SIZE;
 		size_t part = MIN(size - done, SPILL_BUF_PAGE_SIZE - within);
 		struct spill_buf_page *page = &buffer->pages[number % SPILL_BUF_PAGES];
-		int result = likely(page->bytes && page->number == number)
-				     ? 0
-				     : turn_to(buffer, page, number, err);
+		bool in_spool = false;
+		int result = 0;
 
+		if (unlikely(!page->bytes || page->number != number)) {
+			in_spool = stays_in_spool(buffer, page, number);
+			if (!in_spool)
+				result = turn_to(buffer, page, number, err);
+			else if (target)
+				result = spool_read(&buffer->spool, target + done, part,
+						    offset + done, err);
+			else
+				result = spool_write(&buffer->spool, source + done, part,
+						     offset + done, err);
+		}
 		if (result)
 			return result;
-		if (target) {
+		if (!in_spool && target) {
 			memcpy(target + done, page->bytes + within, part);
-		} else {
+		} else if (!in_spool) {
 			memcpy(page->bytes + within, source + done, part);
 			page->is_dirty = true;
 			buffer->size = MAX(buffer->size, offset + done + part);

@@ -17,6 +17,8 @@ struct spill_buf {
 		u8 *bytes;
 		u64 number;
 		bool is_dirty;
+		u32 misses;
+		u64 missed; /* the page that was wanted here that many times in a row */
 	} pages[SPILL_BUF_PAGES];
 	struct spool spool;
 };
