@@ -66,7 +66,7 @@ static int print(struct report_run *run)
 		.percent_limit = container_of(run, struct report_job, run)->percent_limit,
 		.by_change = is_text && options->baseline,
 	};
-	int result = report_list(&report) ? 0 : error_nomem(run->io.err);
+	int result = report_list(&report, run->io.err);
 
 	if (!result) {
 		tell_if_empty(&report);

@@ -84,13 +84,13 @@ static int aggregate_and_print(struct report_run *run, struct ptd_session *basel
 	if (!is_printable(run, result))
 		return result;
 	tell_of_unweighed(&run->aggregation);
-	run->io.keeps_output_at_limit = true;
 	run->out = (struct document){ .write = write_piece, .ctx = &run->io };
 
 	int printed = run->print(run), written = document_close(&run->out);
 
 	if (printed || written)
 		return written ?: printed;
+	run->io.keeps_output_at_limit = true;
 	return baseline ? session_finish(baseline, result) : result;
 }
 

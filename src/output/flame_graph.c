@@ -26,7 +26,7 @@
 extern const char flame_graph_script[];
 
 struct flame_frame {
-	const struct stack_node *node;
+	struct stack_node node;
 	u32 level; /* 0 for the root, which stands for all */
 	u64 start, width;
 };
@@ -37,9 +37,12 @@ struct flame_graph {
 	const struct event_choice *choice;
 	struct document *out;
 	struct stack_node root;
-	VEC(struct flame_frame) frames;
-	u64 drawn_min, listed_min; /* of a frame's width */
-	u32 *name_numbers;	   /* in the list of names; zero until they are listed */
+	VEC(struct flame_frame) frames; /* those that are listed */
+	VEC(u64) widths;		/* by level: of the frames that wait for their caller */
+	u64 end;			/* of the latest frame */
+	size_t by_bits[64];		/* frames, by the highest bit of their width */
+	u64 drawn_min, listed_min;	/* of a frame's width */
+	u32 *name_numbers;		/* in the list of names; zero until they are listed */
 	u32 name_count;
 	struct buf text;
 };
@@ -78,13 +81,13 @@ static u32 blend(u32 from, u32 to, double share)
 static const struct interned *name_of(const struct flame_graph *graph,
 				      const struct flame_frame *frame)
 {
-	return frame->level ? graph->tree->names.items[frame->node->name] : NULL;
+	return frame->level ? graph->tree->names.items[frame->node.name] : NULL;
 }
 
 static u32 colour_of(const struct flame_graph *graph, const struct flame_frame *frame)
 {
-	const u64 now = frame->node->sides[SIDE_CURRENT].total;
-	const u64 before = frame->node->sides[SIDE_BASELINE].total;
+	const u64 now = frame->node.sides[SIDE_CURRENT].total;
+	const u64 before = frame->node.sides[SIDE_BASELINE].total;
 	const struct interned *name = name_of(graph, frame);
 
 	if (graph->aggregation->has_baseline)
@@ -94,7 +97,7 @@ static u32 colour_of(const struct flame_graph *graph, const struct flame_frame *
 				       1 - (double)MIN(now, before) / (double)MAX(now, before));
 	/* A function keeps its shade from one graph to the next. */
 	for (size_t i = 0; name && i < ARRAY_SIZE(colour_ranges); i++)
-		if (frame->node->code_kinds & colour_ranges[i].kind)
+		if (frame->node.code_kinds & colour_ranges[i].kind)
 			return blend(colour_ranges[i].from, colour_ranges[i].to,
 				     (double)(hash_bytes(name->text, name->length) >> 56) /
 					     UINT8_MAX);
@@ -105,58 +108,89 @@ static u32 colour_of(const struct flame_graph *graph, const struct flame_frame *
  * A frame is as wide as its weight. A stack that only the baseline has gets its weight there, so
  * that it shows at all, and its callers are that much wider.
  */
-static bool lay_out(struct flame_graph *graph)
+static bool place(struct flame_graph *graph, const struct stack_node *node,
+		  struct flame_frame *frame)
 {
-	struct flame_frame *frames = calloc(graph->tree->nodes.count + 1, sizeof(*frames));
-	size_t count = 0, depth = 0;
+	const u32 level = node->depth + 1;
+	const u64 own =
+		node->sides[node->sides[SIDE_CURRENT].total ? SIDE_CURRENT : SIDE_BASELINE].self;
 
-	if (!frames)
-		return false;
-	graph->frames.items = frames;
-	frames[count++] = (struct flame_frame){ .node = &graph->root };
-	vec_for_each(node, &graph->tree->nodes) {
-		frames[count++] = (struct flame_frame){ .node = node, .level = node->depth + 1 };
-		depth = MAX(depth, node->depth + 1);
-		for (enum side side = 0; side < SIDES && !node->depth; side++)
-			graph->root.sides[side].total += node->sides[side].total;
-	}
-	graph->frames.count = graph->frames.capacity = count;
+	while (graph->widths.count < level + 2)
+		if (!vec_push(&graph->widths, 0))
+			return false;
 
-	u64 *sums = calloc(depth + 2, sizeof(*sums)); /* by level */
+	u64 *widths = graph->widths.items + level;
+	const u64 width = widths[1] + own;
 
-	if (!sums)
-		return false;
-	for (struct flame_frame *frame = frames + count; frame-- > frames;) {
-		const struct stack_node *node = frame->node;
-
-		frame->width =
-			sums[frame->level + 1] +
-			node->sides[node->sides[SIDE_CURRENT].total ? SIDE_CURRENT : SIDE_BASELINE]
-				.self;
-		sums[frame->level + 1] = 0;
-		sums[frame->level] += frame->width;
-	}
-	sums[0] = 0;
-	vec_for_each(frame, &graph->frames) {
-		frame->start = sums[frame->level + 1] = sums[frame->level];
-		sums[frame->level] += frame->width;
-	}
-	free(sums);
+	widths[1] = 0;
+	widths[0] += width;
+	graph->end += own;
+	*frame = (struct flame_frame){ *node, level, graph->end - width, width };
 	return true;
+}
+
+static void count_width(struct flame_graph *graph, u64 width)
+{
+	if (width)
+		graph->by_bits[63 - __builtin_clzll(width)]++;
+}
+
+static bool measure_frame(void *ctx, const struct stack_node *node)
+{
+	struct flame_graph *graph = ctx;
+	struct flame_frame frame;
+
+	if (!place(graph, node, &frame))
+		return false;
+	count_width(graph, frame.width);
+	for (enum side side = 0; side < SIDES && !node->depth; side++)
+		graph->root.sides[side].total += node->sides[side].total;
+	return true;
+}
+
+static bool keep_frame(void *ctx, const struct stack_node *node)
+{
+	struct flame_graph *graph = ctx;
+	struct flame_frame frame;
+
+	return place(graph, node, &frame) &&
+	       (frame.width < graph->listed_min || vec_push(&graph->frames, frame));
 }
 
 /* The least power of two such that at most `most` frames are as wide. The root always is. */
 static u64 least_width(const struct flame_graph *graph, size_t most)
 {
-	size_t by_bits[64] = { 0 }, count = 0;
+	size_t count = 0;
 	unsigned int bits = 64;
 
-	vec_for_each(frame, &graph->frames)
-		if (frame->width)
-			by_bits[63 - __builtin_clzll(frame->width)]++;
-	while (bits && (!count || count + by_bits[bits - 1] <= most))
-		count += by_bits[--bits];
-	return MIN(BIT(bits), graph->frames.items[0].width);
+	while (bits && (!count || count + graph->by_bits[bits - 1] <= most))
+		count += graph->by_bits[--bits];
+	return MIN(BIT(bits), graph->end);
+}
+
+static int callers_first(const void *left, const void *right)
+{
+	const struct flame_frame *a = left, *b = right;
+
+	return a->level && b->level ? COMPARE(a->node.number, b->node.number)
+				    : COMPARE(a->level, b->level);
+}
+
+/* The first walk finds how wide a frame must be, so that the second keeps only those. */
+static bool lay_out(struct flame_graph *graph)
+{
+	if (!stack_tree_walk(graph->tree, measure_frame, graph))
+		return false;
+	count_width(graph, graph->end);
+	graph->drawn_min = least_width(graph, DRAWN_FRAMES_MAX);
+	graph->listed_min = least_width(graph, LISTED_FRAMES_MAX);
+	if (!vec_push(&graph->frames, (struct flame_frame){ graph->root, .width = graph->end }))
+		return false;
+	graph->end = graph->widths.count = 0;
+	if (!stack_tree_walk(graph->tree, keep_frame, graph))
+		return false;
+	vec_sort(&graph->frames, callers_first);
+	return true;
 }
 
 /* `text` is valid UTF-8 without control characters. XML lacks U+FFFE and U+FFFF too. */
@@ -197,8 +231,8 @@ static const char *unit_name(const struct flame_graph *graph)
 
 static void put_title(struct flame_graph *graph, const struct flame_frame *frame)
 {
-	const u64 now = frame->node->sides[SIDE_CURRENT].total;
-	const u64 before = frame->node->sides[SIDE_BASELINE].total;
+	const u64 now = frame->node.sides[SIDE_CURRENT].total;
+	const u64 before = frame->node.sides[SIDE_BASELINE].total;
 	const u64 whole = graph->root.sides[SIDE_CURRENT].total;
 
 	render_name(graph, frame);
@@ -362,9 +396,8 @@ static void list_names(struct flame_graph *graph)
 	buf_puts(&graph->text, "\n" ROOT_NAME);
 	graph->name_count = 2;
 	vec_for_each(frame, &graph->frames) {
-		if (frame->level && frame->width >= graph->listed_min &&
-		    !graph->name_numbers[frame->node->name]) {
-			graph->name_numbers[frame->node->name] = graph->name_count++;
+		if (frame->level && !graph->name_numbers[frame->node.name]) {
+			graph->name_numbers[frame->node.name] = graph->name_count++;
 			buf_putc(&graph->text, '\n');
 			render_name(graph, frame);
 		}
@@ -382,16 +415,16 @@ static void list_frames(struct flame_graph *graph)
 
 	buf_printf(out, "<metadata id=\"tree\" data-drawn-min=\"%" PRIu64 "\">", graph->drawn_min);
 	vec_for_each(frame, &graph->frames) {
-		if (frame->width < graph->listed_min || !document_advance(graph->out))
+		if (!document_advance(graph->out))
 			continue;
 
 		const u64 numbers[] = { frame->level,
-					frame->level ? graph->name_numbers[frame->node->name] : 1,
+					frame->level ? graph->name_numbers[frame->node.name] : 1,
 					frame->start,
 					frame->width,
 					colour_of(graph, frame),
-					frame->node->sides[SIDE_CURRENT].total,
-					frame->node->sides[SIDE_BASELINE].total };
+					frame->node.sides[SIDE_CURRENT].total,
+					frame->node.sides[SIDE_BASELINE].total };
 
 		for (size_t i = 0; i < ARRAY_SIZE(numbers) - (has_baseline ? 0 : SIDES); i++) {
 			buf_puts(out, i ? " " : frame->level ? "\n" : "");
@@ -414,8 +447,6 @@ void print_flame_graph(const struct stack_tree *tree, const struct aggregation *
 	const bool has_memory = graph.name_numbers && lay_out(&graph);
 
 	if (has_memory) {
-		graph.drawn_min = least_width(&graph, DRAWN_FRAMES_MAX);
-		graph.listed_min = least_width(&graph, LISTED_FRAMES_MAX);
 		draw_page(&graph);
 		list_names(&graph);
 		list_frames(&graph);
@@ -426,5 +457,6 @@ void print_flame_graph(const struct stack_tree *tree, const struct aggregation *
 		buf_fail(&out->text);
 	free(graph.name_numbers);
 	vec_free(&graph.frames);
+	vec_free(&graph.widths);
 	buf_free(&graph.text);
 }

@@ -37,14 +37,39 @@ static bool render_names(struct folded_printer *printer, const struct stack_tree
 	return !names->failed && vec_push(&printer->offsets, names->size);
 }
 
-static bool enter_node(struct folded_printer *printer, const struct stack_node *node)
+/* Keeps the first `shared` frames of the stack before. */
+static bool render_stack(struct folded_printer *printer, const struct named_stack *stack,
+			 size_t shared)
 {
-	const size_t *offset = &printer->offsets.items[node->name];
+	printer->depths.count = shared;
+	printer->stack.size = shared ? *vec_last(&printer->depths) : 0;
+	for (size_t depth = shared; depth < stack->depth; depth++) {
+		const size_t *offset =
+			&printer->offsets.items[stack->frames[depth] >> FRAME_KIND_BITS];
 
-	printer->depths.count = MIN(printer->depths.count, node->depth);
-	printer->stack.size = printer->depths.count ? *vec_last(&printer->depths) : 0;
-	buf_append(&printer->stack, printer->names.data + offset[0], offset[1] - offset[0]);
-	return !printer->stack.failed && vec_push(&printer->depths, printer->stack.size);
+		buf_append(&printer->stack, printer->names.data + offset[0], offset[1] - offset[0]);
+		if (!vec_push(&printer->depths, printer->stack.size))
+			return false;
+	}
+	return !printer->stack.failed;
+}
+
+/* Adds up the stacks from `*next` on that have the same names. Returns the depth shared after. */
+static size_t weigh_line(const struct stack_tree *tree, size_t *next, u64 weights[SIDES])
+{
+	for (;;) {
+		const struct named_stack *stack = &tree->stacks.items[(*next)++];
+
+		for (enum side side = 0; side < SIDES; side++)
+			weights[side] += stack_weight(tree, stack->row, side);
+		if (*next == tree->stacks.count)
+			return 0;
+
+		const size_t shared = stacks_common_depth(stack, stack + 1);
+
+		if (shared < stack[1].depth)
+			return shared;
+	}
 }
 
 void print_folded(const struct stack_tree *tree, bool has_baseline, struct document *out)
@@ -52,17 +77,18 @@ void print_folded(const struct stack_tree *tree, bool has_baseline, struct docum
 	struct folded_printer printer = { 0 };
 	bool has_memory = render_names(&printer, tree);
 
-	for (size_t i = 0; i < tree->nodes.count && has_memory && document_advance(out); i++) {
-		const struct stack_node *node = &tree->nodes.items[i];
+	for (size_t i = 0, shared = 0;
+	     i < tree->stacks.count && has_memory && document_advance(out);) {
+		u64 weights[SIDES] = { 0 };
 
-		has_memory = enter_node(&printer, node);
-		if (!has_memory ||
-		    !(node->sides[SIDE_CURRENT].self || node->sides[SIDE_BASELINE].self))
+		has_memory = render_stack(&printer, &tree->stacks.items[i], shared);
+		shared = weigh_line(tree, &i, weights);
+		if (!has_memory || !printer.stack.size)
 			continue;
 		buf_append(&out->text, printer.stack.data, printer.stack.size - 1);
 		for (enum side side = has_baseline ? SIDES : SIDE_BASELINE; side--;) {
 			buf_putc(&out->text, ' ');
-			buf_unsigned(&out->text, node->sides[side].self);
+			buf_unsigned(&out->text, weights[side]);
 		}
 		buf_putc(&out->text, '\n');
 	}

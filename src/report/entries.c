@@ -3,6 +3,8 @@
 
 #include "report/stack_tree.h"
 
+#define TREE_ROW_SIZE 200 /* as a node, an entry and text */
+
 struct table_order {
 	const struct report *report;
 	const struct report_table *table;
@@ -98,7 +100,10 @@ struct pending_node {
 struct tree_walk {
 	struct table_order order;
 	const struct stack_tree *tree;
-	size_t *ends; /* by node: the first that is not below it */
+	struct report_table *table;
+	VEC(struct stack_node) nodes; /* those that are shown, each after its children */
+	bool is_too_large;
+	size_t *starts; /* by node: the first that is below it, or else itself */
 	VEC(struct pending_node) pending;
 };
 
@@ -107,72 +112,94 @@ static int compare_entries_reversed(const void *a, const void *b, void *ctx)
 	return compare_entries(b, a, ctx);
 }
 
+static struct report_entry entry_of(const struct tree_walk *walk, const struct stack_node *node)
+{
+	struct report_entry entry = { .function = walk->tree->names.items[node->name],
+				      .depth = node->depth,
+				      .code_kinds = node->code_kinds };
+
+	for (enum side side = 0; side < SIDES; side++)
+		entry.sides[side] =
+			(struct row_weights){ side == SIDE_CURRENT ? node->samples : 0,
+					      node->sides[side].self, node->sides[side].total };
+	return entry;
+}
+
+/* A node weighs no more than its parent, so those that are shown make a tree. */
+static bool keep_if_shown(void *ctx, const struct stack_node *node)
+{
+	struct tree_walk *walk = ctx;
+	const struct report_entry entry = entry_of(walk, node);
+
+	if (!is_shown(walk->order.report, walk->table, &entry))
+		return true;
+	walk->is_too_large =
+		walk->nodes.count >= walk->order.report->aggregation->size_max / TREE_ROW_SIZE;
+	return !walk->is_too_large && vec_push(&walk->nodes, *node);
+}
+
 /* Pushes the siblings from node `first` up to `end`, so that the heaviest comes off first. */
 static bool push_siblings(struct tree_walk *walk, size_t first, size_t end)
 {
 	const size_t start = walk->pending.count;
 
-	for (size_t index = first; index < end; index = walk->ends[index]) {
-		const struct stack_node *node = &walk->tree->nodes.items[index];
-		struct pending_node pending = { { .function = walk->tree->names.items[node->name],
-						  .depth = node->depth,
-						  .code_kinds = node->code_kinds },
-						index };
-
-		for (enum side side = 0; side < SIDES; side++)
-			pending.entry.sides[side] =
-				(struct row_weights){ side == SIDE_CURRENT ? node->samples : 0,
-						      node->sides[side].self,
-						      node->sides[side].total };
-		if (!vec_push(&walk->pending, pending))
+	for (; end > first; end = walk->starts[end - 1])
+		if (!vec_push(&walk->pending,
+			      (struct pending_node){ entry_of(walk, &walk->nodes.items[end - 1]),
+						     end - 1 }))
 			return false;
-	}
 	if (walk->pending.count > start)
 		qsort_r(walk->pending.items + start, walk->pending.count - start,
 			sizeof(*walk->pending.items), compare_entries_reversed, &walk->order);
 	return true;
 }
 
-static bool walk_tree(struct tree_walk *walk, struct report_table *table)
+static bool walk_tree(struct tree_walk *walk)
 {
-	const struct stack_node *nodes = walk->tree->nodes.items;
-	const size_t count = walk->tree->nodes.count;
+	const struct stack_node *nodes = walk->nodes.items;
+	const size_t count = walk->nodes.count;
 
-	for (size_t i = count; i--;)
-		for (walk->ends[i] = i + 1;
-		     walk->ends[i] < count && nodes[walk->ends[i]].depth > nodes[i].depth;)
-			walk->ends[i] = walk->ends[walk->ends[i]];
+	for (size_t i = 0; i < count; i++)
+		for (walk->starts[i] = i;
+		     walk->starts[i] && nodes[walk->starts[i] - 1].depth > nodes[i].depth;)
+			walk->starts[i] = walk->starts[walk->starts[i] - 1];
 	if (!push_siblings(walk, 0, count))
 		return false;
 	while (walk->pending.count) {
 		const struct pending_node next = walk->pending.items[--walk->pending.count];
 
-		if (!is_shown(walk->order.report, table, &next.entry))
-			table->hidden += walk->ends[next.index] - next.index - 1;
-		else if (!vec_push(&table->entries, next.entry) ||
-			 !push_siblings(walk, next.index + 1, walk->ends[next.index]))
+		if (!vec_push(&walk->table->entries, next.entry) ||
+		    !push_siblings(walk, walk->starts[next.index], next.index))
 			return false;
 	}
 	return true;
 }
 
-static bool list_tree(const struct report *report, struct report_table *table)
+static int list_tree(const struct report *report, struct report_table *table, struct error *err)
 {
 	struct event_choice choice = { 0 };
 	struct stack_tree tree = { 0 };
-	struct tree_walk walk = { .order = { report, table }, .tree = &tree };
+	struct tree_walk walk = { .order = { report, table }, .tree = &tree, .table = table };
 
 	if (event_choice_add(&choice, report->aggregation, table->event) &&
-	    stack_tree_build(&tree, report->aggregation, &choice))
-		walk.ends = calloc(tree.nodes.count + 1, sizeof(*walk.ends));
+	    stack_tree_build(&tree, report->aggregation, &choice) &&
+	    stack_tree_walk(&tree, keep_if_shown, &walk))
+		walk.starts = calloc(walk.nodes.count + 1, sizeof(*walk.starts));
 
-	bool has_memory = walk.ends && walk_tree(&walk, table);
+	bool has_memory = walk.starts && walk_tree(&walk);
 
-	free(walk.ends);
+	free(walk.starts);
+	vec_free(&walk.nodes);
 	vec_free(&walk.pending);
 	stack_tree_free(&tree);
 	vec_free(&choice.events);
-	return has_memory;
+	if (walk.is_too_large)
+		return error_fail(
+			err, PTD_E_LIMIT,
+			"the rows of the tree take more than %zu MiB, which is the limit; "
+			"use --percent-limit, a filter or --max-stack",
+			report->aggregation->size_max / MIB);
+	return has_memory ? 0 : error_nomem(err);
 }
 
 static struct report_table table_of(const struct aggregation *aggregation,
@@ -200,18 +227,23 @@ static int compare_tables(const void *left, const void *right)
 				     ((const struct report_table *)right)->event);
 }
 
-bool report_list(struct report *report)
+int report_list(struct report *report, struct error *err)
 {
 	vec_for_each(event, &report->aggregation->events.by_number)
 		if (((*event)->sides[SIDE_CURRENT].samples ||
 		     (*event)->sides[SIDE_BASELINE].samples) &&
 		    !vec_push(&report->tables, table_of(report->aggregation, *event)))
-			return false;
+			return error_nomem(err);
 	vec_sort(&report->tables, compare_tables);
-	vec_for_each(table, &report->tables)
-		if (!(table->keys ? list_rows(report, table) : list_tree(report, table)))
-			return false;
-	return true;
+	vec_for_each(table, &report->tables) {
+		int result = !table->keys		? list_tree(report, table, err)
+			     : list_rows(report, table) ? 0
+							: error_nomem(err);
+
+		if (result)
+			return result;
+	}
+	return 0;
 }
 
 void report_free(struct report *report)

@@ -31,8 +31,8 @@ struct report {
 	VEC(struct report_table) tables;
 };
 
-/* False if memory ran out. Free it either way. */
-bool report_list(struct report *report);
+/* Fails with PTD_E_LIMIT if a tree has too many rows. Free it either way. */
+int report_list(struct report *report, struct error *err);
 void report_free(struct report *report);
 
 /* A sort key's value, or in a tree the function, which is the only key. */

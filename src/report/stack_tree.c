@@ -1,25 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/stack_tree.h"
 
-/* A frame is the index of its name in the tree, above these bits of enum code_kind. */
-#define KIND_BITS 4
-
-struct named_stack {
-	const u32 *frames; /* from the root */
-	size_t depth;
-	const struct row *row;
-};
-
 struct tree_builder {
 	struct stack_tree *tree;
 	const struct aggregation *aggregation;
-	const struct event_choice *choice;
-	u32 *indexes; /* of the names, by their number in the code table */
-	VEC(struct named_stack) stacks;
-	VEC(u32) frames;  /* of each location in turn, from the innermost */
-	VEC(u32) starts;  /* in `frames`, by the number of the location */
-	VEC(size_t) path; /* the nodes from a root to the latest */
-	struct arena arena;
+	u32 *indexes;	 /* of the names, by their number in the code table */
+	VEC(u32) frames; /* of each location in turn, from the innermost */
+	VEC(u32) starts; /* in `frames`, by the number of the location */
 };
 
 bool event_choice_add(struct event_choice *choice, const struct aggregation *aggregation,
@@ -66,7 +53,7 @@ static bool sort_names(struct tree_builder *builder)
 
 static u32 frame_of(const struct tree_builder *builder, u32 name, u32 kind)
 {
-	return builder->indexes[name] << KIND_BITS | kind;
+	return builder->indexes[name] << FRAME_KIND_BITS | kind;
 }
 
 static bool name_locations(struct tree_builder *builder)
@@ -96,7 +83,7 @@ static bool add_stack(struct tree_builder *builder, const struct row *row)
 	for (size_t word = KEY_LOCATIONS; word < row->words; word++)
 		depth += starts[row->key[word] + 1] - starts[row->key[word]];
 
-	u32 *frames = arena_alloc(&builder->arena, depth * sizeof(*frames));
+	u32 *frames = arena_alloc(&builder->tree->arena, depth * sizeof(*frames));
 
 	if (!frames)
 		return false;
@@ -108,26 +95,26 @@ static bool add_stack(struct tree_builder *builder, const struct row *row)
 			frames[from_innermost ? done : depth - 1 - done] = builder->frames.items[i];
 	/* The function can be inlined, and so lie in the middle of its location. */
 	while (aggregation->function && depth > 1 &&
-	       *frames >> KIND_BITS != builder->indexes[aggregation->function->number]) {
+	       *frames >> FRAME_KIND_BITS != builder->indexes[aggregation->function->number]) {
 		frames++;
 		depth--;
 	}
-	return vec_push(&builder->stacks, (struct named_stack){ frames, depth, row });
+	return vec_push(&builder->tree->stacks, (struct named_stack){ frames, depth, row });
 }
 
-static size_t common_depth(const struct named_stack *a, const struct named_stack *b)
+size_t stacks_common_depth(const struct named_stack *a, const struct named_stack *b)
 {
 	size_t depth = 0, most = MIN(a->depth, b->depth);
 
 	/* Most stacks share dozens of frames, so four are compared at once. */
-	for (const u64 names = (BIT(32) + 1) * (UINT32_MAX << KIND_BITS); depth + 4 <= most;
+	for (const u64 names = (BIT(32) + 1) * (UINT32_MAX << FRAME_KIND_BITS); depth + 4 <= most;
 	     depth += 4)
 		if (((load_u64(a->frames + depth, false) ^ load_u64(b->frames + depth, false)) |
 		     (load_u64(a->frames + depth + 2, false) ^
 		      load_u64(b->frames + depth + 2, false))) &
 		    names)
 			break;
-	while (depth < most && !((a->frames[depth] ^ b->frames[depth]) >> KIND_BITS))
+	while (depth < most && !((a->frames[depth] ^ b->frames[depth]) >> FRAME_KIND_BITS))
 		depth++;
 	return depth;
 }
@@ -135,99 +122,112 @@ static size_t common_depth(const struct named_stack *a, const struct named_stack
 static int compare_stacks(const void *left, const void *right)
 {
 	const struct named_stack *a = left, *b = right;
-	size_t depth = common_depth(a, b);
+	size_t depth = stacks_common_depth(a, b);
 
 	return depth < MIN(a->depth, b->depth) ? COMPARE(a->frames[depth], b->frames[depth])
 					       : COMPARE(a->depth, b->depth);
 }
 
-static u64 weight_of(const struct tree_builder *builder, const struct row *row, enum side side)
-{
-	return builder->choice->counts_samples ? row->sides[side].samples : row->sides[side].self;
-}
-
-/* A node's total goes to its parent once it has all its children. */
-static void leave_nodes(struct tree_builder *builder, size_t depth)
-{
-	struct stack_node *nodes = builder->tree->nodes.items;
-
-	while (builder->path.count > depth) {
-		const struct stack_node *node = &nodes[builder->path.items[--builder->path.count]];
-		struct stack_node *parent = node->depth ? &nodes[*vec_last(&builder->path)] : NULL;
-
-		for (enum side side = 0; parent && side < SIDES; side++)
-			parent->sides[side].total += node->sides[side].total;
-		if (parent)
-			parent->samples += node->samples;
-	}
-}
-
-static bool add_nodes(struct tree_builder *builder, const struct named_stack *stack, size_t shared)
-{
-	struct stack_tree *tree = builder->tree;
-	struct stack_node *node = NULL;
-
-	leave_nodes(builder, shared);
-	for (size_t depth = 0; depth < stack->depth; depth++) {
-		if (depth >= shared &&
-		    (!vec_push(&builder->path, tree->nodes.count) ||
-		     !vec_push(&tree->nodes,
-			       (struct stack_node){ .name = stack->frames[depth] >> KIND_BITS,
-						    .depth = (u32)depth })))
-			return false;
-		node = &tree->nodes.items[builder->path.items[depth]];
-		node->code_kinds |= (u8)zero_extend(stack->frames[depth], KIND_BITS);
-	}
-	if (!node)
-		return true;
-	node->samples += stack->row->sides[SIDE_CURRENT].samples;
-	for (enum side side = 0; side < SIDES; side++) {
-		node->sides[side].self += weight_of(builder, stack->row, side);
-		node->sides[side].total += weight_of(builder, stack->row, side);
-	}
-	return true;
-}
-
 static bool build(struct tree_builder *builder)
 {
 	const struct aggregation *aggregation = builder->aggregation;
+	struct stack_tree *tree = builder->tree;
 
 	if (!sort_names(builder) || !name_locations(builder))
 		return false;
 	vec_for_each(row, &aggregation->rows.rows)
-		if (event_choice_has(builder->choice, row_event(aggregation, *row)) &&
-		    (weight_of(builder, *row, SIDE_CURRENT) ||
-		     weight_of(builder, *row, SIDE_BASELINE)) &&
+		if (event_choice_has(tree->choice, row_event(aggregation, *row)) &&
+		    (stack_weight(tree, *row, SIDE_CURRENT) ||
+		     stack_weight(tree, *row, SIDE_BASELINE)) &&
 		    !add_stack(builder, *row))
 			return false;
-	vec_sort(&builder->stacks, compare_stacks);
-	vec_for_each(stack, &builder->stacks)
-		if (!add_nodes(builder, stack,
-			       stack == builder->stacks.items ? 0 : common_depth(stack - 1, stack)))
-			return false;
-	leave_nodes(builder, 0);
+	vec_sort(&tree->stacks, compare_stacks);
 	return true;
 }
 
 bool stack_tree_build(struct stack_tree *tree, const struct aggregation *aggregation,
 		      const struct event_choice *choice)
 {
-	struct tree_builder builder = { .tree = tree,
-					.aggregation = aggregation,
-					.choice = choice };
+	struct tree_builder builder = { .tree = tree, .aggregation = aggregation };
+
+	tree->choice = choice;
+
 	bool has_memory = build(&builder);
 
 	free(builder.indexes);
-	vec_free(&builder.stacks);
 	vec_free(&builder.frames);
 	vec_free(&builder.starts);
-	vec_free(&builder.path);
-	arena_free(&builder.arena);
 	return has_memory;
 }
 
 void stack_tree_free(struct stack_tree *tree)
 {
 	vec_free(&tree->names);
-	vec_free(&tree->nodes);
+	vec_free(&tree->stacks);
+	arena_free(&tree->arena);
+}
+
+struct node_walk {
+	const struct stack_tree *tree;
+	bool (*visit)(void *ctx, const struct stack_node *node);
+	void *ctx;
+	VEC(struct stack_node) path; /* from a root to the latest */
+	u64 count;
+};
+
+/* A node's total goes to its parent once it has all its children. */
+static bool leave_nodes(struct node_walk *walk, size_t depth)
+{
+	while (walk->path.count > depth) {
+		const struct stack_node *node = &walk->path.items[--walk->path.count];
+		struct stack_node *parent = node->depth ? vec_last(&walk->path) : NULL;
+
+		for (enum side side = 0; parent && side < SIDES; side++)
+			parent->sides[side].total += node->sides[side].total;
+		if (parent)
+			parent->samples += node->samples;
+		if (!walk->visit(walk->ctx, node))
+			return false;
+	}
+	return true;
+}
+
+static bool enter_nodes(struct node_walk *walk, const struct named_stack *stack)
+{
+	struct stack_node *node = NULL;
+
+	for (size_t depth = 0; depth < stack->depth; depth++) {
+		if (depth == walk->path.count &&
+		    !vec_push(&walk->path,
+			      (struct stack_node){ .name = stack->frames[depth] >> FRAME_KIND_BITS,
+						   .depth = (u32)depth,
+						   .number = walk->count++ }))
+			return false;
+		node = &walk->path.items[depth];
+		node->code_kinds |= (u8)zero_extend(stack->frames[depth], FRAME_KIND_BITS);
+	}
+	if (!node)
+		return true;
+	node->samples += stack->row->sides[SIDE_CURRENT].samples;
+	for (enum side side = 0; side < SIDES; side++) {
+		node->sides[side].self += stack_weight(walk->tree, stack->row, side);
+		node->sides[side].total += stack_weight(walk->tree, stack->row, side);
+	}
+	return true;
+}
+
+bool stack_tree_walk(const struct stack_tree *tree,
+		     bool (*visit)(void *ctx, const struct stack_node *node), void *ctx)
+{
+	struct node_walk walk = { .tree = tree, .visit = visit, .ctx = ctx };
+	const struct named_stack *stacks = tree->stacks.items;
+	bool goes_on = true;
+
+	for (size_t i = 0; i < tree->stacks.count && goes_on; i++)
+		goes_on = leave_nodes(&walk,
+				      i ? stacks_common_depth(&stacks[i - 1], &stacks[i]) : 0) &&
+			  enter_nodes(&walk, &stacks[i]);
+	goes_on = goes_on && leave_nodes(&walk, 0);
+	vec_free(&walk.path);
+	return goes_on;
 }
