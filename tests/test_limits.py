@@ -80,6 +80,20 @@ def test_weights_past_64_bits_leave_the_earlier_file(command, earlier):
     assert earlier.read_text() == "earlier"
 
 
+@pytest.mark.parametrize("command", ["script", "calls --pair wide:*,wide:*"])
+def test_too_many_parquet_columns_leave_the_earlier_file(command, earlier):
+    rec, formats = Recording(), []
+    for number in range(1, 31):
+        event = rec.event(f"wide:e{number}", "identifier ip tid time raw", type=2, config=number)
+        formats.append(tracepoint_format(
+            f"e{number}", number, [(f"u8 f{number}_{i}", 1) for i in range(1000)], '""'))
+        rec.sample(event, raw=bytes(1008))
+    rec.feature("TRACING_DATA", tracing_data({"wide": formats}))
+    result = ptdump(*command.split(), "--format=parquet", "-", "-o", earlier, stdin=rec.to_bytes(),
+                    status=1)
+    assert "30000 columns" in result.stderr and earlier.read_text() == "earlier"
+
+
 @pytest.mark.parametrize("words, most, message", [
     (lambda n: ["calls", *["--pair=f,f__return"] * n], 64, "at most 64 times"),
     (lambda n: ["calls", "--pair=f,f__return", "--key", ",".join(["tid"] * n)], 8, "at most 8"),

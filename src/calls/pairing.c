@@ -101,34 +101,45 @@ int pairing_open(struct pairing *pairing, struct recording *recording,
 		       : boundaries_find(&pairing->boundaries, &pairing->setup, &pairing->filter);
 }
 
-static bool samples_have_field(const struct pairing *pairing, const struct event_type *type,
-			       enum pair_end end, const char *name)
+static bool list_field(struct string_table *names, const struct boundary *boundary,
+		       const char *name)
 {
-	const struct boundary *boundary = boundary_of(&pairing->boundaries, type->attr);
-
-	if (boundary ? boundary->is_exit != (end == PAIR_EXIT) ||
-			       boundary_hides_field(boundary, name)
-		     : !pairs_with_end(&pairing->pairs, end, type->name))
-		return false;
-	vec_for_each(fetch, &pairing->setup.fetches.args)
-		if (!strcmp(fetch->name, name))
-			return true;
-	return type->tracepoint && tracepoint_find_field(type->tracepoint, name);
+	return (boundary && boundary_hides_field(boundary, name)) ||
+	       string_table_add(names, name, strlen(name));
 }
 
-bool pairing_has_field(const struct pairing *pairing, enum pair_end end, const char *name)
+static bool list_sample_fields(const struct pairing *pairing, const struct event_type *type,
+			       enum pair_end end, struct string_table *names)
+{
+	const struct boundary *boundary = boundary_of(&pairing->boundaries, type->attr);
+	bool has_memory = true;
+	const char *name;
+
+	if (boundary ? boundary->is_exit != (end == PAIR_EXIT)
+		     : !pairs_with_end(&pairing->pairs, end, type->name))
+		return true;
+	vec_for_each(fetch, &pairing->setup.fetches.args)
+		has_memory &= list_field(names, boundary, fetch->name);
+	for (size_t i = 0; type->tracepoint && (name = tracepoint_field_name(type->tracepoint, i));
+	     i++)
+		has_memory &= list_field(names, boundary, name);
+	return has_memory;
+}
+
+bool pairing_list_fields(const struct pairing *pairing, enum pair_end end,
+			 struct string_table *names)
 {
 	const struct catalog *catalog = &pairing->setup.catalog;
-	bool found = pairs_with_end(&pairing->pairs, end, "ptwrite") &&
-		     (!strcmp(name, "payload") || !strcmp(name, "size"));
+	bool has_memory = !pairs_with_end(&pairing->pairs, end, "ptwrite") ||
+			  (list_field(names, NULL, "payload") && list_field(names, NULL, "size"));
 
 	vec_for_each(type, &catalog->types)
-		found |= samples_have_field(pairing, *type, end, name);
+		has_memory &= list_sample_fields(pairing, *type, end, names);
 	vec_for_each(probe, &catalog->probes.probes)
 		for (size_t i = 0; i < (*probe)->arg_count; i++)
-			found |= !strcmp((*probe)->args[i].name, name) &&
-				 pairs_with_end(&pairing->pairs, end, (*probe)->full_name);
-	return found;
+			if (pairs_with_end(&pairing->pairs, end, (*probe)->full_name))
+				has_memory &= list_field(names, NULL, (*probe)->args[i].name);
+	return has_memory;
 }
 
 static int end_thread(struct call_tracker *tracker, const struct ptd_event *event)

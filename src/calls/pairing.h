@@ -38,8 +38,9 @@ int pairing_open(struct pairing *pairing, struct recording *recording,
 int pairing_deliver(struct pairing *pairing, const struct call_sink *sink);
 void pairing_close(struct pairing *pairing);
 
-/* Whether the entries of calls, or their exits, can have a field of this name. */
-bool pairing_has_field(const struct pairing *pairing, enum pair_end end, const char *name);
+/* Adds the fields that the entries of calls, or their exits, can have. False if memory ran out. */
+bool pairing_list_fields(const struct pairing *pairing, enum pair_end end,
+			 struct string_table *names);
 
 static inline bool pairing_has_calls(const struct pairing *pairing)
 {

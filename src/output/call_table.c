@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/call_table.h"
 
-#include <strings.h>
-
 #include "output/call_rows.h"
 #include "output/event_columns.h"
 
@@ -26,21 +24,13 @@ static const struct table_column first_columns[] = {
 
 static const char *const group_names[PAIR_ENDS] = { "fields", "return_fields" };
 
-static bool has_column(const struct call_table *own, const char *name)
-{
-	vec_for_each(column, &own->columns)
-		if (!strcasecmp(column->name, name))
-			return true;
-	return false;
-}
-
 /* A name that is taken gets its group's as a prefix, again if need be. */
-static bool add_field_column(struct call_table *own, const struct field_decl *field,
-			     enum pair_end end)
+static bool add_field_column(struct call_table *own, struct column_names *names,
+			     const struct field_decl *field, enum pair_end end)
 {
 	struct table_column column = table_column_of_field(field);
 
-	while (has_column(own, column.name)) {
+	while (column_name_is_taken(names, own->columns.items, own->columns.count, column.name)) {
 		char *name = arena_alloc(&own->arena,
 					 strlen(group_names[end]) + strlen(column.name) + 2);
 
@@ -57,12 +47,21 @@ static bool add_field_columns(struct call_table *own, const struct pairing *pair
 {
 	const struct value_scope scope = event_setup_scope(&pairing->setup);
 	struct value_census census;
+	struct column_names names = { 0 };
 	bool has_memory = value_census_take(&census, &scope, false);
 
-	for (enum pair_end end = 0; end < PAIR_ENDS; end++)
+	for (enum pair_end end = 0; end < PAIR_ENDS && has_memory; end++) {
+		struct string_table at_end = { 0 };
+
+		has_memory = pairing_list_fields(pairing, end, &at_end);
 		vec_for_each(field, &census.fields)
-			if (has_memory && pairing_has_field(pairing, end, field->name))
-				has_memory = add_field_column(own, field, end);
+			if (has_memory &&
+			    string_table_find(&at_end, field->name, strlen(field->name)))
+				has_memory = add_field_column(own, &names, field, end);
+		string_table_free(&at_end);
+	}
+	has_memory &= !names.lowered.failed;
+	column_names_free(&names);
 	value_census_free(&census);
 	return has_memory;
 }

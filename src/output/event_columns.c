@@ -10,6 +10,7 @@ struct column_plan {
 	bool is_parquet;
 	bool has_stack;
 	bool failed;
+	struct column_names names;
 };
 
 static size_t add_column(struct column_plan *plan, struct table_column column)
@@ -27,13 +28,15 @@ static void add_builtin(struct column_plan *plan, enum value_id id)
 }
 
 /* SQL engines ignore case, and need every name to differ. */
-static bool is_taken(const struct column_plan *plan, const char *name)
+static bool is_taken(struct column_plan *plan, const char *name)
 {
 	const struct event_columns *columns = plan->columns;
 	int (*compare)(const char *, const char *) = plan->is_parquet ? strcasecmp : strcmp;
-	size_t count = plan->is_parquet ? columns->list.count : columns->first_field;
 
-	for (size_t i = 0; i < count; i++)
+	if (plan->is_parquet &&
+	    column_name_is_taken(&plan->names, columns->list.items, columns->list.count, name))
+		return true;
+	for (size_t i = 0; !plan->is_parquet && i < columns->first_field; i++)
 		if (!compare(name, columns->list.items[i].name))
 			return true;
 	return !compare(name, DETAILS_NAME) || (plan->has_stack && !compare(name, STACK_NAME));
@@ -159,6 +162,8 @@ bool event_columns_plan(struct event_columns *columns, const struct value_scope 
 		columns->stack = add_column(
 			&plan, (struct table_column){ STACK_NAME, BIT(PTD_FIELD_ARRAY),
 						      BIT(PTD_FIELD_STRING), .text_lasts = true });
+	plan.failed |= plan.names.lowered.failed;
+	column_names_free(&plan.names);
 	return !plan.failed;
 }
 

@@ -52,6 +52,33 @@ static int write_csv_header(const struct table_options *options)
 	return result;
 }
 
+static void lower(struct buf *out, const char *name)
+{
+	for (out->size = 0; *name; name++)
+		buf_putc(out, *name >= 'A' && *name <= 'Z' ? (char)(*name - 'A' + 'a') : *name);
+	buf_putc(out, '\0');
+}
+
+bool column_name_is_taken(struct column_names *names, const struct table_column *columns,
+			  size_t count, const char *name)
+{
+	struct buf *text = &names->lowered;
+
+	for (; names->count < count; names->count++) {
+		lower(text, columns[names->count].name);
+		if (text->failed || !string_table_add(&names->taken, text->data, text->size))
+			buf_fail(text);
+	}
+	lower(text, name);
+	return !text->failed && string_table_find(&names->taken, text->data, text->size);
+}
+
+void column_names_free(struct column_names *names)
+{
+	string_table_free(&names->taken);
+	buf_free(&names->lowered);
+}
+
 int table_open(struct table **table, const struct table_options *options, struct error *err)
 {
 	*table = calloc(1, sizeof(**table));

@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "base/field.h"
+#include "base/string_table.h"
 #include "output/format.h"
 
 /* The first two members are enough: { "samples", BIT(PTD_FIELD_UNSIGNED) }. */
@@ -24,6 +25,18 @@ struct table_column {
 	bool is_narrow;	   /* no value reaches 2^63, so that a signed integer holds them all */
 	bool text_lasts;   /* text ends with a NUL, and stays in place until table_free() */
 };
+
+/* The names that columns have taken. SQL engines ignore their case. A zeroed set is empty. */
+struct column_names {
+	struct string_table taken;
+	struct buf lowered;
+	size_t count; /* of the columns that it has seen */
+};
+
+/* `columns` may only grow between calls. Running out of memory shows in `names->lowered`. */
+bool column_name_is_taken(struct column_names *names, const struct table_column *columns,
+			  size_t count, const char *name);
+void column_names_free(struct column_names *names);
 
 /* Writes `bytes` and empties them. */
 typedef int table_output_fn(void *ctx, struct buf *bytes);
