@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "calls/backlog.h"
 #include "calls/pairing.h"
 #include "calls/profile.h"
 #include "session/session.h"
@@ -81,12 +82,42 @@ TEST(a_full_summary_takes_only_the_functions_that_it_has)
 	profile_free(&profile);
 }
 
+/* Enough rows that their places and their text both spill. The stride is prime. */
+TEST(rows_keep_their_order_however_they_are_filled)
+{
+	const u64 count = 300000, stride = 104729;
+	u64 *tickets = calloc(count, sizeof(*tickets)), next = 0;
+	struct backlog backlog = { 0 };
+	struct buf row = { 0 };
+	struct error err;
+
+	assert_non_null(tickets);
+	for (u64 i = 0; i < count; i++)
+		assert_int_equal(backlog_reserve(&backlog, &tickets[i], &err), 0);
+	for (u64 i = 0; i < count; i++, row.size = 0) {
+		const u64 number = i * stride % count, words[] = { number, number, number };
+
+		buf_append(&row, words, sizeof(words));
+		assert_int_equal(backlog_fill(&backlog, tickets[number], &row, &err), 0);
+	}
+	for (; next < 3 * count; row.size = 0) {
+		assert_int_equal(backlog_take(&backlog, &row, &err), 0);
+		assert_true(row.size);
+		for (size_t at = 0; at < row.size; at += sizeof(u64))
+			assert_int_equal(load_u64((const u8 *)row.data + at, false), next++ / 3);
+	}
+	buf_free(&row);
+	backlog_free(&backlog);
+	free(tickets);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(open_calls_are_limited_with_their_fields),
 		cmocka_unit_test(calls_that_ended_do_not_count),
 		cmocka_unit_test(a_full_summary_takes_only_the_functions_that_it_has),
+		cmocka_unit_test(rows_keep_their_order_however_they_are_filled),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
