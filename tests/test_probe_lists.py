@@ -1,11 +1,12 @@
 """ptdump probe -F, -V and -L: as perf lists them, and with --ptwrite's verdicts."""
 
 import re
+import signal
 
 import pytest
 
 from probe_support import compile_c, needs_x86_64, target
-from support import RECORDED, TESTDATA, needs_perf, perf, ptdump
+from support import RECORDED, TESTDATA, needs_perf, perf, ptdump, run
 
 DEMO = RECORDED / "x86_64/demo"
 SOURCES = TESTDATA / "recorded"
@@ -55,7 +56,10 @@ def test_lines_as_in_perf(elf, lines):
     ours, theirs = numbered(ptdump("probe", *words).stdout), numbered(perf("probe", *words))
     assert theirs and theirs <= ours and len(ours) <= len(theirs) + 2
     for number, _ in ours - theirs:
-        assert perf("probe", "-x", elf, "-D", f"{lines.partition(':')[0]}:{number}")
+        defined = run("perf", "probe", "-x", elf, "-D", f"{lines.partition(':')[0]}:{number}",
+                      status=None)
+        # perf 6.1 crashes on some such lines.
+        assert defined.stdout or defined.returncode == -signal.SIGSEGV
 
 
 @needs_x86_64

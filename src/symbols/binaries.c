@@ -22,7 +22,7 @@ static const char *copy_name(struct binaries *set, struct span name)
 {
 	char *copy = arena_alloc(&set->arena, padded_name_size(name.size));
 
-	if (copy)
+	if (copy && name.size)
 		put_bytes(copy, name.data, name.size);
 	return copy;
 }

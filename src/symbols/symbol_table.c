@@ -225,15 +225,14 @@ const char *symbol_table_ifunc_name(struct symbol_table *table, u64 start)
 
 void symbol_table_overlay(struct symbol_table *table, struct symbol_table *overlay)
 {
+	const size_t size = overlay->names.count;
 	u32 base = 0;
+	char *names = size ? symbol_table_add_names(table, size, &base) : NULL;
 
 	symbol_table_sort(table);
 	symbol_table_sort(overlay);
-
-	char *names = symbol_table_add_names(table, overlay->names.count, &base);
-
 	if (names)
-		put_bytes(names, overlay->names.items, overlay->names.count);
+		put_bytes(names, overlay->names.items, size);
 	vec_for_each(entry, &overlay->entries) {
 		entry->name += base;
 		symbol_table_add(table, *entry);

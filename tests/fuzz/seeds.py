@@ -108,7 +108,7 @@ def main(folder):
     recordings = [*real, *ordinary_recordings(), *traces()]
     write("records", range(COMMANDS + 1), [0, 0, 0, 1, 0, 0, 2, 0, 0, 0, 7],
           inputs=repeated(recordings, 6))
-    write("inject", range(COMMANDS + 1), [0, 1, 1], inputs=repeated(recordings, 4))
+    write("inject", range(COMMANDS + 1), [0, 1, 1, 2, 0, 1, 3], inputs=repeated(recordings, 4))
     write("trace", range(COMMANDS), inputs=repeated(traces(), COMMANDS))
     write("definitions", [0, 0, 1, 0, 2], inputs=definitions())
     write("formats", inputs=[
