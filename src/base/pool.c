@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* With this many threads, keeping them supplied is a job of its own for the owner. */
+/* With this many workers, keeping them supplied is a job of its own for the owner. */
 #define OWNER_ONLY_FEEDS 8
 
 struct worker {
@@ -167,7 +167,7 @@ void pool_wait(struct pool *pool, struct job *job)
 {
 	pthread_mutex_lock(&pool->lock);
 	while (job->pending) {
-		if (pool->first && pool->started < OWNER_ONLY_FEEDS) {
+		if (pool->first && (pool->limit < OWNER_ONLY_FEEDS || pool->started == 1)) {
 			run_first_job(pool, 0);
 		} else {
 			pool->awaited = job;
