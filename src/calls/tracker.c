@@ -108,18 +108,17 @@ int tracker_check_room(struct call_tracker *tracker)
 void tracker_start(struct call_tracker *tracker, struct call *call, const struct ptd_event *event,
 		   const struct function *function)
 {
-	*call = (struct call){ .function = function,
-			       .task = event->context->task,
-			       .cpu = event->cpu,
-			       .pid = event->pid,
-			       .tid = event->tid,
-			       .timed = event->timed,
-			       .in_view = tracker_in_view(tracker, event) &&
-					  is_in_wanted_dso(tracker, event),
-			       .wanted = tracker_wants_function(tracker, function),
-			       .time = event->time,
-			       .fields.type = PTD_FIELD_STRUCT,
-			       .return_fields.type = PTD_FIELD_STRUCT };
+	clear_bytes(call, sizeof(*call));
+	call->function = function;
+	call->task = event->context->task;
+	call->cpu = event->cpu;
+	call->pid = event->pid;
+	call->tid = event->tid;
+	call->timed = event->timed;
+	call->in_view = tracker_in_view(tracker, event) && is_in_wanted_dso(tracker, event);
+	call->wanted = tracker_wants_function(tracker, function);
+	call->time = event->time;
+	call->fields.type = call->return_fields.type = PTD_FIELD_STRUCT;
 }
 
 int tracker_enter(struct call_tracker *tracker, struct call *call, const struct call *caller)

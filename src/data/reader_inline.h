@@ -57,6 +57,8 @@ static ALWAYS_INLINE bool reader_next_side_band(struct reader *reader, struct pt
 	    !window_size(window) ||
 	    !has_kernel_record(window_bytes(window), window_size(window), false))
 		return false;
+	/* Another core may have read the block. */
+	prefetch_ahead(window_bytes(window), 8 * CACHE_LINE);
 	record_view(record, window_bytes(window), false);
 	if (!identify_side_band(reader->recording, record))
 		return false;

@@ -34,6 +34,9 @@ const struct sample_part sample_parts[] = {
 	WORD(CODE_PAGE_SIZE, code_page_size, UNSIGNED),
 	PART(PERF_SAMPLE_AUX, "aux", AUX, NULL, aux),
 };
+/* Those before the branch stack, which are all that most samples have. */
+#define EARLY_PARTS ((PERF_SAMPLE_BRANCH_STACK - 1) | PERF_SAMPLE_IDENTIFIER)
+
 _Static_assert(ARRAY_SIZE(sample_parts) <= SAMPLE_PARTS_MAX, "attr.parts is too short");
 
 /* The first id that is met wins: IDENTIFIER, from either end. */
@@ -222,6 +225,8 @@ static ALWAYS_INLINE struct cursor take_parts(const struct ptd_record *record, b
 	for (size_t i = 0; i < ARRAY_SIZE(sample_parts); i++) {
 		const struct sample_part *part = &sample_parts[i];
 
+		if (part->kind == PART_BRANCHES && likely(!(sample_type & ~EARLY_PARTS)))
+			break;
 		if (!(sample_type & part->bits))
 			continue;
 		if (part->kind == PART_WORD) {

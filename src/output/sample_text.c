@@ -230,7 +230,7 @@ static void memory_text(struct printer *printer, const struct ptd_event *event, 
 			struct buf *out)
 {
 	const struct sample_event *sample = &event->sample;
-	u64 weight = sample->values->weight;
+	const u64 weight = sample->values->weight;
 
 	if (columns & COLUMN_ADDR)
 		data_address_text(event, (u32)columns, out);
