@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Makes events of decoded items, and passes those that the filter accepts to the sink. */
+#include "event/locate.h"
 #include "intel-pt/power.h"
 #include "intel-pt/state.h"
 
@@ -174,6 +175,7 @@ static ALWAYS_INLINE int emit_pebs(const struct item_emitter *emitter, struct pt
 			(values->ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER),
 		.hw_id = item->counter == PEBS_NO_COUNTER ? -1 : item->counter,
 	};
+	event_tally_sample(event, values->ip, event->sample.misc);
 	return emit(emitter->to, event);
 }
 

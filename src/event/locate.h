@@ -78,6 +78,14 @@ static ALWAYS_INLINE struct mapped_range *frame_range(const struct ptd_event *ev
 				  frame.address);
 }
 
+/* Counts it for its binary, so that the notes on missing ones come heaviest first. */
+static ALWAYS_INLINE void event_tally_sample(const struct ptd_event *event, u64 ip, u16 misc)
+{
+	const struct frame frame = { ip, space_of_misc(misc) };
+
+	frame_range(event, frame)->samples += frame.space != SPACE_EITHER;
+}
+
 /* For locate_in_range(), when the answer is not at hand. */
 const struct symbol *range_find_symbol(struct mapped_range *range, u64 position);
 

@@ -16,10 +16,27 @@ static struct mapped_range look_up_range(struct space_maps space, u64 address)
 	return range;
 }
 
+static void flush_samples(struct known_ranges *known)
+{
+	for (struct mapped_range *range = known->list; range < known->list + known->count;
+	     range++) {
+		if (range->mapping && range->samples)
+			binary_add_samples(range->mapping->binary, range->samples);
+		range->samples = 0;
+	}
+}
+
+void mapped_ranges_flush(struct mapped_ranges *ranges)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(ranges->spaces); i++)
+		flush_samples(&ranges->spaces[i]);
+}
+
 static NOINLINE struct mapped_range *learn_range(struct known_ranges *known,
 						 struct space_maps space, u64 address)
 {
 	if (!known->count || known->count == KNOWN_RANGES || !same_space(known->space, space)) {
+		flush_samples(known);
 		known->space = space;
 		known->count = 0;
 		memset(known->order, 0, sizeof(known->order));

@@ -22,7 +22,8 @@ struct mapped_range {
 	const struct mapping *mapping;
 	const char *dso;		   /* the padded name of its binary, or NULL */
 	const struct symbol_area *symbols; /* of the last search, if the binary has any */
-	u16 dso_length;			   /* its plain length */
+	u64 samples;	/* not yet handed to the binary, which all workers would wait for */
+	u16 dso_length; /* its plain length */
 	bool has_searched;
 	enum sources_state sources; /* of the whole binary */
 };
@@ -67,5 +68,8 @@ static ALWAYS_INLINE struct mapped_range *mapped_ranges_find(struct mapped_range
 		       ? ranges->latest
 		       : mapped_ranges_search(ranges, space, address);
 }
+
+/* Hands the counts of samples to the binaries. */
+void mapped_ranges_flush(struct mapped_ranges *ranges);
 
 #endif

@@ -1,5 +1,4 @@
 library_sources += files(
-  'binary_tally.c',
   'branch.c',
   'casts.c',
   'catalog.c',

@@ -3,7 +3,6 @@
 #ifndef PTD_EVENT_SINK_H
 #define PTD_EVENT_SINK_H
 
-#include "event/binary_tally.h"
 #include "event/event.h"
 #include "event/filter.h"
 
@@ -68,7 +67,6 @@ struct emitter {
 	unsigned int worker;
 	struct event_counts counts;
 	struct event_scratch scratch;
-	struct binary_tally tally;
 };
 
 static ALWAYS_INLINE int emit(struct emitter *to, const struct ptd_event *event)

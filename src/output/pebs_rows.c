@@ -34,6 +34,7 @@ const struct aux_item *print_pebs_row(struct printer *printer, const struct item
 		char *at = put_line_head(buf_reserve(out, BUF_RESERVE_MAX), head, item->time,
 					 nanoseconds);
 
+		place.range->samples++;
 		at = put_located(put_literal(at, " "), frame.address, place, head->columns, out);
 		buf_commit(out, put_literal(at, "\n"));
 	} while (++item < row->end && item->time <= row->through);

@@ -237,8 +237,7 @@ static void memory_text(struct printer *printer, const struct ptd_event *event, 
 	if (columns & COLUMN_DATA_SRC)
 		data_source_text(printer, sample->values->data_src, out);
 	if (columns & COLUMN_WEIGHT)
-		text_number(out, sample->parts & PERF_SAMPLE_WEIGHT_STRUCT ? (u32)weight : weight,
-			    16);
+		text_number(out, event_weight(event), 16);
 	if (columns & COLUMN_INS_LAT)
 		text_number(out, (u16)(weight >> 32), 16);
 	if (columns & COLUMN_RETIRE_LAT)

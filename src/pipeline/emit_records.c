@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "pipeline/emit_records.h"
 
+#include "event/locate.h"
 #include "event/off_cpu.h"
 
 #define PREFETCH_DISTANCE 512
@@ -31,7 +32,7 @@ static ALWAYS_INLINE int emit_sample(const struct event_setup *setup, struct emi
 	if (extra->is_withdrawn || !event_passes(&setup->filter, event))
 		return 0;
 	to->counts.samples++;
-	binary_tally_add(&to->tally, event->context, values->ip, misc);
+	event_tally_sample(event, values->ip, misc);
 	event->kind = PTD_EVENT_SAMPLE;
 	/* Member by member: for an initializer of this size, gcc starts with a slow `rep stos`. */
 	event->sample.type = type;

@@ -76,7 +76,7 @@ static int close_workers(struct pipeline *pipeline, int result)
 		result = result ? result : closed;
 		add_counts(&pipeline->setup->counts, &worker->emitter.counts);
 		field_list_free(&worker->values);
-		binary_tally_flush(&worker->emitter.tally);
+		mapped_ranges_flush(&worker->emitter.scratch.ranges);
 		event_scratch_free(&worker->emitter.scratch);
 		free(worker);
 	}
