@@ -46,6 +46,13 @@ def shapes(*arguments):
     return [(row["fields"].get("size"), row["depth"], row["duration"]) for row in calls(*arguments)]
 
 
+def test_the_address_of_a_probe_is_no_field_of_a_pair():
+    pair = ["--pair", "enqueue,ship", "--key", "order", TESTDATA / "orders/probes.data"]
+    rows = calls(*pair)
+    assert rows and all(list(row["fields"]) == ["order"] for row in rows)
+    assert "__probe_ip" not in ptdump("calls", "--format=csv", *pair).stdout
+
+
 def test_pairs_nest_within_a_thread(tmp_path):
     path = queue_recording(tmp_path, (1, "put", 7, 1), (2, "put", 7, 2), (1, "put", 7, 3),
                            (1, "get", 0), (1, "get", 0), (3, "get", 0))

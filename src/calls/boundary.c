@@ -70,8 +70,9 @@ static struct boundary classify(const struct event_type *type, const struct filt
 bool boundary_hides_field(const struct boundary *boundary, const char *name)
 {
 	static const char *const of_graph[] = { "func", "depth", "overrun", "calltime", "rettime" };
+	const bool is_graph = boundary && boundary->family == FAMILY_GRAPH;
 
-	for (size_t i = 0; boundary->family == FAMILY_GRAPH && i < ARRAY_SIZE(of_graph); i++)
+	for (size_t i = 0; is_graph && i < ARRAY_SIZE(of_graph); i++)
 		if (!strcmp(name, of_graph[i]))
 			return true;
 	return !strncmp(name, "__probe_", strlen("__probe_")) || !strcmp(name, "__syscall_nr");

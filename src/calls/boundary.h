@@ -52,7 +52,10 @@ static inline bool boundaries_share_name(const struct boundary *a, const struct 
 	return a->stem.size == b->stem.size && !memcmp(a->stem.data, b->stem.data, a->stem.size);
 }
 
-/* Whether a field only says which call this is, and is no argument or result. */
+/*
+ * Whether a field only says which call this is, and is no argument or result. The events of --pair
+ * have a NULL boundary.
+ */
 bool boundary_hides_field(const struct boundary *boundary, const char *name);
 
 #endif

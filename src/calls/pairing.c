@@ -104,8 +104,7 @@ int pairing_open(struct pairing *pairing, struct recording *recording,
 static bool list_field(struct string_table *names, const struct boundary *boundary,
 		       const char *name)
 {
-	return (boundary && boundary_hides_field(boundary, name)) ||
-	       string_table_add(names, name, strlen(name));
+	return boundary_hides_field(boundary, name) || string_table_add(names, name, strlen(name));
 }
 
 static bool list_sample_fields(const struct pairing *pairing, const struct event_type *type,

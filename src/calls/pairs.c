@@ -128,10 +128,6 @@ int pairs_open(struct pairs *pairs, const struct pair_spec *spec, const struct v
 {
 	int result = 0;
 
-	if (spec->key && !spec->count)
-		return error_fail(
-			err, PTD_E_ARGUMENT,
-			"--key matches the events of --pair ENTRY,EXIT, which is missing");
 	for (size_t i = 0; i < spec->count && !result; i++)
 		result = add_pair(pairs, spec->pairs[i], scope, err);
 	return result || !spec->key ? result : resolve_key(pairs, spec->key, scope, err);

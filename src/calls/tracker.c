@@ -194,7 +194,7 @@ int tracker_collect_fields(struct call_tracker *tracker, const struct ptd_event 
 	size_t count = 0;
 
 	vec_for_each(field, &list->fields)
-		if (!(boundary && boundary_hides_field(boundary, field->name)) &&
+		if (!boundary_hides_field(boundary, field->name) &&
 		    !field_member(group, field->name))
 			list->fields.items[count++] = *field;
 	list->fields.count = count;

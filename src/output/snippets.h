@@ -47,7 +47,7 @@ struct snippets {
 	struct snippet_stores *stores;
 };
 
-/* Takes a zeroed view. False if memory ran out.  */
+/* Takes a zeroed view. False if memory ran out. */
 bool snippets_open(struct snippets *snippets, struct snippet_stores *stores);
 void snippets_close(struct snippets *snippets);
 
