@@ -100,15 +100,19 @@ int ptd_session_events(struct ptd_session *session, const struct ptd_event_optio
 struct ptd_sink {
 	size_t size;
 
-	/* Makes one worker's own state, on its thread, before its first event. The default is
-	 * `ctx`. */
+	/*
+	 * Makes one worker's own state, on its thread, before its first event. The default is
+	 * `ctx`.
+	 */
 	int (*worker_open)(void *ctx, void **worker);
 
 	/* Each worker gets its share in time order. No two threads use one state at once. */
 	int (*event)(void *worker, const struct ptd_event *event);
 
-	/* On the calling thread, once the workers have stopped: for each state, however the run
-	 * ends. */
+	/*
+	 * On the calling thread, once the workers have stopped: for each state, however the run
+	 * ends.
+	 */
 	int (*worker_close)(void *ctx, void *worker);
 };
 

@@ -70,12 +70,16 @@ struct aux_decoder {
 	/* On the coordinating thread: the chunks of each queue, in order. */
 	void (*receive)(void *decoder, struct aux_chunk *chunk);
 
-	/* There too: the spans of all queues in time order, to join what they split. False without
-	 * memory. */
+	/*
+	 * There too: the spans of all queues in time order, to join what they split. False without
+	 * memory.
+	 */
 	bool (*stitch)(void *decoder, struct aux_chunk *chunk, const struct context_span *span);
 
-	/* Whether items from `*since` on still wait for a span. All before `now` have been
-	 * stitched. */
+	/*
+	 * Whether items from `*since` on still wait for a span. All before `now` have been
+	 * stitched.
+	 */
 	bool (*waits)(void *decoder, u64 now, u64 *since);
 
 	/* On a worker: makes events of the next item, and any after it up to the time `through`. */

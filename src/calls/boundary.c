@@ -179,7 +179,8 @@ int boundaries_find(struct boundaries *table, struct event_setup *setup,
 			result = pair_by_address(table, setup);
 	}
 
-	/* A return probe that never fired may belong to an entry that did so once, such as main's.
+	/*
+	 * A return probe that never fired may belong to an entry that did so once, such as main's.
 	 */
 	bool has_silent_exit = false;
 

@@ -5,7 +5,8 @@
 
 #include "calls/functions.h"
 
-/* What the exit of a system call that restores registers, such as rt_sigreturn, has for a number.
+/*
+ * What the exit of a system call that restores registers, such as rt_sigreturn, has for a number.
  */
 #define SYSCALL_FORGOTTEN UINT64_MAX
 

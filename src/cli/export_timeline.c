@@ -81,7 +81,8 @@ static int resolve_counters(struct timeline_export *export, const char *names)
 	return 0;
 }
 
-/* A trace has SWITCH records for its own use, and its times are too coarse to nest waits in calls.
+/*
+ * A trace has SWITCH records for its own use, and its times are too coarse to nest waits in calls.
  */
 static int find_switches(struct timeline_export *export)
 {

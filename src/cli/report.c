@@ -114,7 +114,8 @@ static const char *default_keys(const struct options *options)
 	return options->mem_mode ? "mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked" : NULL;
 }
 
-/* The keys and the weight of -b and --mem-mode are not the user's words, so no error blames them.
+/*
+ * The keys and the weight of -b and --mem-mode are not the user's words, so no error blames them.
  */
 static int aggregate(struct report_run *run, struct recording *recording, enum side side)
 {

@@ -120,7 +120,8 @@ static void request_columns(struct event_request *request, const struct print_op
 	request->ipc = columns->added[CLASS_HARDWARE] & COLUMN_IPC;
 	request->call_depths = columns->added[CLASS_HARDWARE] & COLUMN_CALLINDENT;
 	request->srcline |= columns_asked_for(columns, COLUMN_SRCLINE);
-	/* Debian's perf 6.12 shows C++ parameters. Other text keeps the names that it always had.
+	/*
+	 * Debian's perf 6.12 shows C++ parameters. Other text keeps the names that it always had.
 	 */
 	request->signatures =
 		print->format == FORMAT_TEXT && columns_asked_for(columns, COLUMN_DSOFF);

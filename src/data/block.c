@@ -7,8 +7,10 @@ struct block *block_new(struct block_pool *pool)
 {
 	struct block *block = pool->spare;
 
-	/* The bytes are left untouched, so that their pages fault in the thread that reads into
-	 * them. */
+	/*
+	 * The bytes are left untouched, so that their pages fault in the thread that reads into
+	 * them.
+	 */
 	if (block)
 		pool->spare = block->next_spare;
 	else if (!(block = malloc(sizeof(*block))))

@@ -20,8 +20,10 @@ struct window {
 	/* Fetches up to `size` bytes from `offset` on. Returns how many, or a failure. */
 	long (*fetch)(void *source, u8 *data, size_t size, u64 offset);
 
-	/* If set, it is asked first, to put a block with `size` bytes in view. False if it has
-	 * none. */
+	/*
+	 * If set, it is asked first, to put a block with `size` bytes in view. False if it has
+	 * none.
+	 */
 	bool (*replace)(void *source, size_t size);
 	void *source;
 };

@@ -49,7 +49,8 @@ struct copier {
 	struct held_trace held;
 };
 
-/* Reads the recording's prelude. The copier must not move. Close the copier whatever this returns.
+/*
+ * Reads the recording's prelude. The copier must not move. Close the copier whatever this returns.
  */
 int copier_open(struct copier *copier, struct recording *recording, struct destination *destination,
 		const struct copier_options *options, struct error *err);

@@ -78,7 +78,8 @@ static struct trace_place place_in(const struct piece_row *piece, u64 position)
 	return (struct trace_place){ piece->file_offset + skip, piece->aux_offset + skip };
 }
 
-/* The time of the record that made the row `later` rows after the one in force at `time`.
+/*
+ * The time of the record that made the row `later` rows after the one in force at `time`.
  */
 static u64 sched_boundary(struct psb_finder *f, u64 time, size_t later)
 {

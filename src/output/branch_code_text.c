@@ -181,8 +181,10 @@ void branch_code_text(const struct printer *printer, const struct ptd_event *eve
 		const u64 target = branch.to;
 
 		branch = sample_branch(values, --left);
-		/* With only user code recorded, the way into the kernel is missing, but not the way
-		 * out. */
+		/*
+		 * With only user code recorded, the way into the kernel is missing, but not the way
+		 * out.
+		 */
 		if (target && branch.from && !in_one_space(target, branch.from) && left)
 			branch = sample_branch(values, --left);
 		list_block(&listing, target, &branch);

@@ -385,7 +385,8 @@ static void draw_page(struct flame_graph *graph)
 	buf_puts(out, "</g>\n");
 }
 
-/* A line for each name, and the unit first. They are the text of an element, never of the script.
+/*
+ * A line for each name, and the unit first. They are the text of an element, never of the script.
  */
 static void list_names(struct flame_graph *graph)
 {

@@ -33,7 +33,8 @@ struct chunk_writer {
 	enum parquet_type type;
 	bool is_list;
 
-	/* The cells of the page to come. For one with bytes, the word is the address of its size.
+	/*
+	 * The cells of the page to come. For one with bytes, the word is the address of its size.
 	 */
 	u32 cell_count;
 	u32 rows[PAGE_CELLS];

@@ -14,7 +14,8 @@ struct entry {
 	const struct event_type *type;
 	struct entry_extra *extra; /* rarely set */
 
-	/* If there are any, it stands for these elements of its buffer's `samples`, and no record.
+	/*
+	 * If there are any, it stands for these elements of its buffer's `samples`, and no record.
 	 */
 	u32 first_samples, samples_count;
 };

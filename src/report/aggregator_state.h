@@ -29,7 +29,8 @@ struct frame_rows {
 	struct string_table prefixes;
 	struct idmap by_location; /* a row for each function, and then NULL */
 
-	/* By the number of a location, for its last prefix. This is dense enough to stay in cache.
+	/*
+	 * By the number of a location, for its last prefix. This is dense enough to stay in cache.
 	 */
 	VEC(struct location_rows) latest;
 	struct arena arena;

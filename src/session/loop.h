@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The one loop over the records of a recording. It passes each to a tool's callback for its type.
+/*
+ * The one loop over the records of a recording. It passes each to a tool's callback for its type.
  */
 #ifndef PTD_SESSION_LOOP_H
 #define PTD_SESSION_LOOP_H
@@ -16,7 +17,8 @@ struct record_loop {
 	struct bound_tool tool;
 	ptd_record_fn *trailing_data;
 
-	/* If set, it takes most plain samples before `samples_until`, many at once. By time only.
+	/*
+	 * If set, it takes most plain samples before `samples_until`, many at once. By time only.
 	 */
 	int (*samples)(void *ctx, struct sample_runs samples);
 	u64 samples_until;
@@ -33,7 +35,8 @@ struct record_loop {
 int tool_run(struct recording *recording, const struct ptd_tool *tool, void *ctx,
 	     struct error *err);
 
-/* The same in steps, for a pass that takes turns with other work. Close it whatever this returns.
+/*
+ * The same in steps, for a pass that takes turns with other work. Close it whatever this returns.
  */
 int record_loop_open(struct record_loop *loop, struct recording *recording,
 		     const struct ptd_tool *tool, void *ctx, struct error *err);

@@ -43,7 +43,8 @@ bool process_maps_add_jitted(struct process_maps *space, struct binary *function
 	return mapping && maps_add(&space->jitted, mapping, arena) && take_snapshot(space, arena);
 }
 
-/* The first range of anonymous code from `first` on. It has no mapping if it starts after `last`.
+/*
+ * The first range of anonymous code from `first` on. It has no mapping if it starts after `last`.
  */
 static struct mapping_range find_anonymous_code(const struct maps *maps, u64 first, u64 last)
 {

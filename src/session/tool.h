@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A tool's table bound to its context, so that the loop, or the tool before it, can pass it
- * records. */
+/*
+ * A tool's table bound to its context, so that the loop, or the tool before it, can pass it
+ * records.
+ */
 #ifndef PTD_SESSION_TOOL_H
 #define PTD_SESSION_TOOL_H
 

@@ -31,7 +31,8 @@ struct symbol_entry {
 	bool is_alias : 1;   /* of the entry before it, from which it differs only in name */
 };
 
-/* From `start` to the next slot's, the answer is this symbol as far as it reaches, and then none.
+/*
+ * From `start` to the next slot's, the answer is this symbol as far as it reaches, and then none.
  */
 struct symbol_slot {
 	u64 start;

@@ -72,8 +72,10 @@ static const u8 *recorded_code(const struct mapping *mapping, u64 ip)
 	return mapping && mapping->code ? mapping->code + (ip - mapping->start) : NULL;
 }
 
-/* A block ends with its page, but for the instruction across the boundary. Files are mapped whole
- * pages at a time. */
+/*
+ * A block ends with its page, but for the instruction across the boundary. Files are mapped whole
+ * pages at a time.
+ */
 static void measure_room(struct region *region)
 {
 	const u64 overhang = region->mapping && region->mapping->is_file && !(region->first >> 63)

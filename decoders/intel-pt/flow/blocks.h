@@ -93,7 +93,8 @@ blocks_follow(struct blocks *blocks, _Atomic(struct code_block *) *guess, u64 ip
 	return found;
 }
 
-/* The bytes from `ip` on: an instruction's worth or more, if there are. Valid until the next call.
+/*
+ * The bytes from `ip` on: an instruction's worth or more, if there are. Valid until the next call.
  */
 struct span blocks_code(struct blocks *blocks, u64 ip);
 

@@ -68,7 +68,8 @@ static struct range_matches ranges_at(struct flow *flow, u64 ip)
 	return matches;
 }
 
-/* Where no range is in the source's file, the filter's path must have named it in some other way.
+/*
+ * Where no range is in the source's file, the filter's path must have named it in some other way.
  */
 static bool ends_the_trace(struct flow *flow, u64 from, u64 to)
 {

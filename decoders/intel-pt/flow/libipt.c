@@ -449,7 +449,8 @@ static void finish(struct flow *flow)
 	if (!worker || !worker->marks.count)
 		return;
 
-	/* The replay uses these for its own ends, and the scan of a chunk's rest needs them back.
+	/*
+	 * The replay uses these for its own ends, and the scan of a chunk's rest needs them back.
 	 */
 	const unsigned int mode = flow->mode, next_mode = flow->next_mode;
 	const u32 state = flow->state;
