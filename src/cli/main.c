@@ -142,8 +142,9 @@ static void reserve_standard_streams(void)
 /*
  * Most runs are so short that page faults would take a quarter of their time. So the threads share
  * one heap, whose first part is set aside in huge pages. A small run ends before it reaches those.
+ * It is a constructor because the fuzzers call main() for every input.
  */
-static void use_huge_pages(void)
+__attribute__((constructor)) static void use_huge_pages(void)
 {
 	const size_t huge_page = 2 * MIB, size = 64 * MIB;
 	const int mappings_default = 65536;
@@ -163,7 +164,6 @@ static void use_huge_pages(void)
 
 int main(int argc, char **argv)
 {
-	use_huge_pages();
 	reserve_standard_streams();
 	set_signals();
 	allow_many_files();
