@@ -20,8 +20,9 @@ struct mapped_range {
 	u64 span; /* from the first to the last */
 	u64 bias;
 	const struct mapping *mapping;
-	const char *dso;		   /* the padded name of its binary, or NULL */
-	const struct symbol_area *symbols; /* of the last search, if the binary has any */
+	const char *dso;			    /* the padded name of its binary, or NULL */
+	const struct symbol_area *symbols;	    /* of the last search, if the binary has any */
+	const struct position_cache *known_sources; /* if they are present */
 	u64 samples;	/* not yet handed to the binary, which all workers would wait for */
 	u16 dso_length; /* its plain length */
 	bool has_searched;

@@ -96,7 +96,7 @@ static ALWAYS_INLINE void function_cell(const struct symbol *function, struct bu
 	buf_commit(out, function ? put_cell(at, 0, (uintptr_t)function->name) : put_cell_end(at));
 }
 
-static NOINLINE void inlined_cells(const struct inlined_call *call, struct buf *out)
+static void inlined_cells(const struct inlined_call *call, struct buf *out)
 {
 	for (; call; call = call->outer)
 		function_cell(call->function, out);
@@ -112,8 +112,7 @@ static void stack_cell(struct printer *printer, const struct ptd_event *event, s
 	while (stack_walk_next(&walk, &frame)) {
 		const struct located place = stack_frame_locate(event, frame);
 
-		if (with_inlines && may_have_inlines(place))
-			inlined_cells(stack_frame_source(frame, place, false).inlined, out);
+		inlined_cells(stack_frame_source(frame, place, with_inlines, false).inlined, out);
 		function_cell(place.symbol, out);
 	}
 	parquet_end_bytes(out, start);

@@ -50,14 +50,15 @@ static ALWAYS_INLINE void frame_json(struct printer *printer, const struct ptd_e
 				     struct buf *out)
 {
 	const struct located place = stack_frame_locate(event, frame);
+	const struct source_place source =
+		stack_frame_source(frame, place, !options->no_inline, options->srcline);
 	char *at =
 		put_json_hex(put_literal(buf_reserve(out, LINE_ROOM), "{\"ip\":"), frame.address);
 
 	at = put_json_names(at, "", place, out);
-	if (options->srcline || (!options->no_inline && may_have_inlines(place))) {
+	if (options->srcline || source.inlined) {
 		buf_commit(out, at);
-		source_json(printer, stack_frame_source(frame, place, options->srcline), options,
-			    out);
+		source_json(printer, source, options, out);
 		at = buf_reserve(out, JSON_MEMBER_MAX);
 	}
 	buf_commit(out, put_literal(at, "},"));

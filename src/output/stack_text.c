@@ -85,10 +85,10 @@ static ALWAYS_INLINE char *put_frame(u64 address, struct located place, u32 colu
 }
 
 static NOINLINE void frame_with_source_text(struct printer *printer, struct stack_frame frame,
-					    struct located place, u32 columns, bool with_inlines,
-					    bool with_lines, struct buf *out)
+					    struct located place, struct source_place source,
+					    u32 columns, bool with_inlines, bool with_lines,
+					    struct buf *out)
 {
-	struct source_place source = stack_frame_source(frame, place, with_lines);
 	const u64 address = shown_address(frame, &place);
 
 	for (const struct inlined_call *call = source.inlined; call && with_inlines;
@@ -115,11 +115,13 @@ static void frames_text(struct printer *printer, const struct ptd_event *event,
 
 	for (size_t i = 0; i < count; i++) {
 		struct located place = stack_frame_locate(event, frames[i]);
+		const struct source_place source =
+			stack_frame_source(frames[i], place, with_inlines, with_lines);
 
 		starts[i] = out->size;
-		if (with_lines || (with_inlines && may_have_inlines(place))) {
-			frame_with_source_text(printer, frames[i], place, columns, with_inlines,
-					       with_lines, out);
+		if (with_lines || source.inlined) {
+			frame_with_source_text(printer, frames[i], place, source, columns,
+					       with_inlines, with_lines, out);
 			continue;
 		}
 

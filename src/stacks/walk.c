@@ -270,42 +270,39 @@ struct located locate_caller_at_edge(const struct ptd_event *event, struct stack
 	return call.symbol && !(rule && rule->is_signal) ? call : frame_locate(event, own);
 }
 
-static enum sources_state sources_of(const struct mapping *mapping, u64 first, u64 last)
-{
-	return mapping && binary_has_sources(mapping->binary, first, last) ? SOURCES_PRESENT
-									   : SOURCES_ABSENT;
-}
-
 bool ask_for_sources(struct located place)
 {
 	struct symbol *symbol = (struct symbol *)place.symbol;
 	struct mapped_range *range = place.range;
 
-	if (range->sources == SOURCES_UNASKED)
-		range->sources = sources_of(range->mapping, 0, UINT64_MAX);
+	if (range->sources == SOURCES_UNASKED) {
+		range->known_sources =
+			range->mapping ? binary_known_sources(range->mapping->binary) : NULL;
+		range->sources = range->known_sources ? SOURCES_PRESENT : SOURCES_ABSENT;
+	}
 	if (range->sources == SOURCES_ABSENT || !symbol)
 		return range->sources == SOURCES_PRESENT;
 	if (symbol->sources == SOURCES_UNASKED)
-		symbol->sources = sources_of(range->mapping, symbol->start, symbol->end - 1);
+		symbol->sources =
+			binary_has_sources(range->mapping->binary, symbol->start, symbol->end - 1)
+				? SOURCES_PRESENT
+				: SOURCES_ABSENT;
 	return symbol->sources == SOURCES_PRESENT;
 }
 
-struct source_place stack_frame_source(struct stack_frame frame, struct located place,
-				       bool with_lines)
+struct source_place find_frame_source(struct stack_frame frame, struct located place,
+				      bool with_lines)
 {
 	const struct mapping *mapping = place.range->mapping;
-	/* No call leads to the very start of a symbol. */
-	const bool follows_call = frame.role != FRAME_EXACT && (!place.symbol || place.offset);
 
 	if (!mapping)
 		return (struct source_place){ 0 };
-	return binary_find_source(mapping->binary, frame.address - follows_call - mapping->bias,
-				  with_lines);
+	return binary_find_source(mapping->binary, source_position(frame, place), with_lines);
 }
 
 struct source_line stack_frame_line(const struct ptd_event *event, struct stack_frame frame)
 {
-	return stack_frame_source(frame, stack_frame_locate(event, frame), true).line;
+	return find_frame_source(frame, stack_frame_locate(event, frame), true).line;
 }
 
 struct function_walk function_walk_start(const struct ptd_event *event, struct stack_frame frame,
@@ -316,8 +313,7 @@ struct function_walk function_walk_start(const struct ptd_event *event, struct s
 	bool no_inline = event_stack_options(event)->no_inline;
 	struct frame_function skipped;
 
-	if (with_lines || (!no_inline && may_have_inlines(place)))
-		walk.place = stack_frame_source(frame, place, with_lines);
+	walk.place = stack_frame_source(frame, place, !no_inline, with_lines);
 	while (no_inline && walk.place.inlined)
 		function_walk_next(&walk, &skipped);
 	return walk;

@@ -22,6 +22,7 @@
 
 #include "event/locate.h"
 #include "stacks/stack_ends.h"
+#include "symbols/dwarf/position_cache.h"
 #include "symbols/dwarf/source_place.h"
 
 struct stack_options {
@@ -146,15 +147,44 @@ bool ask_for_sources(struct located place);
 /* False if it is certain that no calls are inlined there. */
 static ALWAYS_INLINE bool may_have_inlines(struct located place)
 {
-	return place.range->sources != SOURCES_ABSENT &&
-	       (!place.symbol || atomic_load_explicit(&place.symbol->sources,
-						      memory_order_relaxed) != SOURCES_ABSENT) &&
-	       ask_for_sources(place);
+	enum sources_state state = place.range->sources;
+
+	if (state == SOURCES_PRESENT && place.symbol)
+		state = atomic_load_explicit(&place.symbol->sources, memory_order_relaxed);
+	return unlikely(state == SOURCES_UNASKED) ? ask_for_sources(place)
+						  : state == SOURCES_PRESENT;
 }
 
-/* `place` is the frame's. */
-struct source_place stack_frame_source(struct stack_frame frame, struct located place,
-				       bool with_lines);
+/* Where in its binary a frame's instruction is. No call leads to the very start of a symbol. */
+static ALWAYS_INLINE u64 source_position(struct stack_frame frame, struct located place)
+{
+	const bool follows_call = frame.role != FRAME_EXACT && (!place.symbol || place.offset);
+
+	return frame.address - follows_call - place.range->bias;
+}
+
+/* For stack_frame_source(), when the answer is not at hand. */
+struct source_place find_frame_source(struct stack_frame frame, struct located place,
+				      bool with_lines);
+
+/* `place` is the frame's. `with_lines` brings the inlined calls in any case, for their sites. */
+static ALWAYS_INLINE struct source_place stack_frame_source(struct stack_frame frame,
+							    struct located place, bool with_inlines,
+							    bool with_lines)
+{
+	if (with_lines)
+		return find_frame_source(frame, place, true);
+	if (!with_inlines || !may_have_inlines(place))
+		return (struct source_place){ 0 };
+
+	const struct source_place *known =
+		position_cache_get(place.range->known_sources, source_position(frame, place));
+
+	return (struct source_place){
+		.inlined = likely(known) ? known->inlined
+					 : find_frame_source(frame, place, false).inlined
+	};
+}
 
 /* The line of the instruction itself, in the innermost inlined function: perf's `srcline`. */
 struct source_line stack_frame_line(const struct ptd_event *event, struct stack_frame frame);

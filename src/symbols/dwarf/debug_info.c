@@ -250,6 +250,13 @@ bool binary_has_sources(struct binary *binary, u64 first, u64 last)
 	       source_index_covers(info->sources, first + segment->number, last + segment->number);
 }
 
+const struct position_cache *binary_known_sources(struct binary *binary)
+{
+	const struct debug_info *info = info_with_sources(binary);
+
+	return info ? &info->places[false] : NULL;
+}
+
 struct source_place binary_find_source(struct binary *binary, u64 position, bool with_lines)
 {
 	struct debug_info *info = info_with_sources(binary);

@@ -30,6 +30,9 @@ struct frame_lookup binary_find_frame_rule(struct binary *binary, u64 position);
 /* False if no DWARF describes any position from `first` to `last`. A jitdump may have lines. */
 bool binary_has_sources(struct binary *binary, u64 first, u64 last);
 
+/* What binary_find_source() has answered without lines. NULL if the binary has no such DWARF. */
+const struct position_cache *binary_known_sources(struct binary *binary);
+
 /* Without `with_lines`, no line table is read, and the calls' sites must not be read. */
 struct source_place binary_find_source(struct binary *binary, u64 position, bool with_lines);
 
