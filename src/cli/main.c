@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 #include <limits.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -137,29 +135,6 @@ static void reserve_standard_streams(void)
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH) < 0)
 			return;
-}
-
-/*
- * Most runs are so short that page faults would take a quarter of their time. So the threads share
- * one heap, whose first part is set aside in huge pages. A small run ends before it reaches those.
- * It is a constructor because the fuzzers call main() for every input.
- */
-__attribute__((constructor)) static void use_huge_pages(void)
-{
-	const size_t huge_page = 2 * MIB, size = 64 * MIB;
-	const int mappings_default = 65536;
-
-	mallopt(M_ARENA_MAX, 1);
-	mallopt(M_TRIM_THRESHOLD, (int)(2 * size));
-	mallopt(M_MMAP_MAX, 0);
-
-	void *heap = malloc(size);
-
-	if (heap)
-		madvise((void *)align_up((uintptr_t)heap + huge_page, huge_page),
-			size - 2 * huge_page, MADV_HUGEPAGE);
-	free(heap);
-	mallopt(M_MMAP_MAX, mappings_default);
 }
 
 int main(int argc, char **argv)
