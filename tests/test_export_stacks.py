@@ -295,7 +295,7 @@ def test_go_tool_pprof_agrees_with_report(tmp_path):
 
     def top(*options):
         text = run("go", "tool", "pprof", "-top", "-unit=ns", "-nodefraction=0", *options,
-                   tmp_path / "profile").stdout
+                   tmp_path / "profile", env={"CGO_ENABLED": "0"}).stdout
         rows = re.findall(r"(?m)^ *(\d+)(?:ns)? +\S+ +\S+ +(\d+)ns +\S+ +(.*?)(?: \(\S*inline\))?$",
                           text)
         return {name: (int(flat), int(cum)) for flat, cum, name in rows}
