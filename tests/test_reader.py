@@ -229,6 +229,28 @@ def test_the_limit_on_feature_size(tmp_path):
     assert "limit of 256 MB" in ptdump(path, status=1).stderr
 
 
+def test_the_limit_on_all_features(tmp_path):
+    rec = sampled(1)
+    for name in "CLOCK_DATA", "HYBRID_TOPOLOGY", "PMU_CAPS":
+        rec.feature(name, bytes(8))
+    data = rec.to_bytes()
+    table = sum(struct.unpack_from("<QQ", data, 40))
+    count = int.from_bytes(data[72:104], "little").bit_count()
+    for entry in range(table + 16 * (count - 3), table + 16 * count, 16):
+        data = patched(patched(data, entry, 1 << 20), entry + 8, 180 << 20)
+    path = sparse(tmp_path / "perf.data", data, 200 << 20)
+    assert "limit of 512 MB in all" in ptdump("info", path, status=1).stderr
+
+
+def test_the_limit_between_two_psbs(tmp_path):
+    rec = PtRecording()
+    rec.start()
+    rec.trace(pt.psb_plus(tsc=5), bytes(130 << 20))
+    rec.exit()
+    path = rec.write(tmp_path / "perf.data")
+    assert "no PSB follows within the limit of 128 MB" in ptdump("ptwrite", path, status=1).stderr
+
+
 def test_the_limit_on_tracing_data_in_a_pipe():
     rec = sampled(1)
     rec.record("TRACING_DATA", rec.pack("II", 1 << 30, 0))
