@@ -180,10 +180,7 @@ static ALWAYS_INLINE struct source_place stack_frame_source(struct stack_frame f
 	const struct source_place *known =
 		position_cache_get(place.range->known_sources, source_position(frame, place));
 
-	return (struct source_place){
-		.inlined = likely(known) ? known->inlined
-					 : find_frame_source(frame, place, false).inlined
-	};
+	return likely(known) ? *known : find_frame_source(frame, place, false);
 }
 
 /* The line of the instruction itself, in the innermost inlined function: perf's `srcline`. */
