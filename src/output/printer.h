@@ -86,6 +86,7 @@ enum snippet_kind {
 	SNIPPET_LOCATION,
 	SNIPPET_BRANCH,
 	SNIPPET_INSN,
+	SNIPPET_FRAME,
 };
 
 static inline struct snippet_key thread_key(const struct ptd_event *event, u64 style)

@@ -357,7 +357,7 @@ static NOINLINE void details_text(struct printer *printer, const struct ptd_even
 	if (columns & STYLE_BARE_COMM) {
 		buf_putc(out, '\n');
 		if (!printer->options->columns.no_frames)
-			stack_text(printer, event, common, common & COLUMN_SRCLINE, out);
+			stack_text(printer, event, common, out);
 	} else if (columns & COLUMN_IP) {
 		text_location(event, (struct frame){ sample->values->ip, event_space(event) },
 			      common, out);

@@ -2,6 +2,7 @@
 #include "output/stack_json.h"
 
 #include "output/event_json.h"
+#include "output/frame_snippets.h"
 #include "stacks/walk.h"
 
 static void render_file(const char *path, struct buf *out)
@@ -45,10 +46,10 @@ static NOINLINE void source_json(struct printer *printer, struct source_place pl
 }
 
 /* With a comma after it. */
-static ALWAYS_INLINE void frame_json(struct printer *printer, const struct ptd_event *event,
-				     struct stack_frame frame, const struct stack_options *options,
-				     struct buf *out)
+static ALWAYS_INLINE bool frame_json(struct printer *printer, const struct ptd_event *event,
+				     struct stack_frame frame, u32 style UNUSED, struct buf *out)
 {
+	const struct stack_options *options = event_stack_options(event);
 	const struct located place = stack_frame_locate(event, frame);
 	const struct source_place source =
 		stack_frame_source(frame, place, !options->no_inline, options->srcline);
@@ -62,20 +63,20 @@ static ALWAYS_INLINE void frame_json(struct printer *printer, const struct ptd_e
 		at = buf_reserve(out, JSON_MEMBER_MAX);
 	}
 	buf_commit(out, put_literal(at, "},"));
+	return place.symbol;
 }
 
 static void callchain_json(struct printer *printer, const struct ptd_event *event, struct buf *out)
 {
-	const struct stack_options options = *event_stack_options(event);
 	struct stack_walk walk = stack_walk_start(event);
 	struct stack_frame frame;
-	bool is_empty = true;
+	size_t depth = 0;
 
 	json_key(out, "callchain");
 	buf_putc(out, '[');
-	for (; stack_walk_next(&walk, &frame); is_empty = false)
-		frame_json(printer, event, frame, &options, out);
-	out->size -= !is_empty && !out->failed;
+	for (; stack_walk_next(&walk, &frame); depth++)
+		append_frame(printer, event, frame, depth, 0, frame_json, out);
+	out->size -= depth && !out->failed;
 	buf_putc(out, ']');
 	if (walk.stack_end != STACK_WHOLE)
 		json_string(out, "callchain_end", stack_end_name(walk.stack_end));

@@ -2,6 +2,7 @@
 #include "output/stack_text.h"
 
 #include "base/escape.h"
+#include "output/frame_snippets.h"
 #include "output/text_parts.h"
 #include "stacks/walk.h"
 #include "symbols/dwarf/debug_info.h"
@@ -106,28 +107,35 @@ static NOINLINE void frame_with_source_text(struct printer *printer, struct stac
 	buf_putc(out, '\n');
 }
 
-/* Sets `starts` to where the text of each frame begins in `out`. */
-static void frames_text(struct printer *printer, const struct ptd_event *event,
-			const struct stack_frame *frames, size_t count, u32 columns,
-			bool with_lines, size_t *starts, struct buf *out)
+static ALWAYS_INLINE bool frame_text(struct printer *printer, const struct ptd_event *event,
+				     struct stack_frame frame, u32 columns, struct buf *out)
 {
 	const bool with_inlines = !event_stack_options(event)->no_inline;
+	const bool with_lines = columns & COLUMN_SRCLINE;
+	struct located place = stack_frame_locate(event, frame);
+	const struct source_place source =
+		stack_frame_source(frame, place, with_inlines, with_lines);
 
+	if (with_lines || source.inlined) {
+		frame_with_source_text(printer, frame, place, source, columns, with_inlines,
+				       with_lines, out);
+		return place.symbol;
+	}
+
+	const u64 address = shown_address(frame, &place);
+
+	buf_commit(out, put_literal(put_frame(address, place, columns, out), "\n"));
+	return place.symbol;
+}
+
+/* Sets `starts` to where the text of each frame begins in `out`. */
+static void frames_text(struct printer *printer, const struct ptd_event *event,
+			const struct stack_frame *frames, size_t count, u32 columns, size_t *starts,
+			struct buf *out)
+{
 	for (size_t i = 0; i < count; i++) {
-		struct located place = stack_frame_locate(event, frames[i]);
-		const struct source_place source =
-			stack_frame_source(frames[i], place, with_inlines, with_lines);
-
 		starts[i] = out->size;
-		if (with_lines || source.inlined) {
-			frame_with_source_text(printer, frames[i], place, source, columns,
-					       with_inlines, with_lines, out);
-			continue;
-		}
-
-		const u64 address = shown_address(frames[i], &place);
-
-		buf_commit(out, put_literal(put_frame(address, place, columns, out), "\n"));
+		append_frame(printer, event, frames[i], i, columns, frame_text, out);
 	}
 }
 
@@ -151,16 +159,15 @@ static size_t shared_frames(const struct last_stack *last, const struct ptd_even
 
 static void deep_stack_text(struct printer *printer, const struct ptd_event *event,
 			    const struct stack_frame *frames, size_t count, u32 columns,
-			    bool with_lines, struct buf *out)
+			    struct buf *out)
 {
 	struct last_stack *last = &printer->last_stack;
-	const u32 form = columns | (with_lines ? COLUMN_SRCLINE : 0);
-	const size_t shared = shared_frames(last, event, frames, count, form);
+	const size_t shared = shared_frames(last, event, frames, count, columns);
 	const size_t start = out->size, shared_size = last->sizes[shared];
 	char *const text_end = last->text + sizeof(last->text);
 	size_t starts[LAST_STACK_FRAMES_MAX];
 
-	frames_text(printer, event, frames, count - shared, columns, with_lines, starts, out);
+	frames_text(printer, event, frames, count - shared, columns, starts, out);
 	buf_append(out, text_end - shared_size, shared_size);
 
 	const size_t size = out->size - start;
@@ -173,12 +180,12 @@ static void deep_stack_text(struct printer *printer, const struct ptd_event *eve
 		last->sizes[count - i] = out->size - starts[i];
 	}
 	last->context = *event->context;
-	last->columns = form;
+	last->columns = columns;
 	last->count = count;
 }
 
 void stack_text(struct printer *printer, const struct ptd_event *event, u32 columns,
-		bool with_lines, struct buf *out)
+		struct buf *out)
 {
 	struct stack_walk walk = stack_walk_start(event);
 	struct stack_frame frames[LAST_STACK_FRAMES_MAX];
@@ -190,9 +197,8 @@ void stack_text(struct printer *printer, const struct ptd_event *event, u32 colu
 		     count < ARRAY_SIZE(frames) && stack_walk_next(&walk, &frames[count]);)
 			count++;
 		if (count < LAST_STACK_FRAMES_MIN)
-			frames_text(printer, event, frames, count, columns, with_lines, starts,
-				    out);
+			frames_text(printer, event, frames, count, columns, starts, out);
 		else
-			deep_stack_text(printer, event, frames, count, columns, with_lines, out);
+			deep_stack_text(printer, event, frames, count, columns, out);
 	} while (count == ARRAY_SIZE(frames));
 }

@@ -6,9 +6,9 @@
 #include "output/printer.h"
 #include "stacks/walk.h"
 
-/* A line for each frame and inlined function, and `with_lines` another under it. */
+/* A line for each frame and inlined function, and with COLUMN_SRCLINE another under it. */
 void stack_text(struct printer *printer, const struct ptd_event *event, u32 columns,
-		bool with_lines, struct buf *out);
+		struct buf *out);
 
 /* What follows the location of an event without a stack: a newline and "  file:line". */
 void srcline_text(struct printer *printer, const struct ptd_event *event, struct stack_frame frame,
