@@ -51,7 +51,6 @@ struct record_index *record_index_new(const struct recording *recording, const u
 	size_t count = 0, capacity = 0;
 	struct record_index *index = grow(NULL, &capacity, 1 + (end - start) / usual_size);
 	struct ptd_record record;
-	u64 last_thread = 0;
 
 	for (size_t at = start; index && end - at >= RECORD_HEADER_SIZE; at += record.size) {
 		record_view(&record, bytes + at, recording->swap);
@@ -79,12 +78,12 @@ struct record_index *record_index_new(const struct recording *recording, const u
 						1,
 						is_plain,
 						1,
-						record.size };
+						record.size,
+						thread };
 		if (count++ && own[-1].offset + own[-1].size == at && own[-1].time <= own->time) {
 			own[-1].sorted_count = 2;
-			own[-1].thread_count = thread == last_thread ? 2 : 1;
+			own[-1].thread_count = thread == own[-1].thread ? 2 : 1;
 		}
-		last_thread = thread;
 	}
 	if (index) {
 		index->next = NULL;

@@ -17,6 +17,7 @@ struct indexed_record {
 	u16 plain_count;  /* of those, the plain samples at their start; see is_plain_sample() */
 	u16 thread_count; /* and of those, the ones of this thread */
 	u16 size;
+	u64 thread; /* the bytes of its pid and tid, not swapped; all ones if it has none */
 };
 
 struct indexed_records {

@@ -336,19 +336,20 @@ static int take_sample(void *ctx, const struct ptd_record *record)
 					       add_sample(records, record));
 }
 
-/* Splits a run where the thread changes, and so looks at one sample of each part. */
+/* Splits a run where the thread changes. */
 static bool add_sample_run(struct record_source *records, const struct sorted_run *run)
 {
 	struct event_setup *setup = records->pipeline->setup;
 	struct source_buffer *buffer = records->filling;
 	struct indexed_record *next = run->records.next, *end = run->records.end;
+	const bool swap = setup->recording->swap;
 
 	buffer->load += (size_t)(end - next) * mean_load(run->records);
 	while (next < end) {
-		struct sample_id id = sample_id_at(
-			run->block->bytes + next->offset, 1,
-			&setup->recording->attrs.items[next->attr]->sample, setup->recording->swap);
-		const struct thread *thread = machine_thread(&setup->machine, id.pid, id.tid);
+		const u8 *ids = (const u8 *)&next->thread;
+		const struct thread *thread =
+			machine_thread(&setup->machine, (s32)wire_load(ids, swap, thread, pid),
+				       (s32)wire_load(ids, swap, thread, tid));
 
 		if (!thread || !vec_reserve(&buffer->samples, 1))
 			return false;
