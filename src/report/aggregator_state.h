@@ -4,8 +4,9 @@
 #define PTD_REPORT_AGGREGATOR_STATE_H
 
 #include "report/aggregator.h"
+#include "report/known_chains.h"
 
-#define TASK_CACHE_BITS 6
+#define TASK_CACHE_BITS 8
 
 struct worker_event {
 	struct report_event *shared;
@@ -33,16 +34,17 @@ struct frame_rows {
 	 * By the number of a location, for its last prefix. This is dense enough to stay in cache.
 	 */
 	VEC(struct location_rows) latest;
+	struct known_chains chains;
 	struct arena arena;
 	size_t size;
 };
 
-/* What follows from a task alone. */
+/* What follows from a task and an event alone. */
 struct task_keys {
 	const struct task *task;
+	const struct worker_event *event;
 	const struct interned *comm;
-	const struct worker_event *prefix_of; /* its last event, if the keys allow a prefix here */
-	const struct interned *prefix;
+	const struct interned *prefix; /* if the keys allow one here */
 };
 
 /* A stack's key is `words` from `first` on. */
@@ -86,14 +88,16 @@ void forget_frame_rows(struct aggregator *worker);
 
 /* Its `comm` is NULL if memory ran out. */
 static inline struct task_keys *keys_of_task(struct aggregator *worker,
+					     const struct worker_event *own,
 					     const struct ptd_event *event)
 {
 	const struct task *task = event->context->task;
 	struct task_keys *known =
-		&worker->tasks[hash_u64((uintptr_t)task) >> (64 - TASK_CACHE_BITS)];
+		&worker->tasks[hash_u64((uintptr_t)task + own->number) >> (64 - TASK_CACHE_BITS)];
 
-	if (unlikely(known->task != task || !known->comm))
+	if (unlikely(known->task != task || known->event != own || !known->comm))
 		*known = (struct task_keys){ .task = task,
+					     .event = own,
 					     .comm = code_cache_name(&worker->code, task->comm,
 								     strlen(task->comm)) };
 	return known;

@@ -6,6 +6,7 @@ library_sources += files(
   'code_table.c',
   'entries.c',
   'event_totals.c',
+  'known_chains.c',
   'rows.c',
   'rows_by_keys.c',
   'rows_by_stack.c',

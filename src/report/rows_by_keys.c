@@ -132,6 +132,59 @@ static ALWAYS_INLINE void add_to_totals(struct aggregator *worker, const struct 
 		add_to_total(worker, *row, weight);
 }
 
+static ALWAYS_INLINE const struct location_rows *
+rows_of_sampled_frame(struct aggregator *worker, const struct key_list *keys,
+		      const struct interned *prefix, const struct ptd_event *event, bool has_totals)
+{
+	/* The stack starts at the same place, so one lookup serves both, unless lines differ. */
+	const bool with_inlines = has_totals && !(worker->aggregation->keys.details & DETAIL_LINES);
+
+	return rows_of_frame(
+		worker, keys, prefix,
+		code_cache_find(&worker->code, event, sampled_frame(event), with_inlines));
+}
+
+/* These return false if memory ran out, as it has if `rows` is NULL. */
+static bool push_rows(struct known_chains *chains, const struct location_rows *rows)
+{
+	bool has_memory = rows && vec_push(&chains->totals, rows->innermost);
+
+	for (size_t i = 0; has_memory && rows->outer && rows->outer[i]; i++)
+		has_memory = vec_push(&chains->totals, rows->outer[i]);
+	return has_memory;
+}
+
+static NOINLINE bool list_chain_rows(struct aggregator *worker, const struct key_list *keys,
+				     const struct interned *prefix, const struct ptd_event *event,
+				     struct chain_rows *chain)
+{
+	struct known_chains *chains = &worker->frame_rows.chains;
+	const struct location_rows *rows = rows_of_sampled_frame(worker, keys, prefix, event, true);
+	const struct cached_frame *location;
+	struct location_walk walk;
+
+	chain->first = chains->totals.count;
+	if (!push_rows(chains, rows))
+		return false;
+	chain->self = real_row(rows);
+	location_walk_start(&walk, &worker->code, event);
+	while (location_walk_next(&walk, &location))
+		if (!push_rows(chains, rows_of_frame(worker, keys, prefix, location)))
+			return false;
+	chain->end = chains->totals.count;
+	return true;
+}
+
+static bool add_to_chain(struct aggregator *worker, const struct chain_rows *chain,
+			 const struct value_subject *subject, u64 weight)
+{
+	struct row *const *totals = worker->frame_rows.chains.totals.items;
+
+	for (size_t i = chain->first; i < chain->end; i++)
+		add_to_total(worker, totals[i], weight);
+	return add_to_self(worker, chain->self, subject, weight);
+}
+
 /* As in perf, the self weight goes to the real function, and inlined ones have totals only. */
 static bool add_to_frames(struct aggregator *worker, const struct key_list *keys,
 			  const struct interned *prefix, const struct value_subject *subject,
@@ -141,12 +194,17 @@ static bool add_to_frames(struct aggregator *worker, const struct key_list *keys
 	const struct ptd_event *event = subject->event;
 	const bool has_totals = event_has_stack(event) && !aggregation->request.no_totals &&
 				!aggregation->keys.needs_own_frame;
+	struct chain_rows *chain =
+		has_totals && chain_may_repeat(event)
+			? known_chains_get(&worker->frame_rows.chains, prefix, event)
+			: NULL;
 
-	/* The stack starts at the same place, so one lookup serves both, unless lines differ. */
-	const bool with_inlines = has_totals && !(aggregation->keys.details & DETAIL_LINES);
-	const struct location_rows *rows = rows_of_frame(
-		worker, keys, prefix,
-		code_cache_find(&worker->code, event, sampled_frame(event), with_inlines));
+	if (chain)
+		return (chain->end || list_chain_rows(worker, keys, prefix, event, chain)) &&
+		       add_to_chain(worker, chain, subject, weight);
+
+	const struct location_rows *rows =
+		rows_of_sampled_frame(worker, keys, prefix, event, has_totals);
 
 	if (!rows || !add_to_self(worker, real_row(rows), subject, weight))
 		return false;
@@ -184,7 +242,7 @@ static bool read_key(struct aggregator *worker, const struct worker_event *own,
 		return true;
 	}
 	if (ref->id == VALUE_COMM) {
-		*value = key_value_of_name(keys_of_task(worker, subject->event)->comm);
+		*value = key_value_of_name(keys_of_task(worker, own, subject->event)->comm);
 		return value->type != PTD_FIELD_NULL;
 	}
 	value_read(ref, subject, &field);
@@ -197,11 +255,11 @@ bool add_by_keys(struct aggregator *worker, const struct worker_event *own,
 	const struct key_list *keys = own->keys;
 	const size_t words = KEY_VALUES + keys->count * KEY_VALUE_WORDS;
 	struct task_keys *task = keys->has_frame_keys && !keys->has_event_keys
-					 ? keys_of_task(worker, subject->event)
+					 ? keys_of_task(worker, own, subject->event)
 					 : NULL;
 	u32 key[KEY_WORDS_MAX];
 
-	if (task && task->prefix_of == own)
+	if (task && task->prefix)
 		return add_to_frames(worker, keys, task->prefix, subject, weight);
 	key[KEY_EVENT] = own->number;
 	for (size_t i = 0; i < keys->count; i++)
@@ -214,10 +272,8 @@ bool add_by_keys(struct aggregator *worker, const struct worker_event *own,
 	const struct interned *prefix =
 		string_table_add(&worker->frame_rows.prefixes, key, words * sizeof(*key));
 
-	if (task && prefix) {
-		task->prefix_of = own;
+	if (task)
 		task->prefix = prefix;
-	}
 	return prefix && add_to_frames(worker, keys, prefix, subject, weight);
 }
 
@@ -228,6 +284,7 @@ void forget_frame_rows(struct aggregator *worker)
 	string_table_free(&known->prefixes);
 	idmap_free(&known->by_location);
 	vec_free(&known->latest);
+	known_chains_free(&known->chains);
 	arena_free(&known->arena);
 	known->size = 0;
 	memset(worker->tasks, 0, sizeof(worker->tasks));

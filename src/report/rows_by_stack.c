@@ -90,7 +90,8 @@ bool add_by_stack(struct aggregator *worker, const struct worker_event *own,
 		  const struct ptd_event *event, u64 weight)
 {
 	const struct aggregation *aggregation = worker->aggregation;
-	const struct interned *root = aggregation->function ?: keys_of_task(worker, event)->comm;
+	const struct interned *root =
+		aggregation->function ?: keys_of_task(worker, own, event)->comm;
 	struct stack_key *stack = &worker->stack;
 	struct function_span span = { 0 };
 
