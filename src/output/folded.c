@@ -37,10 +37,11 @@ static bool render_names(struct folded_printer *printer, const struct stack_tree
 	return !names->failed && vec_push(&printer->offsets, names->size);
 }
 
-/* Keeps the first `shared` frames of the stack before. */
-static bool render_stack(struct folded_printer *printer, const struct named_stack *stack,
-			 size_t shared)
+/* Keeps the frames that it shares with the stack before. */
+static bool render_stack(struct folded_printer *printer, const struct named_stack *stack)
 {
+	const size_t shared = stack->shared;
+
 	printer->depths.count = shared;
 	printer->stack.size = shared ? *vec_last(&printer->depths) : 0;
 	for (size_t depth = shared; depth < stack->depth; depth++) {
@@ -54,22 +55,17 @@ static bool render_stack(struct folded_printer *printer, const struct named_stac
 	return !printer->stack.failed;
 }
 
-/* Adds up the stacks from `*next` on that have the same names. Returns the depth shared after. */
-static size_t weigh_line(const struct stack_tree *tree, size_t *next, u64 weights[SIDES])
+/* Adds up the stacks from `first` on that have the same names. Returns the one after them. */
+static size_t weigh_line(const struct stack_tree *tree, size_t first, u64 weights[SIDES])
 {
-	for (;;) {
-		const struct named_stack *stack = &tree->stacks.items[(*next)++];
+	const struct named_stack *stacks = tree->stacks.items;
+	size_t i = first;
 
+	do {
 		for (enum side side = 0; side < SIDES; side++)
-			weights[side] += stack_weight(tree, stack->row, side);
-		if (*next == tree->stacks.count)
-			return 0;
-
-		const size_t shared = stacks_common_depth(stack, stack + 1);
-
-		if (shared < stack[1].depth)
-			return shared;
-	}
+			weights[side] += stack_weight(tree, stacks[i].row, side);
+	} while (++i < tree->stacks.count && stacks[i].shared == stacks[i].depth);
+	return i;
 }
 
 void print_folded(const struct stack_tree *tree, bool has_baseline, struct document *out)
@@ -77,12 +73,11 @@ void print_folded(const struct stack_tree *tree, bool has_baseline, struct docum
 	struct folded_printer printer = { 0 };
 	bool has_memory = render_names(&printer, tree);
 
-	for (size_t i = 0, shared = 0;
-	     i < tree->stacks.count && has_memory && document_advance(out);) {
+	for (size_t i = 0; i < tree->stacks.count && has_memory && document_advance(out);) {
 		u64 weights[SIDES] = { 0 };
 
-		has_memory = render_stack(&printer, &tree->stacks.items[i], shared);
-		shared = weigh_line(tree, &i, weights);
+		has_memory = render_stack(&printer, &tree->stacks.items[i]);
+		i = weigh_line(tree, i, weights);
 		if (!has_memory || !printer.stack.size)
 			continue;
 		buf_append(&out->text, printer.stack.data, printer.stack.size - 1);

@@ -7,6 +7,7 @@ library_sources += files(
   'entries.c',
   'event_totals.c',
   'known_chains.c',
+  'named_stacks.c',
   'rows.c',
   'rows_by_keys.c',
   'rows_by_stack.c',

@@ -99,33 +99,7 @@ static bool add_stack(struct tree_builder *builder, const struct row *row)
 		frames++;
 		depth--;
 	}
-	return vec_push(&builder->tree->stacks, (struct named_stack){ frames, depth, row });
-}
-
-size_t stacks_common_depth(const struct named_stack *a, const struct named_stack *b)
-{
-	size_t depth = 0, most = MIN(a->depth, b->depth);
-
-	/* Most stacks share dozens of frames, so four are compared at once. */
-	for (const u64 names = (BIT(32) + 1) * (UINT32_MAX << FRAME_KIND_BITS); depth + 4 <= most;
-	     depth += 4)
-		if (((load_u64(a->frames + depth, false) ^ load_u64(b->frames + depth, false)) |
-		     (load_u64(a->frames + depth + 2, false) ^
-		      load_u64(b->frames + depth + 2, false))) &
-		    names)
-			break;
-	while (depth < most && !((a->frames[depth] ^ b->frames[depth]) >> FRAME_KIND_BITS))
-		depth++;
-	return depth;
-}
-
-static int compare_stacks(const void *left, const void *right)
-{
-	const struct named_stack *a = left, *b = right;
-	size_t depth = stacks_common_depth(a, b);
-
-	return depth < MIN(a->depth, b->depth) ? COMPARE(a->frames[depth], b->frames[depth])
-					       : COMPARE(a->depth, b->depth);
+	return vec_push(&builder->tree->stacks, (struct named_stack){ frames, (u32)depth, 0, row });
 }
 
 static bool build(struct tree_builder *builder)
@@ -141,8 +115,7 @@ static bool build(struct tree_builder *builder)
 		     stack_weight(tree, *row, SIDE_BASELINE)) &&
 		    !add_stack(builder, *row))
 			return false;
-	vec_sort(&tree->stacks, compare_stacks);
-	return true;
+	return named_stacks_sort(tree->stacks.items, tree->stacks.count);
 }
 
 bool stack_tree_build(struct stack_tree *tree, const struct aggregation *aggregation,
@@ -224,9 +197,7 @@ bool stack_tree_walk(const struct stack_tree *tree,
 	bool goes_on = true;
 
 	for (size_t i = 0; i < tree->stacks.count && goes_on; i++)
-		goes_on = leave_nodes(&walk,
-				      i ? stacks_common_depth(&stacks[i - 1], &stacks[i]) : 0) &&
-			  enter_nodes(&walk, &stacks[i]);
+		goes_on = leave_nodes(&walk, stacks[i].shared) && enter_nodes(&walk, &stacks[i]);
 	goes_on = goes_on && leave_nodes(&walk, 0);
 	vec_free(&walk.path);
 	return goes_on;

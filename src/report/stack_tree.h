@@ -4,6 +4,7 @@
 #define PTD_REPORT_STACK_TREE_H
 
 #include "report/aggregation.h"
+#include "report/named_stacks.h"
 
 /* Events whose weights are added up, and in what unit. A zeroed choice is empty. */
 struct event_choice {
@@ -18,15 +19,6 @@ bool event_choice_add(struct event_choice *choice, const struct aggregation *agg
 		      const struct report_event *event);
 bool event_choice_has(const struct event_choice *choice, const struct report_event *event);
 
-/* A frame is the index of its name in the tree, above these bits of enum code_kind. */
-#define FRAME_KIND_BITS 4
-
-struct named_stack {
-	const u32 *frames; /* from the root */
-	size_t depth;
-	const struct row *row;
-};
-
 /* It holds no nodes, since there can be one for each frame of each stack. */
 struct stack_tree {
 	const struct event_choice *choice;
@@ -39,9 +31,6 @@ struct stack_tree {
 bool stack_tree_build(struct stack_tree *tree, const struct aggregation *aggregation,
 		      const struct event_choice *choice);
 void stack_tree_free(struct stack_tree *tree);
-
-/* How many frames from the root have the same names. */
-size_t stacks_common_depth(const struct named_stack *a, const struct named_stack *b);
 
 static inline u64 stack_weight(const struct stack_tree *tree, const struct row *row, enum side side)
 {
