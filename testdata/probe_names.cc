@@ -11,6 +11,7 @@ struct Circle {
 	KEEP void area(int circle_area) const { sink = circle_area + 2; }
 	KEEP void operator<<(int shift) { sink = shift + 3; }
 	KEEP void operator()(int call) { sink = call + 4; }
+	KEEP operator long() { volatile int conversion = 12; return conversion; }
 };
 }
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from probe_support import needs_x86_64, target
+from probe_support import needs_x86_64, symbol_address, target
 from support import RECORDED, ptdump
 
 pytestmark = needs_x86_64
@@ -95,3 +95,47 @@ def test_a_misspelt_name_draws_the_nearest(option):
     assert "geo::Square::area" in message(cxx(), "geo::Square::aera")
     assert "geo::v2::Circle::area" in message(cxx(), "Cirlce::area")
     assert "did you mean" not in message(cxx(), "nothing_alike")
+
+
+def test_a_space_in_a_name_is_quoted():
+    assert parameters(cxx(), r"Circle::operator\ long") == ["conversion"]
+
+
+GLOBALS_BUILDS = ["g++ -O0", "g++ -O0 -gdwarf-4", "g++ -O0 -flto", "clang++ -O0"]
+
+
+def argument(elf, probe):
+    return ptdump("probe", "-x", elf, "-D", probe).stdout.split()[2].partition("=")[2]
+
+
+@pytest.mark.parametrize("build", GLOBALS_BUILDS)
+@pytest.mark.parametrize("probe, symbol", [
+    ("main count", "count"),
+    ("disk::read count", "_ZN4disk5countE"),
+    ("net::send count", "_ZN3net5countE"),
+    ("Peer::total count", "_ZN3net4Peer5countE"),
+    ("Peer::total errors", "_ZN3net6errorsE"),
+    ("net::send ::count", "count"),
+    ("net::send disk::count:s64", "_ZN4disk5countE"),
+    ("main Peer::count", "_ZN3net4Peer5countE"),
+])
+def test_a_global_is_the_one_that_cxx_would_take(build, probe, symbol):
+    elf = target(f"{build} -fPIE -pie", "probe_globals.cc")
+    assert argument(elf, probe) == f"@+{symbol_address(elf, symbol):#x}:s64"
+
+
+@pytest.mark.parametrize("build", GLOBALS_BUILDS)
+def test_a_member_hides_a_global(build):
+    elf = target(f"{build} -fPIE -pie", "probe_globals.cc")
+    assert argument(elf, "Queue::length count").startswith("+8(")
+
+
+def test_an_ambiguous_global_is_refused():
+    elf = target("g++ -O0 -fPIE -pie", "probe_globals.cc")
+    message = ptdump("probe", "-x", elf, "-D", "main errors", status=2).stderr
+    assert "disk::errors" in message and "net::errors" in message
+
+
+def test_the_advised_cast_tells_enums_of_one_name_apart():
+    elf = target("g++ -O0 -fPIE -pie", "probe_globals.cc")
+    assert f"=net::State@{elf}" in ptdump("probe", "-x", elf, "-D", "net::send state").stderr

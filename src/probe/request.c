@@ -159,14 +159,16 @@ static int parse_arg(struct probe_parser *p, struct span word, struct request_ar
 	*arg = (struct request_arg){ .word = word };
 	if (span_equals(word, "$params") || span_equals(word, "$vars"))
 		arg->kind = span_equals(word, "$vars") ? REQUEST_LOCALS : REQUEST_PARAMETERS;
-	if (!text.size || !(is_letter((char)text.data[0]) || text.data[0] == '_'))
+	if (!text.size ||
+	    !(is_letter((char)text.data[0]) || text.data[0] == '_' || span_starts_with(text, "::")))
 		return 0;
 	arg->kind = REQUEST_VARIABLE;
 	arg->user_memory = span_strip_suffix(&text, "@user");
-	arg->path = text;
-	if (span_split(&arg->path, ':', &arg->cast) && !arg->cast.size)
+	arg->cast = text;
+	arg->path = span_take_name(&arg->cast, ":");
+	if (span_take_prefix(&arg->cast, ":") && !arg->cast.size)
 		return parser_fail(p, word, "a type is missing after the ':'");
-	arg->variable = span_copy(p->arena, span_take_until(&arg->path, "-.["));
+	arg->variable = span_copy(p->arena, span_take_name(&arg->path, "-.["));
 	if (arg->variable)
 		arg->name = named ? span_copy(p->arena, name)
 				  : identifier_from(p->arena, default_field_name(text, arg));

@@ -2,7 +2,8 @@
 #include "probe/scope.h"
 
 #include "base/idmap.h"
-#include "probe/die.h"
+#include "probe/functions.h"
+#include "probe/unit_index.h"
 
 static bool covers(Dwarf_Die *block, u64 address)
 {
@@ -62,40 +63,127 @@ int scope_list_locals(struct point *point, struct variables *variables, struct e
 	return result ? result : list_block(&point->scope, point->address, true, variables, err);
 }
 
-static bool find_definition(Dwarf_Die *unit, struct span name, bool only_external,
-			    Dwarf_Die *variable)
+struct global_variable {
+	struct global_variable *next;
+	Dwarf_Die die;
+	const char *name; /* with its scopes */
+	size_t scopes_size;
+	enum name_match match;
+	bool is_external;
+};
+
+struct global_search {
+	struct name_pattern pattern;
+	struct unit_index index;
+	struct buf name;
+	struct arena *arena;
+	struct global_variable **end; /* of the list */
+};
+
+static bool add_if_named(struct global_search *s, Dwarf_Die *unit, Dwarf_Die *die)
 {
-	struct die_walk walk = { .die = *unit };
+	const char *own = dwarf_diename(die);
 
-	for (bool descend = true; die_walk_next(&walk, descend);) {
-		Dwarf_Die *die = &walk.die;
+	if (!own || !name_pattern_ends_in(&s->pattern, own) ||
+	    dwarf_hasattr(die, DW_AT_declaration))
+		return true;
+	s->name.size = 0;
+	die_print_name(die, &s->index, &s->name);
 
-		descend = dwarf_tag(die) == DW_TAG_namespace;
-		if (dwarf_tag(die) == DW_TAG_variable && die_is_called(die, name) &&
-		    !dwarf_hasattr(die, DW_AT_declaration) &&
-		    (!only_external || (dwarf_hasattr_integrate(die, DW_AT_external) &&
-					dwarf_hasattr(die, DW_AT_location)))) {
-			*variable = *die;
-			return true;
+	enum name_match match = name_pattern_match(&s->pattern, buf_string(&s->name));
+
+	if (match == NAME_DIFFERS || s->name.failed)
+		return !s->name.failed;
+
+	struct global_variable *global = arena_alloc(s->arena, sizeof(*global));
+
+	if (!global)
+		return false;
+	/* rustc spreads a crate over units as it likes, so a private static may be in any. */
+	*global = (struct global_variable){
+		.die = *die,
+		.name = span_copy(s->arena, span_of_buf(&s->name)),
+		.scopes_size = s->name.size - strlen(own),
+		.match = match,
+		.is_external = dwarf_hasattr(die, DW_AT_location) &&
+			       (dwarf_hasattr_integrate(die, DW_AT_external) ||
+				dwarf_srclang(unit) == DW_LANG_Rust),
+	};
+	*s->end = global;
+	s->end = &global->next;
+	return global->name;
+}
+
+int scope_list_globals(const struct program *program, const char *name, struct arena *arena,
+		       struct global_variable **list, struct error *err)
+{
+	struct global_search s = { .pattern = name_pattern_for(name), .arena = arena, .end = list };
+	bool ok = function_pattern_prepare(&s.pattern, program);
+	Dwarf_Die unit;
+
+	*list = NULL;
+	for (Dwarf_CU *next = NULL; ok && die_next_unit(program->dwarf, &next, &unit);) {
+		struct die_walk walk = { .die = unit };
+
+		for (bool descend = true; ok && die_walk_next(&walk, descend);) {
+			descend = dwarf_tag(&walk.die) == DW_TAG_namespace;
+			if (dwarf_tag(&walk.die) == DW_TAG_variable)
+				ok = add_if_named(&s, &unit, &walk.die);
 		}
 	}
-	return false;
+	idmap_free(&s.pattern.inline_namespaces);
+	unit_index_free(&s.index);
+	buf_free(&s.name);
+	return ok ? 0 : error_nomem(err);
 }
 
-bool scope_find_in_unit(struct point *point, const char *name, Dwarf_Die *variable)
+/*
+ * The innermost scope around the function wins, then a whole name, then the end of one. Among
+ * equals, the point's own unit wins. Zero if the point cannot see the variable.
+ */
+static size_t rank_of(const struct global_variable *global, struct point *point,
+		      const char *function)
 {
-	Dwarf_Die unit;
+	bool is_near = global->die.cu == point->function.cu;
+	size_t shared =
+		strncmp(function, global->name, global->scopes_size) ? 0 : global->scopes_size;
 
-	return dwarf_diecu(&point->function, &unit, NULL, NULL) &&
-	       find_definition(&unit, span_of(name), false, variable);
+	return is_near || global->is_external ? 2 * (shared + global->match) + is_near : 0;
 }
 
-bool scope_find_external(const struct program *program, const char *name, Dwarf_Die *variable)
+int scope_pick_global(struct global_variable *list, struct point *point, Dwarf_Die *variable,
+		      struct error *err)
 {
-	Dwarf_Die unit;
+	struct global_variable *best = NULL, *rival = NULL;
+	struct unit_index index = { 0 };
+	struct buf function = { 0 };
+	size_t best_rank = 0;
+	int result = 0;
 
-	for (Dwarf_CU *next = NULL; die_next_unit(program->dwarf, &next, &unit);)
-		if (find_definition(&unit, span_of(name), true, variable))
-			return true;
-	return false;
+	for (struct global_variable *global = list; global; global = global->next) {
+		if (global->scopes_size && list->next && !function.size)
+			die_print_name(&point->scope, &index, &function);
+
+		size_t rank = rank_of(global, point, buf_string(&function));
+
+		if (rank > best_rank) {
+			best = global;
+			best_rank = rank;
+			rival = NULL;
+		} else if (best && rank == best_rank && strcmp(global->name, best->name) != 0) {
+			rival = global;
+		}
+	}
+	if (function.failed)
+		result = error_nomem(err);
+	else if (rival)
+		result = error_fail(err, PTD_E_ARGUMENT, "this could be %s or %s: give its scope",
+				    best->name, rival->name);
+	else if (best)
+		*variable = best->die;
+	else
+		result = PTD_E_ABSENT;
+	unit_index_free(&index);
+	buf_free(&function);
+	return result;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Which variable a name means at a probe point, by C's rules. */
+/* Which variable a name means at a probe point, by the rules of C and C++. */
 #ifndef PTD_PROBE_SCOPE_H
 #define PTD_PROBE_SCOPE_H
 
@@ -26,10 +26,17 @@ struct variables {
  */
 int scope_list_locals(struct point *point, struct variables *variables, struct error *err);
 
-/* A variable at the top level of the point's unit. */
-bool scope_find_in_unit(struct point *point, const char *name, Dwarf_Die *variable);
+struct global_variable;
 
-/* An external variable of any unit. */
-bool scope_find_external(const struct program *program, const char *name, Dwarf_Die *variable);
+/* The globals and static members of all units that `name` could mean. They live in `arena`. */
+int scope_list_globals(const struct program *program, const char *name, struct arena *arena,
+		       struct global_variable **list, struct error *err);
+
+/*
+ * The one of those that the name means at the point. PTD_E_ARGUMENT if several fit equally well,
+ * and PTD_E_ABSENT, without a message, if none does.
+ */
+int scope_pick_global(struct global_variable *list, struct point *point, Dwarf_Die *variable,
+		      struct error *err);
 
 #endif

@@ -19,6 +19,13 @@ static bool is_named_scope(int tag)
 	       tag == DW_TAG_enumeration_type || tag == DW_TAG_module;
 }
 
+/* Before DWARF 5, a class declares its static variable as a member. */
+static bool declares_global(Dwarf_Die *die, int tag, bool is_in_function)
+{
+	return !is_in_function && (tag == DW_TAG_variable ||
+				   (tag == DW_TAG_member && dwarf_hasattr(die, DW_AT_declaration)));
+}
+
 bool unit_index_load(struct unit_index *index, Dwarf_Die *unit)
 {
 	struct enclosing enclosing[DIE_DEPTH_MAX + 1] = { 0 };
@@ -36,7 +43,8 @@ bool unit_index_load(struct unit_index *index, Dwarf_Die *unit)
 		descend = is_named_scope(tag) || tag == DW_TAG_lexical_block ||
 			  tag == DW_TAG_inlined_subroutine || tag == DW_TAG_try_block ||
 			  tag == DW_TAG_catch_block;
-		if (is_named_scope(tag) || tag == DW_TAG_typedef) {
+		if (is_named_scope(tag) || tag == DW_TAG_typedef ||
+		    declares_global(&walk.die, tag, here.function)) {
 			if (!vec_push(&index->names, (struct unit_name){ walk.die, here.name }))
 				return false;
 			here.name = index->names.count;
@@ -93,7 +101,7 @@ static void print_scopes(struct unit_index *index, size_t scope, struct buf *out
 		buf_printf(out, "%s::", name);
 }
 
-void unit_index_print_name(struct unit_index *index, Dwarf_Die *die, struct buf *out)
+static Dwarf_Die declaration_of(Dwarf_Die *die)
 {
 	Dwarf_Die declaration = *die;
 	Dwarf_Attribute link;
@@ -103,7 +111,12 @@ void unit_index_print_name(struct unit_index *index, Dwarf_Die *die, struct buf 
 		     !dwarf_attr(&declaration, DW_AT_specification, &link)) ||
 		    !dwarf_formref_die(&link, &declaration))
 			break;
+	return declaration;
+}
 
+void unit_index_print_name(struct unit_index *index, Dwarf_Die *die, struct buf *out)
+{
+	Dwarf_Die declaration = declaration_of(die);
 	const struct unit_name *found =
 		index->names.count ? bsearch(&declaration, index->names.items, index->names.count,
 					     sizeof(*found), compare_to_name)
@@ -112,6 +125,16 @@ void unit_index_print_name(struct unit_index *index, Dwarf_Die *die, struct buf 
 
 	print_scopes(index, found ? found->parent : 0, out);
 	buf_puts(out, name ? name : "");
+}
+
+void die_print_name(Dwarf_Die *die, struct unit_index *scratch, struct buf *out)
+{
+	Dwarf_Die declaration = declaration_of(die), unit;
+
+	if (dwarf_diecu(&declaration, &unit, NULL, NULL) && !unit_index_load(scratch, &unit))
+		out->failed = true;
+	else
+		unit_index_print_name(scratch, die, out);
 }
 
 void unit_index_free(struct unit_index *index)

@@ -15,7 +15,7 @@ struct unit_function {
 	size_t outermost;
 };
 
-/* A namespace, type or function. */
+/* A namespace, type, function or global variable. */
 struct unit_name {
 	Dwarf_Die die;
 	size_t parent; /* one more than its index; zero at the top level */
@@ -40,8 +40,11 @@ struct unit_index {
 bool unit_index_load(struct unit_index *index, Dwarf_Die *unit);
 bool unit_index_load_ranges(struct unit_index *index);
 
-/* Appends the name of a function or type, after those of the scopes that declare it. */
+/* Appends the name of an entry of this unit, after those of the scopes that declare it. */
 void unit_index_print_name(struct unit_index *index, Dwarf_Die *die, struct buf *out);
+
+/* The same for an entry of any unit. It loads `scratch` with the unit of the declaration. */
+void die_print_name(Dwarf_Die *die, struct unit_index *scratch, struct buf *out);
 
 void unit_index_free(struct unit_index *index);
 

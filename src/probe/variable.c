@@ -6,6 +6,7 @@
 #include "probe/location.h"
 #include "probe/scope.h"
 #include "probe/types.h"
+#include "probe/unit_index.h"
 
 #define POINTER_SIZE 8
 
@@ -18,6 +19,7 @@ struct variable_access {
 	struct span name; /* of the last variable or member, for messages */
 
 	Dwarf_Die variable;
+	bool is_member;	 /* `variable` is C++'s this, and the name is one of its members */
 	Dwarf_Die owner; /* the variable, member or type whose DW_AT_type gave `type` */
 	Dwarf_Die type;
 	unsigned int dimension; /* how many indexes of an array type are used up */
@@ -181,6 +183,8 @@ static int follow_path(struct variable_access *a)
 	int result = set_type(a, &a->variable);
 	s64 index;
 
+	if (!result && a->is_member)
+		result = select_member(a, a->name, true);
 	while (!result && path.size) {
 		bool through_pointer = span_take_prefix(&path, "->");
 
@@ -353,43 +357,61 @@ static int fail_unknown(struct variable_access *a, const struct variables *local
 	return PTD_E_ABSENT;
 }
 
-static bool find_global(struct variable_access *a, struct variable_query *query)
+static int find_global(struct variable_access *a, struct variable_query *query)
 {
-	if (scope_find_in_unit(a->point, a->arg->variable, &a->variable))
-		return true;
-	if (!query->searched_externals)
-		query->has_external =
-			scope_find_external(a->program, a->arg->variable, &query->external);
-	query->searched_externals = true;
-	a->variable = query->external;
-	return query->has_external;
+	struct probe_parser *p = a->parser;
+	int result = query->has_globals ? 0
+					: scope_list_globals(a->program, a->arg->variable, p->arena,
+							     &query->globals, p->err);
+
+	query->has_globals = !result;
+	if (!result)
+		result = scope_pick_global(query->globals, a->point, &a->variable, p->err);
+	if (result == PTD_E_ARGUMENT)
+		p->fault = a->arg->word;
+	return result == PTD_E_ABSENT ? fail_unknown(a, query->locals) : result;
+}
+
+static bool find_local(struct variable_access *a, const struct variables *locals, struct span name)
+{
+	vec_for_each(local, &locals->list) {
+		if (span_equals(name, local->name)) {
+			a->variable = local->die;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* In a method, a member hides a global. */
+static bool find_member_of_this(struct variable_access *a, const struct variables *locals)
+{
+	Dwarf_Die type, member;
+	u64 offset = 0;
+
+	a->is_member = find_local(a, locals, span_of("this")) &&
+		       dwarf_hasattr_integrate(&a->variable, DW_AT_artificial) &&
+		       die_type(&a->variable, &type) && die_type(&type, &type) &&
+		       type_find_member(&type, a->name, &member, &offset);
+	return a->is_member;
 }
 
 static int find_variable(struct variable_access *a, struct variable_query *query)
 {
-	bool is_local = false;
-	int result = 0;
-
 	if (query->variable) {
 		a->variable = *query->variable;
 		return 0;
 	}
 	if (!a->point->has_dwarf)
 		return unavailable(a, "is not in this code's debug information");
-	vec_for_each(local, &query->locals->list) {
-		if (span_equals(a->name, local->name)) {
-			a->variable = local->die;
-			is_local = true;
-		}
-	}
-	if (is_local && query->is_return)
-		result = access_fail(a,
-				     "%s is gone when the function returns: a return probe can "
-				     "fetch $retval and globals",
-				     a->arg->variable);
-	if (!is_local && !find_global(a, query))
-		result = fail_unknown(a, query->locals);
-	return result;
+	if (!find_local(a, query->locals, a->name) && !find_member_of_this(a, query->locals))
+		return find_global(a, query);
+	if (query->is_return)
+		return access_fail(a,
+				   "%s is gone when the function returns: a return probe can "
+				   "fetch $retval and globals",
+				   a->arg->variable);
+	return 0;
 }
 
 static void print_float_cast(u64 size, struct buf *cast)
@@ -400,19 +422,22 @@ static void print_float_cast(u64 size, struct buf *cast)
 /* An enum without a name goes by that of its typedef. */
 static void print_cast(struct variable_access *a, struct buf *cast)
 {
-	const char *name = dwarf_diename(&a->type);
-	Dwarf_Die alias = a->owner;
+	Dwarf_Die alias = a->owner, *named = &a->type;
+	struct unit_index index = { 0 };
 	u64 encoding;
 
 	if (die_number(&a->type, DW_AT_encoding, &encoding) && encoding == DW_ATE_float)
 		print_float_cast(type_size(&a->type), cast);
 	if (dwarf_tag(&a->type) != DW_TAG_enumeration_type)
 		return;
-	for (int i = 0; !name && i < DIE_DEPTH_MAX && die_reference(&alias, DW_AT_type, &alias);
-	     i++)
-		name = dwarf_diename(&alias);
-	if (name)
-		buf_printf(cast, "%s@%s", name, a->program->path);
+	for (int i = 0; !dwarf_diename(named); i++) {
+		if (i == DIE_DEPTH_MAX || !die_reference(&alias, DW_AT_type, &alias))
+			return;
+		named = &alias;
+	}
+	die_print_name(named, &index, cast);
+	buf_printf(cast, "@%s", a->program->path);
+	unit_index_free(&index);
 }
 
 static int locate_expression(struct variable_access *a, struct variable_query *query,

@@ -26,9 +26,8 @@ struct variable_query {
 	const char *location_problem; /* of the last fetch: see locate_variable() */
 
 	/* Searching all units is slow, so it is done once. */
-	bool searched_externals;
-	bool has_external;
-	Dwarf_Die external;
+	bool has_globals;
+	struct global_variable *globals;
 };
 
 /*
