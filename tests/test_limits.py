@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from builder import Recording, tracepoint_format, tracing_data
+from builder import PtRecording, Recording, pt, tracepoint_format, tracing_data
 from calls_support import Probes, phase
 from parquet_support import sql
 from probe_support import compile_c, needs_x86_64
@@ -45,6 +45,18 @@ def test_too_many_ids_for_a_pipe_leave_the_earlier_file(earlier):
     result = ptdump("inject", "--container=pipe", "-", "-o", earlier, stdin=rec.to_bytes(),
                     status=1)
     assert "8192 ids" in result.stderr and earlier.read_text() == "earlier"
+
+
+@pytest.mark.parametrize("tracepoints, kinds_of_hit, message", [
+    (0, 65535, "more events than the limit of 65536"), (65535, 1, "tracepoint ids")])
+def test_too_many_kinds_of_hit_leave_the_earlier_file(tracepoints, kinds_of_hit, message, earlier):
+    rec = PtRecording()
+    rec.feature("TRACING_DATA", tracing_data({"many": [
+        tracepoint_format(f"e{i}", i + 1, [], '""') for i in range(tracepoints)]}))
+    rec.start(time=10)
+    rec.trace(pt.psb_plus(tsc=20), *(pt.hit(i, 1) for i in range(kinds_of_hit)), time=30)
+    result = ptdump("inject", "--itrace=w", "-", "-o", earlier, stdin=rec.to_bytes(), status=1)
+    assert message in result.stderr and earlier.read_text() == "earlier"
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "data/limits.h"
 #include "data/swap.h"
 #include "event/embedded_probes.h"
 
@@ -235,6 +236,10 @@ int description_add_event(struct description *d, const struct wire_attr *attr, u
 	u8 bytes[sizeof(*attr)];
 	const struct header_event event = { { bytes, sizeof(bytes) }, &id, 1, name };
 
+	if (d->header->events.count >= LIMIT_EVENTS)
+		return error_fail(d->err, PTD_E_LIMIT,
+				  "the result would have more events than the limit of %d",
+				  LIMIT_EVENTS);
 	attr_encode(bytes, sizeof(bytes), attr, d->header->swap);
 	d->names_are_due = true;
 	return header_add_event(d->header, &event, d->err);
