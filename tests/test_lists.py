@@ -53,10 +53,8 @@ def test_attrs_are_spelt_as_by_perf(tmp_path):
 
 
 def steady_lines(text):
-    varying = ("# event", "# header version", "# feat offset", "# missing", "# memory nodes",
-               "# bpf", "# btf", "# clockid freq")
-    return [" ".join(line.split()) for line in text.splitlines()
-            if not line.startswith(varying) and not re.match(r"# +\d+ \[", line)]
+    varying = ("# event", "# missing", "# bpf", "# btf", "# clockid freq")
+    return [" ".join(line.split()) for line in text.splitlines() if not line.startswith(varying)]
 
 
 @needs_perf

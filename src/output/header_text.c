@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/escape.h"
 #include "output/attr_text.h"
@@ -178,6 +179,30 @@ static void sample_time(const struct recording *recording UNUSED, const struct p
 	buf_printf(out, "# sample duration : %10.3f ms\n", (double)(last - first) / 1e6);
 }
 
+static bool has_bit(const struct ptd_field *words, u64 bit)
+{
+	return bit / 64 < words->count && (words->elements[bit / 64].value >> (bit % 64) & 1);
+}
+
+/* Such as 0-23,32. */
+static void bit_ranges(const struct ptd_field *words, struct buf *out)
+{
+	const char *separator = "";
+
+	for (u64 bit = 0; bit / 64 < words->count; bit++) {
+		const u64 first = bit;
+
+		while (has_bit(words, bit))
+			bit++;
+		if (bit == first)
+			continue;
+		buf_printf(out, "%s%" PRIu64, separator, first);
+		if (bit - 1 > first)
+			buf_printf(out, "-%" PRIu64, bit - 1);
+		separator = ",";
+	}
+}
+
 static void memory_topology(const struct recording *recording UNUSED,
 			    const struct ptd_field *feature, struct buf *out)
 {
@@ -187,13 +212,18 @@ static void memory_topology(const struct recording *recording UNUSED,
 		   number_of(feature, "block_size"));
 	for_each_element(node, nodes) {
 		const struct ptd_field *words = field_member(node, "blocks");
-		u64 blocks = 0;
+		const char *unit = "BKMG";
+		u64 size = 0;
 
 		for (size_t i = 0; i < words->count; i++)
-			blocks += (u64)__builtin_popcountll(words->elements[i].value);
-		buf_printf(out, "#  %3" PRIu64 " [%" PRIu64 "M]: %" PRIu64 " blocks\n",
-			   number_of(node, "node"), blocks * number_of(feature, "block_size") / MIB,
-			   blocks);
+			size += count_bits(words->elements[i].value) *
+				number_of(feature, "block_size");
+		for (; size / 1024 > 1 && unit[1]; unit++)
+			size /= 1024;
+		buf_printf(out, "#  %3" PRIu64 " [%" PRIu64 "%c]: ", number_of(node, "node"), size,
+			   *unit);
+		bit_ranges(words, out);
+		buf_putc(out, '\n');
 	}
 }
 
@@ -336,13 +366,17 @@ static void file_text(const struct recording_file *file, struct buf *out)
 {
 	struct stat status;
 	char date[32];
+	u8 magic[8];
 
 	if (!fstat(file->input.fd, &status) && ctime_r(&status.st_mtime, date))
 		buf_printf(out, "# captured on    : %s", date);
+	if (pread(file->input.fd, magic, sizeof(magic), 0) == sizeof(magic))
+		buf_printf(out, "# header version : %d\n",
+			   !!memcmp(magic, "PERFFILE", sizeof(magic)));
 	buf_printf(out, "# data offset    : %" PRIu64 "\n", file->data_start);
 	if (file->data_end != UINT64_MAX)
-		buf_printf(out, "# data size      : %" PRIu64 "\n",
-			   file->data_end - file->data_start);
+		buf_printf(out, "# data size      : %" PRIu64 "\n# feat offset    : %" PRIu64 "\n",
+			   file->data_end - file->data_start, file->data_end);
 }
 
 void header_text(const struct recording *recording, bool in_full, struct buf *out)
