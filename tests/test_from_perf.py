@@ -67,9 +67,14 @@ def test_options(command, path):
 
 @pytest.mark.parametrize("words", ["report -g", "report -g graph", "report --stats",
                                    "report --percentage absolute", "report --stdio-color",
-                                   "report --no-skip-empty", "script --insn-trace=disasm"])
+                                   "report --no-skip-empty", "script --insn-trace=disasm",
+                                   "--buildid-dir /tmp script", "--debug verbose=1 report"])
 def test_the_forms_that_are_refused(words, path):
     assert "perf" in ptdump(*words.split(), "-i", path, status=2).stderr
+
+
+def test_no_call_graph_is_what_report_does_anyway(path):
+    assert ptdump("report", "--no-call-graph", path).stdout == ptdump("report", path).stdout
 
 
 def test_fields(path):

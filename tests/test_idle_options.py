@@ -53,6 +53,7 @@ def notes_on(option, result):
     ("dump --raw /dev/null", "--hex"),
     ("probe DEMO -F", "--source recorded"),
     ("probe DEMO -D work", "--arch arm64"),
+    ("probe DEMO -D work", "--no-demangle"),
     ("probe DEMO -D work", "--tracefs synthetic/ptw-basic/tracefs"),
 ])
 def test_an_idle_option_is_warned_of_once(line, option):

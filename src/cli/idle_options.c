@@ -54,6 +54,7 @@ static const struct idle_rule {
 	{ IF_NO_CODE_READ, FOR_INJECT, "symfs", WARN, "has no effect without --itrace or --convert-callchain" },
 
 	{ IF_NO_SOURCE_LISTED, FOR_PROBE, "source", WARN, "has no effect without -L" },
+	{ IF_NO_FUNCTIONS_LISTED, FOR_PROBE, "no-demangle", WARN, "has no effect without -F; a mangled name always works" },
 	{ IF_ELF_GIVEN, FOR_PROBE, "arch", WARN, "has no effect with -x or -k, whose file tells the architecture" },
 	{ IF_TRACEFS_UNUSED, FOR_PROBE, "tracefs", WARN, "has no effect without --add, --del, --list or --save" },
 };

@@ -52,11 +52,15 @@ static bool may_be_recording(const char *path)
 	return !stat(path, &status) && (!S_ISDIR(status.st_mode) || !access(header_file, F_OK));
 }
 
-/* Says so if a first word that is no command of ours was meant as one. */
+/* Says so if a first word that is no command of ours was meant as one, or is perf's. */
 static bool refuse_as_command(const char *word)
 {
 	struct suggestion suggestion = suggestion_for(word);
 
+	if (is_option_of_perf_itself(word)) {
+		message("%s is an option of perf that ptdump does not have", word);
+		return true;
+	}
 	if (word[0] == '-' || strpbrk(word, "./") || may_be_recording(word))
 		return false;
 	if (perf_command_advice(word)) {

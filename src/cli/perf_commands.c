@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "base/util.h"
+#include "base/span.h"
 
 #define RECORD_FIRST "record with perf, and use "
 #define NOTHING "ptdump has nothing like it, so use perf"
@@ -46,4 +46,17 @@ const char *perf_command_advice(const char *name)
 		if (!strcmp(name, perf_commands[i].name))
 			return perf_commands[i].advice;
 	return NULL;
+}
+
+bool is_option_of_perf_itself(const char *word)
+{
+	static const char *const options[] = { "--buildid-dir", "--debug",     "--debug-file",
+					       "--debugfs-dir", "--exec-path", "--html-path",
+					       "--list-cmds",	"--list-opts", "--paginate" };
+	struct span rest = span_of(word), name = span_take_until(&rest, "=");
+
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
+		if (span_equals(name, options[i]))
+			return true;
+	return false;
 }

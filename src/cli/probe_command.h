@@ -20,6 +20,7 @@ struct probe_run {
 	const char *source_directory;
 	const char *tracefs;
 	bool is_kernel;
+	bool no_demangle;
 	enum arch arch; /* from --arch */
 
 	struct resolver resolver;

@@ -83,7 +83,8 @@ static void print_functions(struct probe_run *c, const struct function_search *a
 int probe_show_functions(struct probe_run *c, const char *pattern)
 {
 	struct function_search all = { .program = c->resolver.program,
-				       .arena = c->resolver.parser.arena };
+				       .arena = c->resolver.parser.arena,
+				       .keeps_mangled = c->no_demangle };
 	struct name_filter filter = { 0 };
 	size_t size_before = c->out.size;
 	bool ok = name_filter_parse(c, span_of(pattern ? pattern : DEFAULT_FILTER), &filter) &&

@@ -51,6 +51,7 @@ static void warn_of_idle(const struct probe_run *c, const struct options *option
 				  probe_find_action(c, VERB_DEL) || probe_find_action(c, VERB_LIST);
 
 	warn_of_idle_options(options, IF_NO_SOURCE_LISTED, !probe_find_action(c, VERB_LINE));
+	warn_of_idle_options(options, IF_NO_FUNCTIONS_LISTED, !probe_find_action(c, VERB_FUNCS));
 	warn_of_idle_options(options, IF_ELF_GIVEN, c->elf);
 	warn_of_idle_options(options, IF_TRACEFS_UNUSED, !uses_tracefs);
 }
@@ -64,6 +65,7 @@ int probe_take_options(struct probe_run *c, const struct options *options)
 		return usage_error(c, "give only one -x or -k");
 	c->is_kernel = given->kernels.values.count;
 	c->elf = c->is_kernel ? given->kernels.joined : given->programs.joined;
+	c->no_demangle = options->no_demangle;
 	c->save = given->save;
 	c->source_directory = given->source;
 	c->tracefs = given->tracefs;

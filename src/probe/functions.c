@@ -174,7 +174,10 @@ static bool add_symbol(struct function_search *search, const struct program_symb
 	struct found_symbol found = { .symbol = *symbol };
 
 	text->size = 0;
-	buf_demangle(text, mangled);
+	if (search->keeps_mangled)
+		buf_puts(text, mangled);
+	else
+		buf_demangle(text, mangled);
 	found.name = found.signature = keep_text(search->arena, text);
 	if (with_signature) {
 		text->size = 0;

@@ -22,11 +22,12 @@ struct found_symbol {
 	const char *signature;
 };
 
-/* Zero it and set the first three members. */
+/* Zero it and set the first group of members. */
 struct function_search {
 	const struct program *program;
 	struct arena *arena; /* holds the names */
 	struct name_pattern pattern;
+	bool keeps_mangled; /* in the names of `symbols` */
 
 	VEC(struct found_function) functions; /* by unit */
 	struct idmap by_entry;		      /* the addresses of their DWARF entries, as a set */
