@@ -5,7 +5,7 @@ import re
 import pytest
 
 from builder import Recording
-from support import ROOT, TESTDATA, commands, options_of, ptdump
+from support import ROOT, TESTDATA, commands, needs_perf, options_of, ptdump, run
 
 PAGE = (ROOT / "docs/from-perf.md").read_text()
 PERFS = {title: names.split() for title, names in re.findall(
@@ -68,13 +68,24 @@ def test_options(command, path):
 @pytest.mark.parametrize("words", ["report -g", "report -g graph", "report --stats",
                                    "report --percentage absolute", "report --stdio-color",
                                    "report --no-skip-empty", "script --insn-trace=disasm",
-                                   "--buildid-dir /tmp script", "--debug verbose=1 report"])
+                                   "--buildid-dir /tmp script", "--debug verbose=1 report",
+                                   "inject -j"])
 def test_the_forms_that_are_refused(words, path):
     assert "perf" in ptdump(*words.split(), "-i", path, status=2).stderr
 
 
 def test_no_call_graph_is_what_report_does_anyway(path):
     assert ptdump("report", "--no-call-graph", path).stdout == ptdump("report", path).stdout
+
+
+@needs_perf
+@pytest.mark.parametrize("command", ["probe", "inject", "evlist", "buildid-list"])
+def test_the_options_of_other_commands_work_or_are_refused_as_perfs(command):
+    usage = run("perf", command, "-h", status=None)
+    names = set(re.findall(r"^ +(?:-\w, )?(--[\w-]+)", usage.stdout + usage.stderr, re.MULTILINE))
+    assert "--force" in names
+    for name in names - set(options_of(command)):
+        assert f"an option of perf {command}" in ptdump(command, name, status=2).stderr
 
 
 def test_fields(path):

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from probe_support import compile_c, needs_x86_64, target
-from support import RECORDED, TESTDATA, needs_perf, options_of, perf, ptdump, run
+from support import RECORDED, TESTDATA, needs_perf, perf, ptdump, run
 
 DEMO = RECORDED / "x86_64/demo"
 SOURCES = TESTDATA / "recorded"
@@ -152,12 +152,3 @@ def test_mangled_names_are_those_of_the_symbol_table():
     elf = target("g++ -O2", "probe_names.cc")
     names = [line.split()[-1] for line in run("nm", elf).stdout.splitlines() if " _ZN3geo" in line]
     assert probe(elf, "-F", "_ZN3geo*", "--no-demangle").stdout.split() == sorted(names) != []
-
-
-@needs_perf
-def test_each_option_of_perf_probe_works_or_is_refused_as_perfs():
-    usage = run("perf", "probe", "-h", status=None)
-    names = set(re.findall(r"^ +(?:-\w, )?(--[\w-]+)", usage.stdout + usage.stderr, re.MULTILINE))
-    assert "--externs" in names
-    for name in names - set(options_of("probe")):
-        assert "an option of perf probe" in probe(DEMO, "-F", name, status=2).stderr

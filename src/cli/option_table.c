@@ -165,7 +165,7 @@ static const struct option_spec option_table[] = {
 	{ "help", 'h', OPTION_HELP, 0, FOR_ALL | FOR_PROBE, NULL, "show this text" },
 
 	OF_PERF("dump-raw-trace", 'D', FOR_SCRIPT | FOR_REPORT, "use ptdump dump --hex"),
-	OF_PERF("verbose", 'v', FOR_SCRIPT | FOR_REPORT | FOR_BUILDID_LIST | FOR_PROBE, "ptdump has no debug messages"),
+	OF_PERF("verbose", 'v', FOR_SCRIPT | FOR_REPORT | FOR_BUILDID_LIST | FOR_PROBE | FOR_INJECT, "ptdump has no debug messages"),
 	OF_PERF("addr2line", 0, FOR_SCRIPT | FOR_REPORT, "ptdump reads debug information itself"),
 	OF_PERF("demangle-kernel", 0, FOR_SCRIPT | FOR_REPORT, "the kernel's names are shown as they are"),
 	OF_PERF("stitch-lbr", 0, FOR_SCRIPT | FOR_REPORT, "stacks are shown as the LBR recorded them"),
@@ -187,7 +187,7 @@ static const struct option_spec option_table[] = {
 	OF_PERF("stop-bt", 0, FOR_SCRIPT, "use --max-stack"),
 	OF_PERF("show-kernel-path", 0, FOR_SCRIPT, "the kernel is always [kernel.kallsyms]"),
 	OF_PERF("per-event-dump", 0, FOR_SCRIPT, "use --event and -o for each event"),
-	OF_PERF("guestmount", 0, FOR_SCRIPT, NO_GUESTS),
+	OF_PERF("guestmount", 0, FOR_SCRIPT | FOR_INJECT, NO_GUESTS),
 	OF_PERF("guestvmlinux", 0, FOR_SCRIPT, NO_GUESTS),
 	OF_PERF("guestkallsyms", 0, FOR_SCRIPT, NO_GUESTS),
 	OF_PERF("guestmodules", 0, FOR_SCRIPT, NO_GUESTS),
@@ -196,7 +196,7 @@ static const struct option_spec option_table[] = {
 	OF_PERF("full-source-path", 0, FOR_REPORT, "rows have the base names of source files"),
 	OF_PERF("tasks", 0, FOR_REPORT, "use ptdump script --show-task-events"),
 	OF_PERF("mmaps", 0, FOR_REPORT, "use ptdump script --show-mmap-events"),
-	OF_PERF("ignore-vmlinux", 0, FOR_REPORT, "use --kallsyms"),
+	OF_PERF("ignore-vmlinux", 0, FOR_REPORT | FOR_INJECT, "use --kallsyms"),
 	OF_PERF("threads", 'T', FOR_REPORT, "use --sort tid"),
 	OF_PERF("pretty", 0, FOR_REPORT, "use --sort tid"),
 	OF_PERF("tui", 0, FOR_REPORT, NO_BROWSER),
@@ -251,6 +251,9 @@ static const struct option_spec option_table[] = {
 	OF_PERF("jit", 0, FOR_INJECT, "jitdump files are read directly"),
 	OF_PERF("build-ids", 'b', FOR_INJECT, NULL),
 	OF_PERF("buildid-all", 0, FOR_INJECT, NULL),
+	OF_PERF("known-build-ids", 0, FOR_INJECT, NULL),
+	OF_PERF("guest-data", 0, FOR_INJECT, NO_GUESTS),
+	OF_PERF("vm-time-correlation", 0, FOR_INJECT, NO_GUESTS),
 	OF_PERF("sched-stat", 's', FOR_INJECT, "use ptdump report --off-cpu"),
 };
 /* clang-format on */

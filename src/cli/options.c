@@ -173,6 +173,9 @@ static int take_option(struct command_line *line, const struct option_spec *spec
 	if (spec->member == offsetof(struct options, stats) && !is_value)
 		return usage_error(
 			"--stats needs a named value; for perf's bare --stats, use ptdump info");
+	if (line->command->bit == FOR_INJECT && !strcmp(line->next[-1], "-j") && !is_value)
+		return usage_error(
+			"-j needs a number of workers; perf's -j/--jit is not needed, as jitdump files are read directly");
 	if (!word)
 		return usage_error("%s needs a value", line->next[-1]);
 	return apply(line, spec, *line->next++);
