@@ -27,8 +27,10 @@ pub mod index {
         }
     }
 
+    static mut SHIFT: i64 = 3;
+
     pub fn hash(free_hash: u64) -> u64 {
-        free_hash >> 3
+        free_hash >> unsafe { SHIFT }
     }
 }
 

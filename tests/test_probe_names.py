@@ -3,7 +3,7 @@
 import pytest
 
 from probe_support import needs_x86_64, symbol_address, target
-from support import RECORDED, ptdump
+from support import RECORDED, ptdump, run
 
 pytestmark = needs_x86_64
 
@@ -139,3 +139,15 @@ def test_an_ambiguous_global_is_refused():
 def test_the_advised_cast_tells_enums_of_one_name_apart():
     elf = target("g++ -O0 -fPIE -pie", "probe_globals.cc")
     assert f"=net::State@{elf}" in ptdump("probe", "-x", elf, "-D", "net::send state").stderr
+
+
+def test_a_variable_takes_no_wildcard():
+    ptdump("probe", "-x", cxx(), "-D", "geo::label sin*", status=2)
+
+
+def test_a_rust_static_is_found_from_another_module():
+    elf = target(f"{RUST} -C codegen-units=16", "probe_names.rs")
+    symbol = next(word for word in run("nm", elf).stdout.split() if "SHIFT" in word)
+    _, site, fetch = ptdump("probe", "-x", elf, "-D", "entry%return s=index::SHIFT").stdout.split()
+    shift = int(site.rpartition(":")[2], 16) - symbol_address(elf, "entry")
+    assert fetch == f"s=@+{symbol_address(elf, symbol) + shift:#x}:s64"

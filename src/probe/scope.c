@@ -121,6 +121,7 @@ int scope_list_globals(const struct program *program, const char *name, struct a
 	bool ok = function_pattern_prepare(&s.pattern, program);
 	Dwarf_Die unit;
 
+	s.pattern.has_wildcard = false;
 	*list = NULL;
 	for (Dwarf_CU *next = NULL; ok && die_next_unit(program->dwarf, &next, &unit);) {
 		struct die_walk walk = { .die = unit };

@@ -4,6 +4,7 @@
 /* Damaged entries can all share one long list, which would take quadratic time to read. */
 #define FUNCTION_RANGES_MAX 4096
 #define DECLARATION_HOPS_MAX 8
+#define FOREIGN_LOADS_MAX 1024 /* damaged entries can refer to two large units in turn */
 
 /* What is around an entry. Each is one more than an index, or zero for none. */
 struct enclosing {
@@ -130,8 +131,11 @@ void unit_index_print_name(struct unit_index *index, Dwarf_Die *die, struct buf 
 void die_print_name(Dwarf_Die *die, struct unit_index *scratch, struct buf *out)
 {
 	Dwarf_Die declaration = declaration_of(die), unit;
+	bool may_load = declaration.cu == die->cu || declaration.cu == scratch->unit.cu ||
+			scratch->foreign_loads++ < FOREIGN_LOADS_MAX;
 
-	if (dwarf_diecu(&declaration, &unit, NULL, NULL) && !unit_index_load(scratch, &unit))
+	if (may_load && dwarf_diecu(&declaration, &unit, NULL, NULL) &&
+	    !unit_index_load(scratch, &unit))
 		out->failed = true;
 	else
 		unit_index_print_name(scratch, die, out);

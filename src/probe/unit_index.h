@@ -34,6 +34,7 @@ struct unit_index {
 	VEC(struct unit_name) names;
 	VEC(struct unit_range) ranges; /* empty until unit_index_load_ranges() */
 	bool has_ranges;
+	size_t foreign_loads; /* by die_print_name(), of another unit than the entry's */
 };
 
 /* These two do nothing if the index already has what they load. False if memory ran out. */
