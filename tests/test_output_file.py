@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from probe_support import compile_c
 from support import PTDUMP, TESTDATA, commands, options_of, ptdump, run
 
 OLD = b"an earlier result\n"
@@ -176,6 +177,14 @@ def test_no_output_replaces_an_input(inputs, line, victim):
     for name in victim, "soft", "hard":
         assert "would overwrite" in ptdump(*line.split(), name, cwd=inputs, status=2).stderr
         assert (inputs / name).read_bytes() == before
+
+
+def test_no_output_replaces_split_debug_information(tmp_path):
+    program = compile_c(tmp_path, "int main(int n, char **v) { return n; }", "-gsplit-dwarf")
+    [split] = tmp_path.glob("*.dwo")
+    before = split.read_bytes()
+    result = ptdump("probe", "-x", program, "-V", "main", "-o", split, status=2)
+    assert "would overwrite" in result.stderr and split.read_bytes() == before
 
 
 def test_no_output_joins_a_directory_recording(inputs):

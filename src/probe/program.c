@@ -2,6 +2,8 @@
 #include "probe/program.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/span.h"
@@ -83,8 +85,29 @@ int program_open(struct program *program, const char *path, bool is_kernel, stru
 	return 0;
 }
 
+/* libdw finds and maps .dwo files and dwz's shared file by itself, and does not say which. */
+static void observe_mapped_files(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	char line[PATH_MAX + 128];
+	struct stat status;
+
+	if (!maps)
+		return;
+	while (fgets(line, sizeof(line), maps)) {
+		const char *path = strchr(line, '/');
+
+		*strchrnul(line, '\n') = '\0';
+		if (path && !stat(path, &status))
+			input_observer(path, &status);
+	}
+	fclose(maps);
+}
+
 void program_close(struct program *program)
 {
+	if (program->dwarf && input_observer)
+		observe_mapped_files();
 	if (program->eh_frame)
 		dwarf_cfi_end(program->eh_frame);
 	dwarf_end(program->dwarf);
