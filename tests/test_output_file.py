@@ -190,6 +190,7 @@ def test_no_output_replaces_split_debug_information(tmp_path):
 def test_no_output_joins_a_directory_recording(inputs):
     ptdump("inject", "rec", "-o", "rec/data.99", cwd=inputs, status=2)
     assert not (inputs / "rec/data.99").exists()
+    ptdump("script", "rec", "-o", "rec/data.txt", cwd=inputs, status=2)  # perf would read it
     ptdump("script", "rec", "-o", "rec/listing.txt", cwd=inputs)
 
 

@@ -111,17 +111,20 @@ static int open_member(const struct recording *recording, const char *name, char
 	return fd < 0 ? error_errno(err, "cannot open %s", path) : fd;
 }
 
-static bool is_thread_file_name(const char *name)
+/* perf takes every such file for a thread's records, whatever follows the dot. */
+static bool has_thread_file_prefix(const char *name)
 {
-	if (strncmp(name, "data.", strlen("data.")) != 0)
-		return false;
-	name += strlen("data.");
-	return *name && !name[strspn(name, "0123456789")];
+	return !strncmp(name, "data.", strlen("data."));
 }
 
 static int is_thread_file(const struct dirent *entry)
 {
-	return is_thread_file_name(entry->d_name);
+	if (!has_thread_file_prefix(entry->d_name))
+		return false;
+
+	const char *number = entry->d_name + strlen("data.");
+
+	return *number && !number[strspn(number, "0123456789")];
 }
 
 bool recording_claims_path(const struct recording *recording, const char *path)
@@ -132,7 +135,7 @@ bool recording_claims_path(const struct recording *recording, const char *path)
 		return false;
 	snprintf(kcore, sizeof(kcore), "%s/kcore_dir/kcore", recording->directory);
 	return in_same_directory(path, kcore) ||
-	       (is_thread_file_name(basename(path)) &&
+	       (has_thread_file_prefix(basename(path)) &&
 		in_same_directory(path, recording_file_name(recording, 0)));
 }
 

@@ -104,7 +104,7 @@ static ALWAYS_INLINE const struct event_id *recording_find_id(const struct recor
 	return idmap_get(&recording->ids, id);
 }
 
-/* Whether a file at `path`, existing or not, would be read as part of a directory recording. */
+/* Whether a file at `path`, existing or not, would be part of a directory recording to perf. */
 bool recording_claims_path(const struct recording *recording, const char *path);
 
 /* Makes a streamed recording seekable, if no more than its prelude has been read. */
