@@ -139,6 +139,14 @@ def test_another_copy_of_the_build_is_used_unless_it_came_while_perf_ran(tmp_pat
     assert rec.check(tmp_path) == ""
 
 
+@pytest.mark.parametrize("generation", [0, 1], ids=["from /proc", "perf inject --jit"])
+def test_a_generation_that_perf_made_up_is_no_sign_of_a_replaced_file(tmp_path, old, generation):
+    rec = Profile(here=True)
+    rec.load(old, old, with_id=False, inode=(*inode_of(old)[:3], generation))
+    rec.expect_all(nm(old))
+    assert rec.check(tmp_path) == ""
+
+
 @contextmanager
 def container(script, *options):
     """Runs a script in new namespaces, and gives the pid that its last command has outside."""

@@ -65,6 +65,9 @@ bool running_host_is(const char *hostname)
 	return hostname && !uname(&system) && !strcmp(hostname, system.nodename);
 }
 
+/* perf writes 0 for a mapping that it read from /proc, and 1 for one of `perf inject --jit`. */
+#define GENERATION_MADE_UP 1
+
 enum inode_match running_inode_match(int fd, const struct file_inode *recorded)
 {
 	/* The request is declared with a long, but file systems store an int. */
@@ -75,7 +78,8 @@ enum inode_match running_inode_match(int fd, const struct file_inode *recorded)
 		return INODE_UNKNOWN;
 	/* ext4 gives the number of a removed file to the next one, with another generation. */
 	if (status.st_ino == recorded->number &&
-	    (!recorded->generation || ioctl(fd, FS_IOC_GETVERSION, generation) || !*generation ||
+	    (recorded->generation <= GENERATION_MADE_UP ||
+	     ioctl(fd, FS_IOC_GETVERSION, generation) || !*generation ||
 	     *generation == recorded->generation))
 		return INODE_SAME;
 	/* On btrfs and overlayfs, stat() and the records name different devices. */
