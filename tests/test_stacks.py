@@ -246,6 +246,17 @@ def test_anonymous_code_is_left_by_its_frame_pointer(program):
 
 
 @needs_x86
+def test_the_remedy_for_jit_code_is_no_compiler_flag(program):
+    rec = program.recording()
+    rec.mmap("//anon", 0x900000)
+    program.add(rec, 0x900010, [7, 0, "after_start"], bp=5)
+    path = rec.write(program.folder / "perf.data")
+    assert samples(path)[0]["callchain_end"] == "no-cfi"
+    notes = ptdump("script", path).stderr
+    assert "1 of 1 unwound" in notes and "PreserveFramePointer" in notes and "tables" not in notes
+
+
+@needs_x86
 @pytest.mark.parametrize("leaf, stack, wanted", [
     ("leaf", ["after_fp", 7, 0, "in_wild"], (["leaf", "with_fp"], "no-cfi")),
     ("leaf", ["after_fp", 7, 0, 0x1234], (["leaf", "with_fp"], "no-cfi")),

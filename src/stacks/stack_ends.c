@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/escape.h"
+#include "symbols/binary_elf.h"
 
 #define BINARIES_NAMED 3
 #define DUMP_SIZE_MAX 65528 /* the kernel's limit */
@@ -34,6 +35,10 @@ static struct binary_ends *ends_in(struct stack_ends *ends, const struct binary 
 
 bool stack_ends_count(struct stack_ends *ends, enum stack_end end, const struct binary *binary)
 {
+	if (end == STACK_END_NO_CFI && binary && binary_is_jit(binary)) {
+		ends->in_jit++;
+		return true;
+	}
 	ends->counts[end]++;
 	if (end != STACK_END_NO_BINARY && end != STACK_END_NO_CFI)
 		return true;
@@ -49,6 +54,7 @@ bool stack_ends_merge(struct stack_ends *total, const struct stack_ends *part)
 {
 	for (size_t end = 0; end < STACK_END_KINDS; end++)
 		total->counts[end] += part->counts[end];
+	total->in_jit += part->in_jit;
 	total->full_dumps += part->full_dumps;
 	total->dump_size = MAX(total->dump_size, part->dump_size);
 	idmap_for_each(slot, &part->by_binary) {
@@ -124,7 +130,7 @@ void stack_ends_describe(const struct stack_ends *ends, struct buf *out)
 {
 	const u64 *counts = ends->counts;
 	u64 early = counts[STACK_END_DUMP] + counts[STACK_END_NO_BINARY] +
-		    counts[STACK_END_NO_CFI] + counts[STACK_END_NO_UNWINDER];
+		    counts[STACK_END_NO_CFI] + counts[STACK_END_NO_UNWINDER] + ends->in_jit;
 
 	if (!early)
 		return;
@@ -136,6 +142,11 @@ void stack_ends_describe(const struct stack_ends *ends, struct buf *out)
 			   "  %" PRIu64 " without the registers of x86-64, i386 or arm64;"
 			   " record with frame pointers (-g)\n",
 			   counts[STACK_END_NO_UNWINDER]);
+	if (ends->in_jit)
+		buf_printf(out,
+			   "  %" PRIu64 " in JIT code without a frame pointer;"
+			   " a JVM keeps it with -XX:+PreserveFramePointer\n",
+			   ends->in_jit);
 	if (counts[STACK_END_NO_BINARY]) {
 		buf_printf(out, "  %" PRIu64 " in a missing binary: ", counts[STACK_END_NO_BINARY]);
 		list_binaries(ends, STACK_END_NO_BINARY, out);

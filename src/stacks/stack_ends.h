@@ -29,6 +29,7 @@ static inline const char *stack_end_name(enum stack_end end)
 /* A zeroed one is empty. */
 struct stack_ends {
 	u64 counts[STACK_END_KINDS];
+	u64 in_jit;		/* as STACK_END_NO_CFI, but in generated code; not in `counts` */
 	u64 full_dumps;		/* of STACK_END_DUMP: those that a larger dump would have helped */
 	u64 dump_size;		/* the largest that was asked for, among those */
 	struct idmap by_binary; /* where the other stacks ended */
