@@ -1,5 +1,7 @@
 """Builds one small program with each kind of debug information."""
 
+import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -51,3 +53,18 @@ def build(kind, folder, *more):
     shutil.copy(folder / "program", folder / "twin")
     subprocess.run(after, shell=True, cwd=folder, check=True)
     return folder / "program"
+
+
+def frame_places(frame):
+    """The inlined functions' names, and each frame's line."""
+    inlines = frame.get("inlines", [])
+    return ([part["sym"] for part in inlines],
+            [part.get("line") and (part["file"], part["line"]) for part in [*inlines, frame]])
+
+
+def places_by_binutils(program, addresses):
+    text = subprocess.check_output(["addr2line", "-afie", program, *map(hex, addresses)], text=True)
+    for answer in re.split(r"^0x\w+\n", text, flags=re.MULTILINE)[1:]:
+        rows = answer.splitlines()
+        lines = [re.match(r"(.*):([1-9]\d*)", row) for row in rows[1::2]]
+        yield rows[:-2:2], [line and (os.path.normpath(line[1]), int(line[2])) for line in lines]

@@ -9,6 +9,7 @@ import pytest
 
 import dwarf_support
 from builder import Recording
+from dwarf_support import frame_places, places_by_binutils
 from support import jsonl, ptdump, run
 
 LOADED_AT = 0x5000_0000
@@ -32,19 +33,8 @@ def sampled_everywhere(program, recorded_as=None, step=1):
 
 
 def places(sample):
-    """The inlined functions' names, and each frame's line."""
     frame, = sample["callchain"]
-    inlines = frame.get("inlines", [])
-    return ([part["sym"] for part in inlines],
-            [part.get("line") and (part["file"], part["line"]) for part in [*inlines, frame]])
-
-
-def places_by_binutils(program, addresses):
-    text = run("addr2line", "-afie", program, *map(hex, addresses)).stdout
-    for answer in re.split(r"^0x\w+\n", text, flags=re.MULTILINE)[1:]:
-        rows = answer.splitlines()
-        lines = [re.match(r"(.*):([1-9]\d*)", row) for row in rows[1::2]]
-        yield rows[:-2:2], [line and (os.path.normpath(line[1]), int(line[2])) for line in lines]
+    return frame_places(frame)
 
 
 def build(kind, folder):
@@ -67,6 +57,33 @@ def test_every_instruction_is_as_binutils_reads_plain_dwarf(kind, tmp_path):
     assert result.stderr == ""
     found = [places(sample) for sample in jsonl("script", "--srcline", recording)]
     assert len(found) == len(wanted) and same_where_binutils_knows(found, wanted)
+
+
+FORTRAN = """
+module tide
+contains
+  real function rise(x)
+    rise = sin(x) * x
+  end function
+end module
+real function fall(x)
+  fall = cos(x) * x
+end function
+use tide
+read *, x
+print *, rise(x) + fall(x)
+end
+"""
+
+
+@pytest.mark.skipif(not shutil.which("gfortran"), reason="gfortran is not installed")
+def test_an_inlined_fortran_function_has_the_name_of_its_symbol(tmp_path):
+    (tmp_path / "tide.f90").write_text(FORTRAN)
+    run("gfortran", "-O3", "-g", "tide.f90", "-o", "program", cwd=tmp_path)
+    recording, addresses = sampled_everywhere(tmp_path / "program")
+    wanted = [names for names, _ in places_by_binutils(tmp_path / "program", addresses)]
+    assert ["__tide_MOD_rise"] in wanted and ["fall_"] in wanted
+    assert [places(sample)[0] for sample in jsonl("script", recording)] == wanted
 
 
 def test_discarded_code_does_not_cover_real_code(tmp_path):

@@ -93,9 +93,9 @@ const char *scope_name(struct dwarf_unit *unit, const struct code_scope *scope)
 	for (size_t i = 0; i < ORIGINS_MAX && (unit = unit_follow(unit, reference, &entry)); i++) {
 		const char *linkage_name = entry_string(unit, &entry, AT_LINKAGE_NAME);
 
-		/* In C, a linkage name is only an alias, such as __GI_read. */
-		if (linkage_name &&
-		    (!strncmp(linkage_name, "_Z", 2) || !strncmp(linkage_name, "_R", 2)))
+		/* In C, a linkage name is only an alias, such as __GI_read, and not the symbol. */
+		if (linkage_name && (unit->is_fortran || !strncmp(linkage_name, "_Z", 2) ||
+				     !strncmp(linkage_name, "_R", 2)))
 			return linkage_name;
 		name = name ?: entry_string(unit, &entry, AT_NAME) ?: linkage_name;
 		if (!entry_has(&entry, AT_ORIGIN))

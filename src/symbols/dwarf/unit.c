@@ -252,6 +252,8 @@ static enum attribute_slot slot_of(u64 name)
 		return AT_STMT_LIST;
 	case DW_AT_comp_dir:
 		return AT_COMP_DIR;
+	case DW_AT_language:
+		return AT_LANGUAGE;
 	case DW_AT_dwo_name:
 	case DW_AT_GNU_dwo_name:
 		return AT_DWO_NAME;
@@ -321,6 +323,15 @@ static bool read_entry_at(const struct dwarf_unit *unit, u64 offset, struct dwar
 	return false;
 }
 
+static bool is_fortran(u64 language)
+{
+	const u64 fortran_2018 = 0x2d; /* newer than some dwarf.h */
+
+	return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
+	       language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
+	       language == DW_LANG_Fortran08 || language == fortran_2018;
+}
+
 bool unit_root(struct dwarf_unit *unit, struct dwarf_entry *root)
 {
 	struct dwarf_file *file = unit->file;
@@ -331,6 +342,7 @@ bool unit_root(struct dwarf_unit *unit, struct dwarf_entry *root)
 	    !read_entry_at(unit, unit->root_offset, root))
 		return false;
 	unit->has_read_root = true;
+	unit->is_fortran = is_fortran(entry_number(root, AT_LANGUAGE, 0));
 	unit->split_id = entry_number(root, AT_DWO_ID, unit->split_id);
 	if (file->is_split)
 		return true;

@@ -21,6 +21,7 @@ enum attribute_slot {
 	AT_CALL_LINE,
 	AT_STMT_LIST,
 	AT_COMP_DIR,
+	AT_LANGUAGE,
 	AT_DWO_NAME,
 	AT_DWO_ID,
 	AT_ADDR_BASE,
@@ -50,6 +51,7 @@ struct dwarf_unit {
 
 	/* Set by unit_root(). */
 	bool has_read_root;
+	bool is_fortran;
 	u64 base_address;
 	u64 addr_base;
 	u64 str_offsets_base;
