@@ -1,11 +1,15 @@
 """Names in the kernel and its modules, and which copy of the kernel's code is used."""
 
+import re
+
 import pytest
 
-from builder import PtRecording, pt
+import dwarf_support
+from builder import PtRecording, Recording, pt
 from builder.layout import terminated
+from dwarf_support import frame_places, places_by_binutils
 from support import jsonl, of_kind, ptdump, run
-from symbols_support import (KERNEL, MISC_KERNEL, MODULE, Profile, build_id, compile_to,
+from symbols_support import (KERNEL, MISC_KERNEL, MODULE, Profile, build_id, compile_to, debug_path,
                              needs_x86, nm)
 
 pytestmark = needs_x86
@@ -66,6 +70,38 @@ def test_a_given_vmlinux_is_moved_as_kaslr_moved_the_kernel(tmp_path):
     map_kernel(rec, KERNEL + 0x2400000)
     rec.expect_all({name: nm(vmlinux)[name] for name in ("idle", "wake")}, base=0x2400000)
     assert rec.check(tmp_path, "--vmlinux", vmlinux) == ""
+
+
+@pytest.mark.parametrize("with_kallsyms", [False, True])
+@pytest.mark.parametrize("kind", ["given", "given debug file", "installed"])
+def test_inlined_functions_and_lines_of_a_moved_kernel(tmp_path, kind, with_kallsyms):
+    moved = 0x2400000
+    built = tmp_path / "built"
+    run("cc", "-g", "-w", *dwarf_support.PLAIN, dwarf_support.SMALL, "-fno-pie", "-mcmodel=kernel",
+        f"-Wl,-Ttext-segment={KERNEL:#x},--defsym=_text=work,--build-id=0x{KERNEL_ID}",
+        dwarf_support.SOURCE, "-o", built)
+    vmlinux = debug_path(tmp_path, built) if kind == "installed" else tmp_path / "vmlinux"
+    run("objcopy", *["--only-keep-debug"] * (kind != "given"), built, vmlinux)
+    options = ["--symfs", tmp_path] if kind == "installed" else ["--vmlinux", vmlinux]
+    if with_kallsyms:
+        (tmp_path / "syms").write_text("".join(f"{address + moved:x} T {name}\n"
+                                               for name, address in nm(built).items()))
+        options += ["--kallsyms", tmp_path / "syms"]
+
+    start = nm(built)["work"]
+    size = int(re.search(r"(\w+) . work\n", run("nm", "-S", built).stdout)[1], 16)
+    addresses = range(start, start + size)
+    rec = Recording()
+    rec.event(fields="ip tid time callchain")
+    map_kernel(rec, start + moved)
+    for at in addresses:  # each is also the call before a return address
+        rec.sample(ip=at + moved, callchain=[2**64 - 128, at + moved, at + moved + 1],
+                   misc=MISC_KERNEL)
+    wanted = list(places_by_binutils(built, addresses))
+    assert ["innermost", "middle", "outermost"] in [names for names, _ in wanted]
+    samples = jsonl("script", "--srcline", rec.write(tmp_path / "perf.data"), *options)
+    assert [frame_places(sample["callchain"][0]) for sample in samples] == wanted
+    assert [frame_places(sample["callchain"][1]) for sample in samples][:-1] == wanted[:-1]
 
 
 def test_a_given_vmlinux_of_another_build_is_refused(tmp_path):
