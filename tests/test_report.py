@@ -322,6 +322,38 @@ def test_a_baseline_keeps_the_rows_of_both_sides(tmp_path):
         ["+2", "new", "0", "2", "+2", "new"]]
 
 
+def sampled_in(path, periods):
+    rec = Recording()
+    rec.event("cycles", "ip tid time period addr", type=0)
+    for n, (binary, period) in enumerate(periods.items(), 1):
+        rec.mmap(binary, n << 24)
+        rec.sample(ip=n << 24, addr=n << 24, period=period, time=rec.time + 10)
+    return rec.write(path)
+
+
+@pytest.mark.parametrize("key", ["dso", "addr_dso"])
+def test_a_baseline_matches_binaries_by_file_name_as_perf_diff_does(key, tmp_path):
+    after = sampled_in(tmp_path / "after", {"/new/app": 1, "/a/lib.so": 2, "/b/lib.so": 3})
+    before = sampled_in(tmp_path / "before", {"/old/app": 10, "/a/lib.so": 20, "/c/lib.so": 30})
+    found = entries(after, "--baseline", before, "-s", key)
+    assert {path: (row["self"], row["baseline_self"]) for (_, path), row in found.items()} == {
+        "/new/app": (1, 10), "/a/lib.so": (2, 20), "/b/lib.so": (3, 0), "/c/lib.so": (0, 30)}
+
+
+def test_a_baseline_matches_the_jit_code_of_another_process(tmp_path):
+    after, before = Profile(), Profile()
+    before.names = after.names
+    before.at(pid=200)
+    before.comm("app")
+    before.mmap("//anon", 1 << 32, size=1 << 30)
+    before.stack("f", period=7)
+    after.stack("f", period=3)
+    arguments = after.save(tmp_path)
+    (tmp_path / "symfs/tmp/perf-200.map").symlink_to("perf-100.map")
+    row, = jsonl("report", *arguments, "--baseline", before.write(tmp_path / "old"))
+    assert (*row["keys"].values(), row["self"], row["baseline_self"]) == ("app", "[JIT]", "f", 3, 7)
+
+
 def test_two_events_of_a_baseline_are_not_added_into_one(tmp_path):
     after, before = Profile("cycles"), Profile("cycles")
     after.stack("f", period=1)

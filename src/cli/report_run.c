@@ -108,6 +108,7 @@ int report_run(struct report_run *run, struct aggregation_request request)
 	warn_of_idle_options(options, IF_FIELDS_UNREAD, !options_name_values(options));
 	request.weight = options->weight ?: request.weight;
 	request.off_cpu = options->off_cpu;
+	request.compares = options->baseline;
 	aggregation_init(&run->aggregation, &request);
 
 	int result = io_open(&run->io, options);

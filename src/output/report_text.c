@@ -306,12 +306,6 @@ static void statistics_cells(struct report_printer *printer, const struct report
 	grid_end_number(&printer->grid);
 }
 
-static bool is_path(enum value_id id)
-{
-	return id == VALUE_DSO || id == VALUE_FROM_DSO || id == VALUE_TO_DSO ||
-	       id == VALUE_ADDR_DSO;
-}
-
 static void put_key(const struct report_printer *printer, const struct report_entry *entry,
 		    size_t index, struct buf *out)
 {
@@ -321,7 +315,7 @@ static void put_key(const struct report_printer *printer, const struct report_en
 
 	if (key.type == PTD_FIELD_NULL)
 		buf_puts(out, ref.def ? "[unknown]" : "-");
-	else if (key.type == PTD_FIELD_STRING && is_path(ref.id) && *basename(key.bytes))
+	else if (key.type == PTD_FIELD_STRING && is_path_key(&ref) && *basename(key.bytes))
 		buf_text_string(out, basename(key.bytes));
 	else if (key.type == PTD_FIELD_CHAR)
 		buf_escape_text(out, &(const char){ (char)key.value }, 1);

@@ -11,6 +11,7 @@ void aggregation_init(struct aggregation *aggregation, const struct aggregation_
 		(struct aggregation){ .request = *request, .size_max = AGGREGATION_SIZE_MAX };
 	pthread_mutex_init(&aggregation->lock, NULL);
 	code_table_init(&aggregation->code);
+	aggregation->code.compares = request->compares;
 }
 
 void aggregation_free(struct aggregation *aggregation)
@@ -124,6 +125,7 @@ int aggregation_finish(struct aggregation *aggregation, const struct event_setup
 	struct report_loss *loss = &aggregation->losses[side];
 
 	aggregation->has_baseline |= side == SIDE_BASELINE;
+	aggregation->code.is_in_baseline = true;
 	*loss = (struct report_loss){ counts->lost_samples + counts->broken_pebs, counts->errors,
 				      counts->incomplete_hits, setup->recording->damage.count };
 	for (size_t reason = 0; reason < GAP_REASONS; reason++)

@@ -44,6 +44,7 @@ struct aggregation_request {
 	const char *function;
 	const char *weight;
 	bool off_cpu;
+	bool compares; /* a baseline will follow */
 	const char *spreads[SPREADS];
 };
 

@@ -36,6 +36,15 @@ const struct interned *code_cache_name(struct code_cache *cache, const void *tex
 	return name ? *name : NULL;
 }
 
+const struct interned *code_cache_binary(struct code_cache *cache, const char *path)
+{
+	const struct interned **name = look_up(cache, &cache->binaries, path, strlen(path));
+
+	if (name && !*name)
+		*name = code_table_binary(cache->table, path);
+	return name ? *name : NULL;
+}
+
 /* A location in the pointers of one recording, which are quicker to hash than names. */
 struct location_key {
 	const struct binary *binary;
@@ -129,12 +138,15 @@ static bool set_name(struct code_table *table, const struct interned **name, con
 static bool describe_binary(struct code_table *table, const struct location_key *key,
 			    struct code_location *draft)
 {
-	const char *path = key->binary ? binary_name(key->binary) : NULL;
 	char label[NAME_MAX + sizeof("[]")], id_text[BUILD_ID_TEXT_SIZE];
 
-	snprintf(label, sizeof(label), path && *path == '[' ? "%.*s" : "[%.*s]", NAME_MAX,
-		 path ? basename(path) : "unknown");
-	if (!set_name(table, &draft->binary, path) || !set_name(table, &draft->label, label))
+	if (key->binary && !(draft->binary = code_table_binary(table, binary_name(key->binary))))
+		return false;
+
+	const char *path = draft->binary ? draft->binary->text : "[unknown]";
+
+	snprintf(label, sizeof(label), *path == '[' ? "%.*s" : "[%.*s]", NAME_MAX, basename(path));
+	if (!set_name(table, &draft->label, label))
 		return false;
 	if (!key->mapping)
 		return true;
@@ -290,6 +302,7 @@ static void lookups_free(struct code_lookups *lookups)
 void code_cache_free(struct code_cache *cache)
 {
 	lookups_free(&cache->names);
+	lookups_free(&cache->binaries);
 	lookups_free(&cache->locations);
 	vec_free(&cache->key);
 	free(cache->callers);

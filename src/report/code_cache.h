@@ -30,13 +30,14 @@ struct code_cache {
 	struct code_lookups {
 		struct string_table keys;
 		VEC(const struct interned *) found; /* in the table, by the key's number */
-	} names, locations;
-	size_t size; /* of both, in bytes */
+	} names, binaries, locations;
+	size_t size; /* of those, in bytes */
 	VEC(u64) key;
 };
 
 /* These return NULL if memory ran out. A frame is valid until the next call. */
 const struct interned *code_cache_name(struct code_cache *cache, const void *text, size_t size);
+const struct interned *code_cache_binary(struct code_cache *cache, const char *path);
 
 const struct cached_frame *code_cache_find(struct code_cache *cache, const struct ptd_event *event,
 					   struct stack_frame frame, bool with_inlines);

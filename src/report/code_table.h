@@ -54,7 +54,10 @@ static inline size_t code_location_size(size_t functions)
 /* Zero it, and call code_table_init(). */
 struct code_table {
 	unsigned int details; /* enum code_detail */
+	bool compares;	      /* two recordings; see code_table_binary() */
+	bool is_in_baseline;  /* the current recording has been read */
 	pthread_mutex_t lock;
+	struct idmap paths; /* of the current recording's binaries, by their interned file names */
 	struct string_table names;
 	struct string_table locations;
 	size_t size; /* of both, in bytes */
@@ -63,10 +66,16 @@ struct code_table {
 void code_table_init(struct code_table *table);
 void code_table_free(struct code_table *table);
 
-/* For any thread, as are the next three, which return NULL if memory ran out. */
+/* For any thread, as are the next four, which return NULL if memory ran out. */
 size_t code_table_size(struct code_table *table);
 
 const struct interned *code_table_name(struct code_table *table, const void *text, size_t size);
+
+/*
+ * The name of the binary at `path`. Compared recordings should agree on it, so all generated code
+ * is then "[JIT]", and a baseline's binary has the path of its one namesake in the current one.
+ */
+const struct interned *code_table_binary(struct code_table *table, const char *path);
 
 const struct interned *code_table_location(struct code_table *table,
 					   const struct code_location *draft);

@@ -246,6 +246,10 @@ static bool read_key(struct aggregator *worker, const struct worker_event *own,
 		return value->type != PTD_FIELD_NULL;
 	}
 	value_read(ref, subject, &field);
+	if (is_path_key(ref) && field.type == PTD_FIELD_STRING) {
+		*value = key_value_of_name(code_cache_binary(&worker->code, field.bytes));
+		return value->type != PTD_FIELD_NULL;
+	}
 	return key_value_of_field(value, &field, &worker->code, &worker->text);
 }
 

@@ -35,6 +35,12 @@ static inline bool is_frame_key(const struct value_ref *ref)
 	return ref->flags & VALUE_OF_FRAME && ref->id != VALUE_SYMOFF;
 }
 
+static inline bool is_path_key(const struct value_ref *ref)
+{
+	return ref->id == VALUE_DSO || ref->id == VALUE_FROM_DSO || ref->id == VALUE_TO_DSO ||
+	       ref->id == VALUE_ADDR_DSO;
+}
+
 /* A value as words of a key. Zero is null. Text is the number of a name in the code table. */
 struct key_value {
 	u32 type; /* enum ptd_field_type; above its first byte, the size of a float */
