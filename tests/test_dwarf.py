@@ -86,6 +86,28 @@ def test_an_inlined_fortran_function_has_the_name_of_its_symbol(tmp_path):
     assert [places(sample)[0] for sample in jsonl("script", recording)] == wanted
 
 
+JITTED = """
+    .text; fib: nop; nop
+    .section .debug_line; .long 2f - 1f; 1: .short 2; .long 19
+    .byte 1, 1, -5, 242, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0, 0  # no directories or files
+    .byte 0, 9, 2; .quad fib
+    .byte 0, 14, 3; .asciz "Work.java"; .byte 0, 0, 0  # DW_LNE_define_file
+    .byte 3, 3, 1, 2, 1, 3, 5, 1, 2, 1, 0, 1, 1; 2:  # a byte of line 4, and one of line 9
+    .section .debug_abbrev; .byte 1, 0x11, 1, 0x10, 6, 0, 0, 0
+    .section .debug_info; .long 12; .short 2; .long 0; .byte 8, 1; .long 0
+"""
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="the assembly is for x86-64")
+def test_lines_of_a_unit_without_addresses_as_perf_inject_writes_it(tmp_path):
+    run("cc", "-shared", "-nostdlib", "-x", "assembler", "-", "-o", tmp_path / "jitted.so",
+        stdin=JITTED.encode())
+    recording, _ = sampled_everywhere(tmp_path / "jitted.so")
+    assert [places(sample)[1] for sample in jsonl("script", "--srcline", recording)] == [
+        [("Work.java", 4)], [("Work.java", 9)]]
+    assert ptdump("script", "--srcline", recording).stderr == ""
+
+
 def test_discarded_code_does_not_cover_real_code(tmp_path):
     recording, _ = sampled_everywhere(build("gcc-discarded", tmp_path))
     source = dwarf_support.SOURCE.read_text().splitlines()

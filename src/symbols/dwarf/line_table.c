@@ -31,20 +31,28 @@ static void add_file(struct line_program *program, struct line_files *files, str
 	program->out_of_memory |= !vec_push(&files->list, file);
 }
 
+/* False at the empty name that ends a list. */
+static bool read_old_name(struct line_program *program, struct cursor *c, struct line_files *files)
+{
+	struct line_file file = { .name = { .form = DW_FORM_string, .text = cursor_string(c) } };
+
+	if (!*file.name.text)
+		return false;
+	if (files == &program->table->files) {
+		file.directory = cursor_uleb(c);
+		cursor_uleb(c); /* the time */
+		cursor_uleb(c); /* the size */
+	}
+	add_file(program, files, file);
+	return true;
+}
+
 /* Before DWARF 5, index 0 is implied: the compilation directory, and no file. */
 static void read_old_names(struct line_program *program, struct cursor *c, struct line_files *files)
 {
 	add_file(program, files, (struct line_file){ 0 });
-	for (const char *name; *(name = cursor_string(c));) {
-		struct line_file file = { .name = { .form = DW_FORM_string, .text = name } };
-
-		if (files == &program->table->files) {
-			file.directory = cursor_uleb(c);
-			cursor_uleb(c); /* the time */
-			cursor_uleb(c); /* the size */
-		}
-		add_file(program, files, file);
-	}
+	while (read_old_name(program, c, files))
+		continue;
 }
 
 static void read_names(struct line_program *program, struct cursor *c, struct line_files *files)
@@ -143,6 +151,8 @@ static void run_extended(struct line_program *program, struct cursor c)
 		start_sequence(program);
 	} else if (opcode == DW_LNE_set_address) {
 		program->row.address = cursor_uint(&c, program->format.address_size);
+	} else if (opcode == DW_LNE_define_file) {
+		read_old_name(program, &c, &program->table->files);
 	}
 }
 

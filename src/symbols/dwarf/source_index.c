@@ -74,6 +74,11 @@ static bool index_units(struct source_index *index)
 		if (!add_line_table(index, i, &root))
 			return false;
 	}
+	/* `perf inject --jit` writes a single unit, which has lines but states no addresses. */
+	if (index->file.units.count == 1 && !index->by_address.ranges.count &&
+	    index->units[0].lines &&
+	    !range_map_add(&index->by_address, 0, UINT64_MAX, UNIT_NUMBER(0)))
+		return false;
 	return range_map_finish(&index->by_address) && range_map_finish(&index->line_extents);
 }
 
