@@ -407,15 +407,32 @@ def test_text_has_units_and_states_loss(tmp_path):
         " 99.98%  99.98%   1.500 s        1  f    app\n")
 
 
+def on_a_terminal(arguments):
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 60, 0, 0))
+    subprocess.run([PTDUMP, *arguments], stdout=theirs, check=True)
+    return os.read(ours, 1 << 16).decode().splitlines()
+
+
+@pytest.mark.parametrize("name, shown", [
+    ("std::map<int, std::vector<%s> >::find", "std::map<..>::find"),
+    ("Sort<T>::run<%s>::operator()", "Sort<T>::run<..>::operator()"),
+    ("<Map<fn() -> %s> as Iterator>::fold", "<Map<..> as Iterator>::fold"),
+    ("void Press.squeeze(%s, int)", "void Press.squeeze(..)"),
+    ("Box<%s>::operator<", "Box<..>::operator<"),
+    ("Box<int>::fits", "Box<int>::fits")])
+def test_a_long_name_keeps_its_end_on_a_terminal(name, shown, tmp_path):
+    rec = Profile()
+    rec.stack([name.replace("%s", "T" * 70)])
+    assert on_a_terminal(["report", *rec.save(tmp_path), "-s", "sym"])[-1].endswith("  " + shown)
+
+
 @pytest.mark.parametrize("options", [[], ["--callees", "main"]])
 def test_text_fits_the_terminal(options, tmp_path):
     rec = Profile()
     rec.stack(["main", *"ab" * 20, "long_" * 40, "宽" * 50])
     arguments = ["report", *rec.save(tmp_path), *options]
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 60, 0, 0))
-    subprocess.run([PTDUMP, *arguments], stdout=theirs, check=True)
-    lines = os.read(ours, 1 << 16).decode().splitlines()
+    lines = on_a_terminal(arguments)
     assert max(len(line) + line.count("宽") for line in lines) == 60
     assert any("long_long" in line and line.endswith("..") for line in lines)
     assert "long_" * 40 in ptdump(*arguments).stdout

@@ -125,7 +125,50 @@ static void fit(struct text_grid *grid, size_t width)
 	}
 }
 
-static void print_row(const struct text_grid *grid, size_t first, bool cuts, struct buf *out)
+/* The index of the bracket that closes the one at `start`, or else the size. */
+static size_t closing_bracket(struct span text, size_t start)
+{
+	const u8 opening = text.data[start], closing = opening == '<' ? '>' : ')';
+	size_t at = start;
+
+	for (size_t depth = 0; at < text.size; at++) {
+		depth += text.data[at] == opening;
+		if (text.data[at] == closing && text.data[at - 1] != '-' && !--depth)
+			break;
+	}
+	return at;
+}
+
+/*
+ * A name that is wider than `limit` first loses its template arguments and parameters, since its
+ * end tells most: "std::vector<..>::push_back". The result lies in `name` or in `folded`.
+ */
+static struct span fold_brackets(struct span name, size_t limit, struct buf *folded)
+{
+	struct span whole = name;
+	size_t copied = 0;
+
+	if (measure(&whole, SIZE_MAX) <= limit)
+		return name;
+	folded->size = 0;
+	for (size_t at = 1; at < name.size; at++) {
+		if ((name.data[at] != '<' && name.data[at] != '(') || name.data[at - 1] == ' ')
+			continue;
+
+		const size_t end = closing_bracket(name, at);
+
+		if (end < name.size && end - at - 1 > strlen(ELLIPSIS)) {
+			buf_append(folded, name.data + copied, at + 1 - copied);
+			buf_puts(folded, ELLIPSIS);
+			copied = end;
+		}
+		at = end;
+	}
+	buf_append(folded, name.data + copied, name.size - copied);
+	return folded->failed ? name : buf_span(folded);
+}
+
+static void print_row(struct text_grid *grid, size_t first, bool cuts, struct buf *out)
 {
 	size_t owed = 0; /* spaces, which no line ends with */
 
@@ -135,6 +178,8 @@ static void print_row(const struct text_grid *grid, size_t first, bool cuts, str
 
 		if (!grid->is_name[i])
 			owed += column - measure(&cell, SIZE_MAX);
+		else if (cuts)
+			cell = fold_brackets(cell, column, &grid->folded);
 		if (cell.size) {
 			buf_fill(out, ' ', owed);
 			owed = 0;
@@ -155,6 +200,9 @@ void grid_print(struct text_grid *grid, size_t width, struct document *out)
 	for (size_t first = 0; first < grid->ends.count && document_advance(out);
 	     first += grid->columns)
 		print_row(grid, first, width, &out->text);
+	if (grid->folded.failed)
+		buf_fail(&out->text);
+	buf_free(&grid->folded);
 	buf_free(&grid->text);
 	vec_free(&grid->ends);
 	*grid = (struct text_grid){ 0 };

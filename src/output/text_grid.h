@@ -10,7 +10,8 @@
 
 /* A zeroed grid is empty. The first row gives the number of columns. */
 struct text_grid {
-	struct buf text; /* append a cell here, in UTF-8 without control characters, and end it */
+	struct buf text;   /* append a cell here, in UTF-8 without control characters, and end it */
+	struct buf folded; /* one name, shortened */
 	VEC(size_t) ends;
 	size_t column, columns;
 	size_t widths[GRID_COLUMNS_MAX];
