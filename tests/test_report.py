@@ -134,6 +134,15 @@ def test_trees(recursion):
     assert "no stack has" in ptdump("report", *recursion, "--callers", "nobody").stderr
 
 
+def test_the_root_of_a_tree_needs_no_symbol_version(tmp_path):
+    rec = Profile()
+    for period, name in enumerate(["wait@@V2", "wait@V1", "wait@plt", "waitpid"]):
+        rec.stack(["m", name], period=10 ** period)
+    arguments = rec.save(tmp_path)
+    assert tree(*arguments, "--callers", "wait") == [(0, "wait", 11), (1, "m", 11)]
+    assert tree(*arguments, "--callers", "wait@V1") == [(0, "wait@V1", 10), (1, "m", 10)]
+
+
 @pytest.mark.parametrize("option", ["--callers", "--callees"])
 def test_the_tree_of_an_inlined_function(option):
     arguments, wanted = [*with_symfs(STACKS / "cxx-gcc"), "--event", "page-faults"], Counter()

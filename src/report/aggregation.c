@@ -11,6 +11,7 @@ void aggregation_init(struct aggregation *aggregation, const struct aggregation_
 		(struct aggregation){ .request = *request, .size_max = AGGREGATION_SIZE_MAX };
 	pthread_mutex_init(&aggregation->lock, NULL);
 	code_table_init(&aggregation->code);
+	aggregation->code.root = request->function;
 	aggregation->code.compares = request->compares;
 }
 

@@ -135,6 +135,20 @@ static bool set_name(struct code_table *table, const struct interned **name, con
 	return *name || !text;
 }
 
+/* NULL for no symbol. Who asks for the tree of clock_gettime means clock_gettime@@GLIBC_2.17. */
+static const char *function_name(const struct code_table *table, const struct symbol *symbol)
+{
+	if (!symbol)
+		return NULL;
+
+	const size_t size = table->root ? strlen(table->root) : 0;
+	const bool is_version = size && !strncmp(symbol->name, table->root, size) &&
+				symbol->name[size] == '@' &&
+				strcmp(symbol->name + size, "@plt") != 0;
+
+	return is_version ? table->root : symbol->name;
+}
+
 static bool describe_binary(struct code_table *table, const struct location_key *key,
 			    struct code_location *draft)
 {
@@ -177,7 +191,7 @@ static const struct interned *location_of_key(struct code_table *table,
 
 		to->line = (u32)from->line;
 		to->kind = i + 1 < key->count ? CODE_INLINED : key->kind;
-		has_memory = set_name(table, &to->name, from->symbol ? from->symbol->name : NULL) &&
+		has_memory = set_name(table, &to->name, function_name(table, from->symbol)) &&
 			     set_name(table, &to->file, from->file);
 	}
 

@@ -54,6 +54,7 @@ static inline size_t code_location_size(size_t functions)
 /* Zero it, and call code_table_init(). */
 struct code_table {
 	unsigned int details; /* enum code_detail */
+	const char *root;     /* of a tree, or NULL: it stands for each of its symbol versions */
 	bool compares;	      /* two recordings; see code_table_binary() */
 	bool is_in_baseline;  /* the current recording has been read */
 	pthread_mutex_t lock;
