@@ -99,6 +99,8 @@ static bool parse_kallsyms_line(struct cursor *line, struct kallsyms_line *out)
 	out->type = cursor_u8(line);
 	if (cursor_u8(line) != ' ')
 		return false;
+	while (cursor_left(line) && isblank(line->end[-1]))
+		line->end--;
 
 	const u8 *blank = memchr(line->next, '\t', cursor_left(line));
 
