@@ -253,6 +253,19 @@ def test_memory_levels():
         "L2 hit": 40, "L1 hit": 12}
 
 
+def test_memory_accesses_without_weights_count_once_each():
+    rec = Profile(fields="addr data_src")
+    for level in 0x08, 0x08, 0x20:
+        rec.stack("f", period=1000, data_src=2 | 2 << 5 | level << 5)
+    assert weights(entries("-", "--mem-mode", "--sort", "mem", stdin=rec.to_bytes())) == {
+        "L1 hit": 2, "L2 hit": 1}
+
+
+def test_keys_after_a_plus_follow_the_default_ones(recursion):
+    assert jsonl("report", *recursion, "--sort", "+pid,cpu")[0]["keys"].keys() == {
+        "comm", "dso", "sym", "pid", "cpu"}
+
+
 def test_self_goes_by_the_sampled_address(tmp_path):
     rec = Profile()
     rec.sample(ip=rec.address("precise"),

@@ -114,6 +114,26 @@ static const char *default_keys(const struct options *options)
 	return options->mem_mode ? "mem,sym,dso,symbol_daddr,dso_daddr,snoop,tlb,locked" : NULL;
 }
 
+/* As in perf, keys after a "+" follow the default ones. The result may lie in `room`. */
+static const char *chosen_keys(const struct options *options, struct buf *room)
+{
+	const char *given = options->sort.joined;
+
+	if (!given || *given != '+')
+		return given ?: default_keys(options);
+	buf_printf(room, "%s,%s", default_keys(options) ?: SAMPLE_KEYS, given + 1);
+	return buf_string(room);
+}
+
+/* A trace may yield samples with any part. */
+static bool may_sample(const struct recording *recording, u64 parts)
+{
+	vec_for_each(attr, &recording->attrs)
+		if (attr_samples(*attr, parts))
+			return true;
+	return recording->auxtrace_info.data;
+}
+
 /*
  * The keys and the weight of -b and --mem-mode are not the user's words, so no error blames them.
  */
@@ -125,16 +145,14 @@ static int aggregate(struct report_run *run, struct recording *recording, enum s
 
 	if (result)
 		return result;
-
-	bool can_serve = !(by_branch || options->mem_mode) || recording->auxtrace_info.data;
-
-	vec_for_each(attr, &recording->attrs)
-		can_serve |= attr_samples(*attr, by_branch ? PERF_SAMPLE_BRANCH_STACK
-							   : PERF_SAMPLE_DATA_SRC);
-	if (!can_serve)
+	if ((by_branch || options->mem_mode) &&
+	    !may_sample(recording, by_branch ? PERF_SAMPLE_BRANCH_STACK : PERF_SAMPLE_DATA_SRC))
 		return error_fail(run->io.err, PTD_E_ARGUMENT, "%s has no %s; record with %s",
 				  recording->name, by_branch ? "branch stacks" : "memory samples",
 				  by_branch ? "perf record -b" : "perf mem record");
+	if (options->mem_mode && !options->weight && side == SIDE_CURRENT &&
+	    !may_sample(recording, PERF_SAMPLE_WEIGHT_TYPE))
+		run->aggregation.request.weight = WEIGHT_SAMPLES;
 	return report_run_events(run, recording, side);
 }
 
@@ -143,20 +161,27 @@ static int run_report(const struct options *options)
 	struct report_job job = {
 		.run = { .options = options, .aggregate = aggregate, .print = print }
 	};
+	struct buf keys = { 0 };
 	const struct aggregation_request request = {
 		.grouping = options->callers   ? GROUP_BY_CALLERS
 			    : options->callees ? GROUP_BY_CALLEES
 					       : GROUP_BY_KEYS,
-		.sort = options->sort.joined ?: default_keys(options),
+		.sort = chosen_keys(options, &keys),
 		.weight = options->mem_mode ? "weight" : NULL,
 		.no_totals = options->no_children,
 		.function = options->callers ?: options->callees,
 		.spreads = { options->stats, options->histogram_of },
 	};
+	int status = EXIT_USAGE;
 
-	if (!check_options(options, &job.percent_limit))
-		return EXIT_USAGE;
-	return report_run(&job.run, request);
+	if (keys.failed) {
+		message("out of memory");
+		status = EXIT_FAILURE;
+	} else if (check_options(options, &job.percent_limit)) {
+		status = report_run(&job.run, request);
+	}
+	buf_free(&keys);
+	return status;
 }
 
 const struct command report_command = {

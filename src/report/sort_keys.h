@@ -6,6 +6,7 @@
 #include "report/code_cache.h"
 #include "values/scope.h"
 
+#define SAMPLE_KEYS "comm,dso,sym" /* the default ones, as --sort spells them */
 #define SORT_KEYS_MAX 16
 
 struct key_list {
