@@ -87,6 +87,22 @@ def test_kcore_beyond_the_mappings(tmp_path, machine, engine):
         (k.entry, far, "call"), (far + 1, k.Out, "return"), (k.Out, u.back, "sysret")]
 
 
+def test_bytes_at_an_interrupt_and_beyond_the_mappings(tmp_path, machine):
+    """As in perf, an interrupt has those of the instruction that it came before."""
+    k, u, rec = machine("entry: call *%rax; Out: sysretq; irq: iretq")
+    far = 0xffffffffc0001000
+    rec.segments[far] = b"\x90\xc3"
+    rec.trace(begin(u.start), pt.tip(k.entry), pt.tip(far), pt.tnt("T"), pt.fup(k.Out),
+              pt.tip(k.irq), pt.tip(k.Out), pt.tip(u.back), time=2000)
+    path = saved(rec, tmp_path)
+
+    def shown(itrace):
+        text = ptdump("script", f"--itrace={itrace}", "-F", "insn", path).stdout
+        return [line.replace(" ", "").removeprefix("insn:") for line in text.splitlines()]
+    assert shown("b") == ["", "0f05", "ffd0", "c3", "480f07", "48cf", "480f07"]
+    assert shown("i0") == ["0f05", "ffd0", "90", "c3", "48cf", "480f07"]
+
+
 def test_fred_returns(tmp_path, machine):
     k, u, rec = machine("entry: nop; Eretu: .byte 0xf3, 0x0f, 0x01, 0xca; int3;"
                         "nested: clac; Erets: .byte 0xf2, 0x0f, 0x01, 0xca; int3")

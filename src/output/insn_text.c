@@ -7,18 +7,30 @@
 #include "event/instruction.h"
 #include "event/locate.h"
 
+/* kcore has more code than the records map. */
+static size_t read_code(const struct ptd_event *event, u64 ip, u8 *bytes, size_t size)
+{
+	struct binary *kernel = ip >> 63 ? binaries_kernel(event->scratch->binaries) : NULL;
+
+	if (kernel && event->context->kernel && !context_find_code(event->context, ip).mapping)
+		return binary_read_code(kernel, ip, bytes, size);
+	return event_read_code(event, ip, bytes, size);
+}
+
+/* An interrupt has no instruction of its own. As in perf, it shows the one that it came before. */
 static size_t read_instruction(const struct ptd_event *event, u8 bytes[INSTRUCTION_SIZE_MAX])
 {
 	const u64 ip = ptd_event_ip(event);
+	const bool is_branch = event->kind == PTD_EVENT_BRANCH;
 
-	if (event->kind == PTD_EVENT_BRANCH)
-		return event_read_code(event, ip, bytes, (size_t)(event->branch.return_to - ip));
+	if (is_branch && event->branch.return_to != ip)
+		return read_code(event, ip, bytes, (size_t)(event->branch.return_to - ip));
 	if (event_space(event) == SPACE_FOREIGN || event->scratch->arch != ARCH_X86)
 		return 0;
 
-	const size_t size = event_read_code(event, ip, bytes, INSTRUCTION_SIZE_MAX);
+	const size_t size = read_code(event, ip, bytes, INSTRUCTION_SIZE_MAX);
 	const unsigned int mode =
-		event->sample.mode ? event->sample.mode : event_code_mode(event, ip);
+		!is_branch && event->sample.mode ? event->sample.mode : event_code_mode(event, ip);
 
 	return size ? instruction_decode(bytes, size, mode).size : 0;
 }
