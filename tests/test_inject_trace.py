@@ -8,6 +8,8 @@ import pytest
 
 from builder import PtRecording, pt, tracing_data
 from builder.layout import FEATURES
+from builder.synth import needs_x86
+from flow_support import Program, begin, recording_of
 from inject_support import Parsed, inject, perf_script
 from support import BUILD, RECORDED, SYNTHETIC, jsonl, needs_perf, of_kind, perf, ptdump, run
 
@@ -215,6 +217,36 @@ def test_instructions_become_the_samples_that_perf_makes(tmp_path):
     out = synthesize(FLOW.name, tmp_path, "--itrace=i100i", *options[:2])
     assert sorted(perf_script(out, *options).splitlines()) == sorted(
         perf_script(FLOW / "perf.data", "--itrace=i100i", *options).splitlines()) != []
+
+
+def transaction_recording(tmp_path):
+    """One transaction commits, and the next aborts."""
+    p = Program(tmp_path / "a", "a: xbegin fail; b: xend; c: jmp a; fail: syscall")
+    rec = recording_of(p)
+    rec.trace(begin(p.a), pt.mode_tsx(True), pt.fup(p.a), pt.mode_tsx(), pt.fup(p.b),
+              pt.mode_tsx(True), pt.fup(p.a), pt.mode_tsx(abort=True), pt.fup(p.b), pt.tip(p.fail),
+              pt.pgd(), time=2000)
+    return rec.write(tmp_path / "perf.data")
+
+
+@needs_perf
+@needs_x86
+@pytest.mark.parametrize("options", ["--container=file", "--container=pipe", "--byte-order=big"])
+def test_transactions_become_the_samples_that_perf_makes(tmp_path, options):
+    path, fields = transaction_recording(tmp_path), ["-F", "tid,period,event,ip"]
+    expected = perf_script(path, "--itrace=x", *fields).split()
+    assert expected.count("transactions:") == 4
+    assert perf_script(inject(path, tmp_path / "out", "--itrace=x", options),
+                       *fields).split() == expected
+
+
+@needs_x86
+@pytest.mark.parametrize("letters, status", [("I", 2), ("bG", 2), ("L", 2), ("bp", 0)])
+def test_letters_that_make_no_samples_are_named(tmp_path, letters, status):
+    result = ptdump("inject", transaction_recording(tmp_path), f"--itrace={letters}",
+                    "-o", tmp_path / "out", status=status)
+    assert re.search(f"--itrace=.*{letters[-1]}", result.stderr)
+    assert (tmp_path / "out").exists() == (status == 0)
 
 
 def test_no_sample_is_written_that_readers_would_give_to_another_event(tmp_path):

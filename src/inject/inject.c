@@ -73,6 +73,20 @@ static bool is_restricted(const struct filter_spec *spec)
 	       spec->time || spec->slice;
 }
 
+/* The trace is dropped, so a letter that makes nothing must not pass in silence. */
+static int check_letters(const struct injection *injection)
+{
+	const struct itrace *itrace = &injection->setup.itrace;
+
+	if (itrace->interrupts || itrace->sample_frames || itrace->sample_branches)
+		return error_fail(
+			injection->err, PTD_E_ARGUMENT,
+			"inject cannot store what --itrace=I, G or L gives; use ptdump script");
+	if (itrace->power)
+		note(injection->recording, "power events (--itrace=p) are not stored");
+	return 0;
+}
+
 /* Decides whether to decode and to cut, and finds out what that needs to know. */
 static int open_setup(struct injection *injection)
 {
@@ -100,7 +114,7 @@ static int open_setup(struct injection *injection)
 	if (!result && injection->decodes && !injection->setup.trace)
 		return error_fail(injection->err, PTD_E_FORMAT,
 				  "%s has no Intel PT trace to decode", recording->name);
-	return result;
+	return !result && injection->decodes ? check_letters(injection) : result;
 }
 
 static int load_probes(struct injection *injection)
