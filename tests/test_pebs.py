@@ -34,6 +34,17 @@ def test_records_match_the_truth(folder):
                      branch["cycles"]] for branch in sample["branch_stack"]] == true["lbr"]
 
 
+@pytest.mark.parametrize("command", ["script", "script --format jsonl", "script --format csv",
+                                     "script --format parquet", "report", "export --to folded"])
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_samples_without_a_name_are_counted(tmp_path, command, jobs):
+    folder = SYNTHETIC / "pebs-multi"
+    count = len(of_kind("pebs", load_truth(folder / "truth.jsonl")))
+    result = ptdump(*command.split(), "--jobs", jobs, "--symfs", tmp_path, "-o", tmp_path / "out",
+                    folder / "perf.data")
+    assert f"solver: not found; no name for {count} samples" in result.stderr
+
+
 @needs_perf
 def test_text_is_perfs_where_perf_routes_rightly():
     arguments = ("--itrace=oe", "--ns", "-F", "comm,tid,time,period,event,addr,weight,ip,iregs",
