@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A sink that runs on the workers: counts stacks, and prints what `export --to folded` does. */
+/*
+ * A sink that runs on the workers: counts the stacks of samples, and prints what
+ * `export --to folded` does. Unlike that, it does not pair entry and return probes into calls.
+ */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
