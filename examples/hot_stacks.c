@@ -189,11 +189,17 @@ static int close_worker(void *all, void *worker)
 	return result;
 }
 
+static bool has_core_pmu(const char *name)
+{
+	return (!strncmp(name, "cpu_", strlen("cpu_")) || !strncmp(name, "armv", strlen("armv"))) &&
+	       strchr(name, '/');
+}
+
 /* On a hybrid CPU, cpu_core/cycles/ and cpu_atom/cycles/ are one event. */
 static bool is_same_event(const char *a, const char *b)
 {
-	if (!strncmp(a, "cpu_", strlen("cpu_")) && !strncmp(b, "cpu_", strlen("cpu_")))
-		return !strcmp(strchrnul(a, '/'), strchrnul(b, '/'));
+	if (has_core_pmu(a) && has_core_pmu(b))
+		return !strcmp(strchr(a, '/'), strchr(b, '/'));
 	return !strcmp(a, b);
 }
 

@@ -56,6 +56,18 @@ def test_only_like_events_are_added(tmp_path):
     assert folded(*arguments, "--event", "page-faults") == {"app;p": 1}
 
 
+@pytest.mark.parametrize("first, second, weight", [
+    ("cycles/aux-output/uppp", "instructions/aux-output/uppp", 3),
+    ("cycles/period=9/", "instructions/period=9/", 3),
+    ("armv8_cortex_a53/cycles/", "armv8_cortex_a72/cycles/", 7)])
+def test_what_stands_before_a_slash_is_not_always_a_pmu(tmp_path, first, second, weight):
+    rec = Profile(first)
+    other = rec.event(second, " ".join(rec.events[0].fields))
+    rec.stack("f", period=3)
+    rec.stack("f", event=other, period=4)
+    assert folded(*rec.save(tmp_path), "--weight", "period") == {"app;f": weight}
+
+
 def test_hits_fold_by_a_weight_that_is_asked_for():
     folder = TESTDATA / "synthetic/ptw-basic"
     hits = of_kind("probe", load_truth(folder / "truth.jsonl"))

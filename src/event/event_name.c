@@ -21,6 +21,18 @@ static struct span take_modifiers(struct span *name)
 	return after;
 }
 
+/* perf takes these for any event, as in `cycles/aux-output/`, so none of them names one. */
+static bool is_setting(struct span term)
+{
+	static const char *const flags[] = { "aux-output",   "inherit", "no-inherit", "overwrite",
+					     "no-overwrite", "percore", "time" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		if (span_equals(term, flags[i]))
+			return true;
+	return span_has(term, '=');
+}
+
 struct event_name_parts event_name_split(const char *name)
 {
 	struct event_name_parts parts = { .base = span_of(name) };
@@ -31,13 +43,13 @@ struct event_name_parts event_name_split(const char *name)
 		return parts;
 	}
 
-	/* The event is the first term without a value. Otherwise it stood before the slashes. */
+	/* The event is the first term that is no setting. Otherwise it stood before the slashes. */
 	parts.base = first;
 	for (bool more = true; more && !parts.pmu.size;) {
 		struct span term = terms;
 
 		more = span_split(&term, ',', &terms);
-		if (term.size && !span_has(term, '='))
+		if (term.size && !is_setting(term))
 			parts = (struct event_name_parts){ .pmu = first, .base = term };
 	}
 	parts.modifiers = take_modifiers(&parts.base);

@@ -134,10 +134,18 @@ int compare_report_events(const struct report_event *a, const struct report_even
 	return order ? order : COMPARE(a->is_hit, b->is_hit);
 }
 
+/* What follows the PMU of one kind of core, on x86 or Arm. NULL if the name starts otherwise. */
+static const char *after_core_pmu(const char *name)
+{
+	return !strncmp(name, "cpu_", strlen("cpu_")) || !strncmp(name, "armv", strlen("armv"))
+		       ? strchr(name, '/')
+		       : NULL;
+}
+
 bool differ_by_pmu_alone(const struct report_event *a, const struct report_event *b)
 {
-	const char *rest_of_a = strchr(report_event_name(a), '/');
-	const char *rest_of_b = strchr(report_event_name(b), '/');
+	const char *rest_of_a = after_core_pmu(report_event_name(a));
+	const char *rest_of_b = after_core_pmu(report_event_name(b));
 
 	return a->name != b->name && rest_of_a && rest_of_b && !strcmp(rest_of_a, rest_of_b);
 }
