@@ -190,6 +190,10 @@ def test_transaction_samples(tmp_path, engine):
     assert [event["event"][0]
             for event in jsonl("script", "--itrace=bx", "--engine", engine, path)] \
         == list("bttbttbb")
+    assert [event["tsx"] for event in jsonl("script", "--itrace=x", "--engine", engine, path)] == [
+        "begin", "commit", "begin", "abort"]
+    assert ptdump("script", "--itrace=x", "-F", "flags,ip", "--where", 'tsx != "commit"',
+                  path).stdout.split() == f"x {p.a:x} x {p.a:x} tx abrt {p.b:x}".split()
 
 
 @needs_perf

@@ -100,6 +100,7 @@ struct aux_item {
 		u16 flags; /* of a branch */
 		u8 detail; /* of a power event's packet */
 		u8 bit_count;
+		u8 tsx; /* of a transaction: enum tsx_step */
 	};
 };
 

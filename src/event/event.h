@@ -61,6 +61,14 @@ struct event_scratch {
 	struct mapped_ranges ranges;
 };
 
+/* What a `transactions` sample marks. */
+enum __attribute__((packed)) tsx_step {
+	TSX_NONE,
+	TSX_BEGIN,
+	TSX_COMMIT,
+	TSX_ABORT,
+};
+
 struct sample_event {
 	const struct event_type *type; /* NULL if it could not be attributed */
 	const struct sample *values;
@@ -71,7 +79,8 @@ struct sample_event {
 	const char *cgroup;		 /* its path, or NULL */
 	const struct ptd_record *record; /* NULL if it came through the trace */
 	struct ipc ipc;			 /* of an instruction, if asked for */
-	u8 mode; /* of an instruction: 16, 32 or 64. Zero for other samples */
+	u8 mode;	   /* of an instruction: 16, 32 or 64. Zero for other samples */
+	enum tsx_step tsx; /* set only in a PTD_EVENT_INSTRUCTION */
 };
 
 struct ptwrite_event {

@@ -238,6 +238,8 @@ static void sample_json(struct printer *printer, const struct ptd_event *event, 
 	if (event_has_ip(event))
 		json_place(event, ((struct frame){ values->ip, event_space(event) }), "ip", "",
 			   out);
+	if (unlikely(event->kind == PTD_EVENT_INSTRUCTION && sample->tsx))
+		builtins_json(event, VALUE_TSX, VALUE_TSX, out);
 	if (unlikely(sample->ipc.cycles))
 		ipc_json(sample->ipc, out);
 	if (sample->parts & MEMBER_PARTS)

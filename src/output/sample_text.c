@@ -337,6 +337,15 @@ static void trailing_text(struct printer *printer, const struct ptd_event *event
 		insn_text(printer, event, columns, out);
 }
 
+/* As in perf, they tell the state after a transaction's step, so a commit has none. */
+static const char *flags_of(const struct ptd_event *event)
+{
+	const enum tsx_step step =
+		event->kind == PTD_EVENT_INSTRUCTION ? event->sample.tsx : TSX_NONE;
+
+	return step == TSX_BEGIN ? "x" : step == TSX_ABORT ? "tx abrt" : "";
+}
+
 /* All that follows the event's name. */
 static NOINLINE void details_text(struct printer *printer, const struct ptd_event *event,
 				  u32 common, struct buf *out)
@@ -347,7 +356,7 @@ static NOINLINE void details_text(struct printer *printer, const struct ptd_even
 	size_t fetched = printer->options->fetches->args.count;
 
 	if (columns & COLUMN_FLAGS)
-		buf_fill(out, ' ', FLAGS_WIDTH);
+		buf_printf(out, "  %-*s", FLAGS_WIDTH - 2, flags_of(event));
 	if (columns & COLUMN_TRACE)
 		trace_text(event, out);
 	if (fetched && event_fields(event)->fields.count >= fetched)

@@ -11,7 +11,7 @@
 /* Stands for a sample's columns of enum sample_column, where there is no room for them. */
 #define STYLE_SAMPLE_COLUMNS (1U << 30)
 
-/* Of the flags column, which is blank except for a branch. */
+/* Of the flags column, which is blank except for a branch or a transaction. */
 #define FLAGS_WIDTH 24
 #define SYNTH_WIDTH 34
 

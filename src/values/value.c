@@ -276,12 +276,17 @@ static bool read_misc(const struct value_def *def, const struct value_subject *s
 static bool read_detail(const struct value_def *def, const struct value_subject *subject,
 			struct ptd_field *value)
 {
+	static const char *const tsx_words[] = {
+		[TSX_BEGIN] = "begin", [TSX_COMMIT] = "commit", [TSX_ABORT] = "abort"
+	};
 	const struct ptd_event *event = subject->event;
 	const struct hit *hit;
 
 	switch (id_of(def)) {
 	case VALUE_FLAGS:
 		return read_flags(event, value);
+	case VALUE_TSX:
+		return text_if(tsx_words[event->sample.tsx], value);
 	case VALUE_PROBE_ID:
 		hit = event->kind == PTD_EVENT_PROBE ? event->probe.hit : event->lost.probe.hit;
 		return hit && number_if(true, header_id(hit->words[0].payload), value);
@@ -390,6 +395,7 @@ const struct value_def builtin_values[BUILTIN_VALUES] = {
 	[VALUE_CYCLES] = BRANCH("cycles", NUMBER, DERIVED),
 
 	[VALUE_FLAGS] = { "flags", TEXT, read_detail, 0, KIND(BRANCH), 0 },
+	[VALUE_TSX] = { "tsx", TEXT, read_detail, LASTS, KIND(INSTRUCTION), 0 },
 	[VALUE_PROBE_ID] = { "probe_id", NUMBER, read_detail, 0, KIND(PROBE) | KIND(LOST), 0 },
 	[VALUE_VERIFIED] = { "verified", FLAG, read_detail, 0, KIND(PROBE), 0 },
 	[VALUE_AFTER_GAP] = { "after_gap", FLAG, read_detail, 0, KIND(PTWRITE), 0 },

@@ -76,6 +76,7 @@ enum value_id {
 
 	/* Of one or two kinds of event only. */
 	VALUE_FLAGS,
+	VALUE_TSX,
 	VALUE_PROBE_ID,
 	VALUE_VERIFIED,
 	VALUE_AFTER_GAP,

@@ -61,7 +61,7 @@ void flow_report_iflag(struct flow *flow, u64 ip, bool via_branch)
 		item->detail = via_branch;
 }
 
-void flow_report_transaction(struct flow *flow, u64 ip)
+void flow_report_transaction(struct flow *flow, u64 ip, bool aborts)
 {
 	struct aux_item *item =
 		flow->options->transactions ? flow_add(flow, ITEM_TRANSACTION) : NULL;
@@ -70,6 +70,7 @@ void flow_report_transaction(struct flow *flow, u64 ip)
 		return;
 	item->run.ip = ip;
 	item->mode = (u8)flow->mode;
+	item->tsx = aborts ? TSX_ABORT : flow->next_state & BRANCH_IN_TX ? TSX_BEGIN : TSX_COMMIT;
 }
 
 void flow_report_cycles(struct flow *flow, bool is_ahead)

@@ -16,7 +16,7 @@ void flow_report_waiting(struct flow *flow, u64 ip, bool is_from_fup);
 void flow_report_iflag(struct flow *flow, u64 ip, bool via_branch);
 
 /* A transaction begins, commits or aborts there. */
-void flow_report_transaction(struct flow *flow, u64 ip);
+void flow_report_transaction(struct flow *flow, u64 ip, bool aborts);
 
 /* For instructions per cycle: sees every packet but padding, once the scan has taken it. */
 void flow_count_cycles(struct flow *flow, const struct packet *packet);

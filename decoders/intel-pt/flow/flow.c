@@ -145,7 +145,7 @@ static void pass_fup(struct flow *flow, u64 ip, enum fup_role role)
 		step(flow, (struct step){ STEP_PASS, .to = ip });
 	flow_report_waiting(flow, ip, true);
 	if (is_transaction)
-		flow_report_transaction(flow, ip);
+		flow_report_transaction(flow, ip, role == FUP_ABORTS);
 	if (role == FUP_MARKS_IFLAG && toggles_iflag(flow))
 		flow_report_iflag(flow, ip, false);
 	if (changes_state)

@@ -58,6 +58,7 @@ void make_flow_sample(struct ptd_event *event, struct sample *values, const stru
 		.misc = item->run.ip >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
 		.hw_id = -1,
 		.mode = item->mode,
+		.tsx = item->kind == ITEM_TRANSACTION ? item->tsx : TSX_NONE,
 	};
 }
 
