@@ -289,12 +289,15 @@ def test_a_wait_ends_in_an_event_that_the_filters_leave_out():
         assert waits(rec, *options) == {1: 300}
 
 
-def test_the_spread_of_the_period_is_that_of_the_waits():
+def test_the_period_of_a_switch_is_its_wait():
     rec = Schedule(1)
     for time, leaving, coming in (100, 1, 0), (130, 0, 1), (400, 1, 0), (900, 0, 1):
         rec.swap(time, leaving, coming)
     row, = jsonl("report", "-", "--off-cpu", "-s", "tid", "--stats", "period", stdin=rec.to_bytes())
     assert [row["stats"][name] for name in ("count", "min", "max")] == [2, 30, 500]
+    assert waits(rec, "--where", "period > 100") == {1: 500}
+    assert weights(entries("-", "--off-cpu", "-s", "period", stdin=rec.to_bytes())) == {
+        30: 30, 500: 500}
 
 
 def test_waits_without_a_recorded_end_are_left_out():

@@ -100,8 +100,13 @@ int aggregate_events(struct aggregation *aggregation, struct event_setup *setup,
 	const struct value_scope scope = event_setup_scope(setup);
 	int result = resolve_names(aggregation, setup);
 
-	if (!result && aggregation->keys.has_branches)
+	if (!result && (aggregation->keys.has_branches || aggregation->request.off_cpu))
 		result = where_compile(&shared.where, setup->request->where, &scope, setup->err);
+	/* Only the aggregator knows the waits, which a condition sees as periods. */
+	if (aggregation->request.off_cpu) {
+		where_free(setup->where);
+		setup->where = NULL;
+	}
 	if (!result && !count_namesakes(&shared, &setup->catalog))
 		result = error_nomem(setup->err);
 	if (!result && side == SIDE_BASELINE &&

@@ -69,8 +69,7 @@ static bool weigh(struct aggregator *worker, const struct worker_event *own,
 		return value_read(&aggregation->weight, subject, &field) &&
 		       weight_of_field(&field, weight);
 	if (aggregation->request.off_cpu && !own->is_off_cpu) {
-		*weight = switch_table_find(&worker->setup->switches, event, &worker->switches)
-				  .waited;
+		*weight = event->sample.values->period;
 		return *weight != SWITCH_UNKNOWN;
 	}
 	*weight = aggregation->request.weight || is_branch || !event_is_sample(event) ||
@@ -152,6 +151,22 @@ static bool is_wanted(const struct aggregator *worker, const struct ptd_event *e
 	       event->kind != PTD_EVENT_RECORD;
 }
 
+/* The wait becomes the period of a switch, as in `perf record --off-cpu`. */
+static bool is_wanted_wait(struct aggregator *worker, const struct worker_event *own,
+			   const struct value_subject *subject)
+{
+	const struct switch_table *switches = &worker->setup->switches;
+	const struct ptd_event *event = subject->event;
+
+	if (!own->is_off_cpu) {
+		if (!switch_table_covers(switches, event))
+			return false;
+		event->scratch->sample.period =
+			switch_table_find(switches, event, &worker->switches).waited;
+	}
+	return !worker->setup->where || where_accepts(worker->setup->where, subject);
+}
+
 static int take_event(void *state, const struct ptd_event *event, struct buf *out UNUSED)
 {
 	struct aggregator *worker = state;
@@ -167,8 +182,7 @@ static int take_event(void *state, const struct ptd_event *event, struct buf *ou
 
 	if (!own)
 		return PTD_E_NOMEM;
-	if (aggregation->request.off_cpu && !own->is_off_cpu &&
-	    !switch_table_covers(&worker->setup->switches, event))
+	if (aggregation->request.off_cpu && !is_wanted_wait(worker, own, &subject))
 		return 0;
 	for (; subject.branch < (by_branch ? event_branch_count(event) : 1); subject.branch++)
 		if ((!by_branch || where_accepts_entry(worker->setup->where, &subject)) &&

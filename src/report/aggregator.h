@@ -12,7 +12,7 @@ struct aggregator_setup {
 	enum side side;
 	unsigned int workers;
 	VEC(u32) namesakes;  /* of each attr that was known at the start; see struct report_event */
-	struct where *where; /* to choose among the entries of a branch stack */
+	struct where *where; /* to choose among waits, or the entries of a branch stack */
 	struct switch_table switches; /* for --off-cpu */
 	bool cannot_read_switches;
 };

@@ -6,20 +6,15 @@
 #define KEY_WORDS_MAX (KEY_VALUES + SORT_KEYS_MAX * KEY_VALUE_WORDS)
 
 static bool add_values(struct aggregator *worker, struct row *row,
-		       const struct value_subject *subject, u64 weight)
+		       const struct value_subject *subject)
 {
 	for (enum spread spread = 0; spread < SPREADS; spread++) {
 		const struct value_ref *ref = &worker->aggregation->spreads[spread];
 		struct ptd_field field;
 
-		if (!ref->name)
-			continue;
-		/* The wait stands for a switch's period, as in `perf record --off-cpu`. */
-		if (ref->id == VALUE_PERIOD && worker->aggregation->request.off_cpu)
-			field = field_number(NULL, PTD_FIELD_UNSIGNED, weight);
-		else if (!value_read(ref, subject, &field) ||
-			 !(field.type == PTD_FIELD_FLOAT ? isfinite(field.real)
-							 : field_is_number(&field)))
+		if (!ref->name || !value_read(ref, subject, &field) ||
+		    !(field.type == PTD_FIELD_FLOAT ? isfinite(field.real)
+						    : field_is_number(&field)))
 			continue;
 
 		enum number_kind kind = field.type == PTD_FIELD_FLOAT	 ? NUMBER_DOUBLE
@@ -50,7 +45,7 @@ static bool add_to_self(struct aggregator *worker, struct row *row,
 	row->sides[worker->setup->side].samples++;
 	row->sides[worker->setup->side].self += weight;
 	add_to_total(worker, row, weight);
-	return worker->setup->side == SIDE_BASELINE || add_values(worker, row, subject, weight);
+	return worker->setup->side == SIDE_BASELINE || add_values(worker, row, subject);
 }
 
 static struct key_value *key_values(u32 *key)
