@@ -132,6 +132,29 @@ def test_no_call_spans_lost_samples():
     assert "1 exit had no entry" in ptdump("calls", "-", stdin=rec.to_bytes()).stderr
 
 
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("options", [[], ["--pair", "f,f__return"],
+                                     ["--pair", "f,f__return", "--key", "n=ret"]])
+def test_the_first_exit_after_a_loss_ends_no_call(options, compressed, tmp_path):
+    """The kernel takes a sample's time before it writes the LOST record that goes in front."""
+    rec = Probes()
+    rec.enter(1, time=100)
+    rec.enter(2, time=110, pid=200, cpu=1)
+    rec.record("LOST", rec.words(1, 5), pid=100, cpu=0, time=9002)
+    rec.leave(1, time=9000)
+    rec.leave(2, time=9001, pid=200, cpu=1)
+    rec.enter(3, time=9100, pid=100, cpu=0)
+    rec.leave(3, time=9130)
+    rec.record("LOST", rec.words(1, 5), pid=100, cpu=0, time=9131)
+    path = rec.write(tmp_path / "plain")
+    if compressed:
+        ptdump("inject", "-z", "-i", path, "-o", path := tmp_path / "compressed")
+    assert [(row["fields"]["n"], row["duration"]) for row in calls(path, *options)] == [
+        (1, None), (2, 8891), (3, 30)]
+    stacks = ptdump("export", "--to", "folded", path, "--pid", 100, *options).stdout
+    assert sum(int(line.split()[-1]) for line in stacks.splitlines()) == 30
+
+
 @pytest.mark.parametrize("end", [Recording.exit, lambda rec, **at: rec.comm("new", True, **at)])
 def test_exit_and_exec_end_a_threads_calls(end):
     rec = Probes()

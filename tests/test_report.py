@@ -300,6 +300,20 @@ def test_the_period_of_a_switch_is_its_wait():
         30: 30, 500: 500}
 
 
+@pytest.mark.parametrize("end", [lambda rec: rec.swap(9000, 0, 1),
+                                 lambda rec: rec.switch(time=9000, pid=1)])
+def test_the_first_switch_after_a_loss_ends_no_wait(end):
+    """The kernel takes a record's time before it writes the LOST record that goes in front."""
+    rec = Schedule(1)
+    rec.swap(100, 1, 0)
+    rec.record("LOST", rec.words(1, 9), time=9001)
+    end(rec)
+    rec.swap(9100, 1, 0)
+    rec.swap(9130, 0, 1)
+    rec.record("LOST", rec.words(1, 9), time=9131)
+    assert waits(rec) == {1: 30}
+
+
 def test_waits_without_a_recorded_end_are_left_out():
     rec = Schedule(1, 2, 3)
     rec.swap(100, 1, 0)

@@ -13,6 +13,9 @@
 /* Ends the run early, and is no error. */
 #define NOTHING_LEFT 1
 
+/* By this long after an exit, a LOST record that was written with it has come. */
+#define LOSS_DELAY_MAX (NSEC_PER_SEC / 10)
+
 static bool has_tracepoints(const struct recording *recording)
 {
 	vec_for_each(attr, &recording->attrs)
@@ -194,6 +197,10 @@ static int follow_trouble(struct pairing *pairing, const struct ptd_event *event
 						   lost->gap != GAP_OVERFLOW && event->cpu >= 0));
 	int result = pairs_abandon_keyed(&pairing->pairs, &pairing->stacks);
 
+	if (!result && lost && lost->record)
+		result = pairing->pairs.count
+				 ? pairs_take_back(&pairing->pairs, &pairing->stacks, event)
+				 : tracker_take_back(&pairing->stacks, event);
 	if (result)
 		return result;
 	return is_of_cpu ? tracker_note_loss(&pairing->stacks, event->cpu)
@@ -272,9 +279,13 @@ static int flush(const struct call_sink *sink)
 
 static int end_batch(void *ctx, struct buf *out UNUSED)
 {
-	const struct pairing *pairing = ctx;
-	const struct call_tracker *tracker = &pairing->stacks;
+	struct pairing *pairing = ctx;
+	struct call_tracker *tracker = &pairing->stacks;
+	int result = pairs_release(&pairing->pairs, tracker,
+				   tracker->clock - MIN(tracker->clock, LOSS_DELAY_MAX));
 
+	if (result)
+		return result;
 	if (pairing->filter.by_time && tracker->clock > pairing->filter.window.last &&
 	    !tracker->open_in_view)
 		return NOTHING_LEFT;
@@ -297,6 +308,8 @@ int pairing_deliver(struct pairing *pairing, const struct call_sink *sink)
 
 	int result = pairs_abandon_keyed(&pairing->pairs, &pairing->stacks);
 
+	if (!result)
+		result = pairs_release(&pairing->pairs, &pairing->stacks, UINT64_MAX);
 	if (!result)
 		result = tracker_finish(&pairing->stacks);
 	if (!result && !stop && pairing->has_own_filters)

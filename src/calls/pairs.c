@@ -21,6 +21,12 @@ struct keyed_call {
 	char key[];
 };
 
+/* The call that last ended on a CPU is kept back, in case a LOST record follows; see loss.h. */
+struct held_call {
+	struct call call; /* without a function if there is none */
+	u64 position;	  /* of its exit */
+};
+
 static bool has_event(const struct value_scope *scope, const char *pattern, struct buf *names)
 {
 	bool found =
@@ -142,6 +148,9 @@ void pairs_free(struct pairs *pairs)
 		call_free_fields(&open->call);
 		free(open);
 	}
+	idmap_for_each(slot, &pairs->held)
+		call_free_fields(&((struct held_call *)slot->value)->call);
+	idmap_free(&pairs->held);
 	idmap_free(&pairs->roles);
 	idmap_free(&pairs->by_key);
 	vec_free(&pairs->entries);
@@ -202,6 +211,60 @@ static int note_exit(struct call_tracker *tracker, struct call *call, const stru
 	return tracker_collect_fields(tracker, event, NULL, call, &call->return_fields);
 }
 
+static int release(struct call_tracker *tracker, struct held_call *held)
+{
+	int result = held->call.function ? tracker_leave(tracker, &held->call) : 0;
+
+	held->call.function = NULL;
+	held->call.fields.elements = held->call.return_fields.elements = NULL;
+	return result;
+}
+
+/* Takes over the fields of `call`, even if it fails. */
+static int hold(struct pairs *pairs, struct call_tracker *tracker, struct call *call,
+		const struct ptd_event *exit)
+{
+	struct held_call *held = idmap_get(&pairs->held, (u32)exit->cpu);
+
+	if (unlikely(!held)) {
+		held = arena_alloc(&pairs->arena, sizeof(*held));
+		if (!held || !idmap_put(&pairs->held, (u32)exit->cpu, held)) {
+			call_free_fields(call);
+			return error_nomem(tracker->err);
+		}
+	}
+
+	int result = release(tracker, held);
+
+	held->call = *call;
+	held->position = sample_position(exit);
+	return result;
+}
+
+int pairs_take_back(struct pairs *pairs, struct call_tracker *tracker, const struct ptd_event *loss)
+{
+	struct held_call *held = idmap_get(&pairs->held, (u32)loss->cpu);
+
+	if (!held || !is_first_after_loss(held->position, loss->lost.record))
+		return 0;
+	call_forget_exit(&held->call);
+	held->call.span = held->call.in_callees;
+	return release(tracker, held);
+}
+
+int pairs_release(struct pairs *pairs, struct call_tracker *tracker, u64 time)
+{
+	int result = 0;
+
+	idmap_for_each(slot, &pairs->held) {
+		struct held_call *held = slot->value;
+
+		if (!result && held->call.time + held->call.span <= time)
+			result = release(tracker, held);
+	}
+	return result;
+}
+
 static bool is_ended_by(const void *call, const void *role)
 {
 	return ((const struct open_call *)call)->key &
@@ -216,8 +279,9 @@ static void count_stray_exit(struct call_tracker *tracker, const struct pair_rol
 				tracker_in_view(tracker, event);
 }
 
-static int leave_nested(struct call_tracker *tracker, struct thread_calls *thread,
-			const struct pair_role *role, const struct ptd_event *event)
+static int leave_nested(struct pairs *pairs, struct call_tracker *tracker,
+			struct thread_calls *thread, const struct pair_role *role,
+			const struct ptd_event *event)
 {
 	struct tracked_call *open = tracker_search(tracker, thread, is_ended_by, role);
 
@@ -231,17 +295,17 @@ static int leave_nested(struct call_tracker *tracker, struct thread_calls *threa
 	thread_calls_advance(thread, event);
 	if (!result)
 		result = note_exit(tracker, &open->call, role, event);
-	return result ? result : tracker_unwind(tracker, thread, open->call.depth);
+	return result ? result : hold(pairs, tracker, tracker_pop(tracker, thread), event);
 }
 
-static int follow_nested(struct call_tracker *tracker, const struct pair_role *role,
-			 const struct ptd_event *event)
+static int follow_nested(struct pairs *pairs, struct call_tracker *tracker,
+			 const struct pair_role *role, const struct ptd_event *event)
 {
 	struct thread_calls *thread;
 	int result = tracker_thread(tracker, event, &thread);
 
 	if (!result && role->ends[PAIR_EXIT])
-		result = leave_nested(tracker, thread, role, event);
+		result = leave_nested(pairs, tracker, thread, role, event);
 	if (result || !role->ends[PAIR_ENTRY])
 		return result;
 	result = tracker_push(tracker, thread, event, role->function, role->ends[PAIR_ENTRY]);
@@ -349,12 +413,16 @@ static void unlink_keyed(struct pairs *pairs, struct keyed_call *open)
 	pairs->open_count--;
 }
 
+/* `exit` is NULL if it never returned. */
 static int close_keyed(struct pairs *pairs, struct call_tracker *tracker, struct keyed_call *open,
-		       u64 time)
+		       const struct ptd_event *exit)
 {
-	unlink_keyed(pairs, open);
+	struct call *call = &open->call;
 
-	int result = tracker_leave(tracker, &open->call, time);
+	unlink_keyed(pairs, open);
+	call->span = exit ? MAX(exit->time, call->time) - call->time : 0;
+
+	int result = exit ? hold(pairs, tracker, call, exit) : tracker_leave(tracker, call);
 
 	free(open);
 	return result;
@@ -391,7 +459,7 @@ static int leave_keyed(struct pairs *pairs, struct call_tracker *tracker,
 
 	int result = note_exit(tracker, &oldest->call, role, event);
 
-	return result ? result : close_keyed(pairs, tracker, oldest, event->time);
+	return result ? result : close_keyed(pairs, tracker, oldest, event);
 }
 
 static int follow_keyed(struct pairs *pairs, struct call_tracker *tracker,
@@ -420,7 +488,7 @@ int pairs_follow(struct pairs *pairs, struct call_tracker *tracker, const struct
 	if (!role->ends[PAIR_ENTRY] && !role->ends[PAIR_EXIT])
 		return NO_BOUNDARY;
 	return pairs->key_parts ? follow_keyed(pairs, tracker, role, event)
-				: follow_nested(tracker, role, event);
+				: follow_nested(pairs, tracker, role, event);
 }
 
 int pairs_abandon_keyed(struct pairs *pairs, struct call_tracker *tracker)
@@ -429,7 +497,7 @@ int pairs_abandon_keyed(struct pairs *pairs, struct call_tracker *tracker)
 
 	for (struct keyed_call *open = pairs->oldest, *newer; open && !result; open = newer) {
 		newer = open->newer;
-		result = close_keyed(pairs, tracker, open, open->call.time);
+		result = close_keyed(pairs, tracker, open, NULL);
 	}
 	return result;
 }

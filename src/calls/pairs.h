@@ -39,6 +39,7 @@ struct pairs {
 	struct buf key_bytes;
 	u64 keyless; /* entries and exits that lacked the key */
 
+	struct idmap held; /* struct held_call, by CPU */
 	struct arena arena;
 };
 
@@ -58,5 +59,12 @@ bool pairs_include(const struct pairs *pairs, const char *name);
 
 /* Leaves the calls that wait for their key, as never having returned. */
 int pairs_abandon_keyed(struct pairs *pairs, struct call_tracker *tracker);
+
+/* Leaves the call that last ended on the CPU of a loss; with no return, if it spans the loss. */
+int pairs_take_back(struct pairs *pairs, struct call_tracker *tracker,
+		    const struct ptd_event *loss);
+
+/* Leaves the calls that had ended by `time`. */
+int pairs_release(struct pairs *pairs, struct call_tracker *tracker, u64 time);
 
 #endif

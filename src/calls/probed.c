@@ -287,6 +287,9 @@ int follow_boundary(struct call_tracker *tracker, const struct ptd_event *event,
 		return tracker_unwind(tracker, thread, 0);
 	if (is_syscall(boundary) && is_probe_syscall(tracker, thread, &hit))
 		return 0;
-	return boundary->is_exit ? leave(tracker, thread, &hit)
-				 : enter(tracker, thread, table, &hit);
+	if (!boundary->is_exit)
+		return enter(tracker, thread, table, &hit);
+	thread->position = sample_position(event);
+	thread->time_before = thread->time;
+	return leave(tracker, thread, &hit);
 }

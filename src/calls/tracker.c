@@ -68,6 +68,20 @@ int tracker_thread(struct call_tracker *tracker, const struct ptd_event *event,
 	return is_broken ? tracker_unwind(tracker, thread, 0) : 0;
 }
 
+int tracker_take_back(struct call_tracker *tracker, const struct ptd_event *loss)
+{
+	struct thread_calls *thread = call_stack_of(&tracker->threads, loss);
+
+	if (!thread)
+		return error_nomem(tracker->err);
+	if (thread->cpu != loss->cpu || !innermost_call(thread) ||
+	    !is_first_after_loss(thread->position, loss->lost.record))
+		return 0;
+	call_forget_exit(&innermost_call(thread)->call);
+	thread->time = MAX(thread->time_before, thread->last_edge);
+	return 0;
+}
+
 static bool is_named_by_filter(const struct filter *filter, const struct function *function)
 {
 	return filter_accepts_event(filter, function->name) ||
@@ -137,6 +151,13 @@ void call_free_fields(struct call *call)
 	}
 }
 
+void call_forget_exit(struct call *call)
+{
+	free((void *)call->return_fields.elements);
+	call->return_fields = (struct ptd_field){ .type = PTD_FIELD_STRUCT };
+	call->returned = false;
+}
+
 static bool has_wanted_values(const struct call_tracker *tracker, const struct call *call)
 {
 	const struct name_list *symbols = &tracker->filter->symbols;
@@ -152,9 +173,8 @@ static bool has_wanted_values(const struct call_tracker *tracker, const struct c
 	return where_accepts(tracker->where, &own.subject);
 }
 
-int tracker_leave(struct call_tracker *tracker, struct call *call, u64 time)
+int tracker_leave(struct call_tracker *tracker, struct call *call)
 {
-	call->span = MAX(time, call->time) - call->time;
 	call->wanted = call->wanted && call->in_view &&
 		       (call->span >= tracker->min_duration || call->is_entry_only) &&
 		       has_wanted_values(tracker, call);
@@ -239,17 +259,23 @@ int tracker_push(struct call_tracker *tracker, struct thread_calls *thread,
 	return tracker_enter(tracker, &top->call, depth ? &top[-1].call : NULL);
 }
 
+struct call *tracker_pop(struct call_tracker *tracker, struct thread_calls *thread)
+{
+	struct tracked_call *top = call_at(&thread->stack, --thread->stack.depth);
+	const u64 time = next_edge(tracker, thread);
+
+	top->call.span = MAX(time, top->call.time) - top->call.time;
+	if (thread->stack.depth)
+		top[-1].call.in_callees += top->call.span;
+	return &top->call;
+}
+
 int tracker_unwind(struct call_tracker *tracker, struct thread_calls *thread, size_t depth)
 {
 	int result = 0;
 
-	while (thread->stack.depth > depth && !result) {
-		struct tracked_call *top = call_at(&thread->stack, --thread->stack.depth);
-
-		result = tracker_leave(tracker, &top->call, next_edge(tracker, thread));
-		if (thread->stack.depth)
-			top[-1].call.in_callees += top->call.span;
-	}
+	while (thread->stack.depth > depth && !result)
+		result = tracker_leave(tracker, tracker_pop(tracker, thread));
 	return result;
 }
 

@@ -4,6 +4,7 @@
 #define PTD_CALLS_TRACKER_H
 
 #include "calls/call.h"
+#include "calls/loss.h"
 #include "calls/syscalls.h"
 #include "event/filter.h"
 #include "stacks/call_stack.h"
@@ -36,6 +37,8 @@ struct thread_calls {
 	struct call_stack stack; /* of struct tracked_call */
 	u64 time;		 /* at which the thread was last seen */
 	u64 last_edge;		 /* the time that a call was last given for its start or end */
+	u64 position;		 /* of its last exit from a probe or system call; see loss.h */
+	u64 time_before;	 /* what `time` was until that exit */
 	s32 cpu;
 	u64 losses_seen;
 	struct syscall_abi abi;
@@ -79,6 +82,9 @@ int tracker_thread(struct call_tracker *tracker, const struct ptd_event *event,
 /* Any thread that was on this CPU, or is next seen there, may have lost entries and exits. */
 int tracker_note_loss(struct call_tracker *tracker, s32 cpu);
 
+/* Undoes the last exit of the thread that reports the loss, if it came after what was lost. */
+int tracker_take_back(struct call_tracker *tracker, const struct ptd_event *loss);
+
 static inline struct tracked_call *innermost_call(const struct thread_calls *thread)
 {
 	return call_stack_top(&thread->stack);
@@ -108,18 +114,22 @@ void tracker_start(struct call_tracker *tracker, struct call *call, const struct
 		   const struct function *function);
 int tracker_enter(struct call_tracker *tracker, struct call *call, const struct call *caller);
 
-/* Passes on a call that ends at `time`, and frees its fields. */
-int tracker_leave(struct call_tracker *tracker, struct call *call, u64 time);
+/* Passes on a call whose span is set, and frees its fields. */
+int tracker_leave(struct call_tracker *tracker, struct call *call);
 
 /* Adds the event's fields to a `group` of `call`, but for names that it has or `boundary` hides. */
 int tracker_collect_fields(struct call_tracker *tracker, const struct ptd_event *event,
 			   const struct boundary *boundary, struct call *call,
 			   struct ptd_field *group);
 void call_free_fields(struct call *call);
+void call_forget_exit(struct call *call);
 
 /* Opens a call at the top. `function` may be NULL, if memory ran out. */
 int tracker_push(struct call_tracker *tracker, struct thread_calls *thread,
 		 const struct ptd_event *event, const struct function *function, u64 key);
+
+/* Takes the top call off the stack, and sets its span. It is still to be left. */
+struct call *tracker_pop(struct call_tracker *tracker, struct thread_calls *thread);
 
 /* Leaves calls until `depth` are left. Those not marked as returned never did. */
 int tracker_unwind(struct call_tracker *tracker, struct thread_calls *thread, size_t depth);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/switches.h"
 
+#include "calls/loss.h"
 #include "event/off_cpu.h"
 #include "session/loop.h"
 
@@ -20,11 +21,19 @@ struct switched_thread {
 	u64 losses; /* how many there had been then */
 };
 
+/* The record that last switched threads on a CPU. */
+struct last_switch {
+	u64 position;
+	struct switched_thread *left; /* NULL unless it ended a run */
+	struct switched_thread *came; /* NULL unless it ended a wait */
+};
+
 struct switch_pass {
 	struct switch_table *table;
 	const struct event_setup *setup;
 	struct idmap
-		by_own_tid; /* in a pid namespace, records and tracepoints number differently */
+		by_own_tid;  /* in a pid namespace, records and tracepoints number differently */
+	struct idmap by_cpu; /* struct last_switch */
 	u64 losses;
 };
 
@@ -109,6 +118,22 @@ static int switch_in(struct switch_pass *pass, struct switched_thread *thread, u
 	return 0;
 }
 
+/* Comes before the switch is applied. False if memory ran out. */
+static bool note_switch(struct switch_pass *pass, const struct ptd_record *record, s32 cpu,
+			struct switched_thread *left, struct switched_thread *came)
+{
+	struct last_switch *last = idmap_get(&pass->by_cpu, (u32)cpu);
+
+	if (unlikely(!last)) {
+		last = arena_alloc(&pass->table->arena, sizeof(*last));
+		if (!last || !idmap_put(&pass->by_cpu, (u32)cpu, last))
+			return false;
+	}
+	*last = (struct last_switch){ record_position(record), left,
+				      came && came->state == THREAD_WAITING ? came : NULL };
+	return true;
+}
+
 static int take_sample(void *ctx, const struct ptd_record *record)
 {
 	struct switch_pass *pass = ctx;
@@ -125,16 +150,17 @@ static int take_sample(void *ctx, const struct ptd_record *record)
 	    !tracepoint_read(table->prev_pid, sample.raw, &prev) ||
 	    !tracepoint_read(table->next_pid, sample.raw, &next))
 		return 0;
-	if (prev) {
-		struct switched_thread *thread = thread_for(table, (u32)prev);
 
-		if (thread && sample.tid > 0 && (u64)sample.tid != prev &&
-		    !idmap_put(&pass->by_own_tid, (u32)sample.tid, thread))
-			thread = NULL;
-		result = switch_out(pass, thread, sample.time);
-	}
-	return result || !next ? result
-			       : switch_in(pass, thread_for(table, (u32)next), sample.time);
+	struct switched_thread *left = prev ? thread_for(table, (u32)prev) : NULL;
+	struct switched_thread *came = next ? thread_for(table, (u32)next) : NULL;
+
+	if (!note_switch(pass, record, sample.cpu, left, came) ||
+	    (left && sample.tid > 0 && (u64)sample.tid != prev &&
+	     !idmap_put(&pass->by_own_tid, (u32)sample.tid, left)))
+		return error_nomem(pass->setup->err);
+	if (prev)
+		result = switch_out(pass, left, sample.time);
+	return result || !next ? result : switch_in(pass, came, sample.time);
 }
 
 static struct switched_thread *thread_of_record(struct switch_pass *pass, u32 tid)
@@ -151,10 +177,15 @@ static int take_switch(void *ctx, const struct ptd_record *record)
 		return 0;
 
 	struct switched_thread *thread = thread_of_record(pass, (u32)id.tid);
+	const bool is_out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+	const bool ends_run = is_out && !pass->table->tracepoint;
 
-	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+	if (!thread ||
+	    !note_switch(pass, record, id.cpu, ends_run ? thread : NULL, is_out ? NULL : thread))
+		return error_nomem(pass->setup->err);
+	if (!is_out)
 		return switch_in(pass, thread, id.time);
-	if (!pass->table->tracepoint || !thread)
+	if (ends_run)
 		return switch_out(pass, thread, id.time);
 	/* The tracepoint missed this switch, as it does those before perf has enabled it. */
 	if (thread->state == THREAD_RUNNING)
@@ -174,9 +205,19 @@ static int take_fork(void *ctx, const struct ptd_record *record)
 	return 0;
 }
 
-static int take_loss(void *ctx, const struct ptd_record *record UNUSED)
+static int take_loss(void *ctx, const struct ptd_record *record)
 {
-	((struct switch_pass *)ctx)->losses++;
+	struct switch_pass *pass = ctx;
+	const struct last_switch *last =
+		idmap_get(&pass->by_cpu, (u32)record_sample_id(record).cpu);
+
+	pass->losses++;
+	if (!last || !is_first_after_loss(last->position, record))
+		return 0;
+	if (last->left)
+		((struct switch_out *)spill_table_last(&last->left->outs))->ran = SWITCH_UNKNOWN;
+	if (last->came)
+		((struct switch_out *)spill_table_last(&last->came->outs))->waited = SWITCH_UNKNOWN;
 	return 0;
 }
 
@@ -202,6 +243,7 @@ int switch_table_read(struct switch_table *table, struct event_setup *setup)
 	if (!result)
 		result = tool_run(setup->recording, &tool, &pass, setup->err);
 	idmap_free(&pass.by_own_tid);
+	idmap_free(&pass.by_cpu);
 	return result;
 }
 
