@@ -433,6 +433,15 @@ def test_trouble_with_a_baseline_is_told_as_such(tmp_path):
     assert old.read_bytes() == (X86 / "killed.data").read_bytes()
 
 
+def test_a_baseline_can_be_standard_input():
+    old = Schedule(1)
+    for _ in range(3):
+        old.swap(100, 1, 0)
+    found = entries(X86 / "sched.data", "--baseline", "-", "-s", "comm", stdin=old.to_bytes())
+    assert found["sched:sched_switch", "t1"]["baseline_self"] == 3
+    assert "both" in ptdump("report", "-", "--baseline", "-", stdin=b"", status=2).stderr
+
+
 def test_text_has_units_and_states_loss(tmp_path):
     rec = Profile("cpu-clock", type=1)
     rec.stack("mf", period=1_500_000_000)
