@@ -475,6 +475,13 @@ def test_a_long_name_keeps_its_end_on_a_terminal(name, shown, tmp_path):
     assert on_a_terminal(["report", *rec.save(tmp_path), "-s", "sym"])[-1].endswith("  " + shown)
 
 
+def test_a_row_that_must_wrap_keeps_its_name(tmp_path):
+    rec = Profile()
+    rec.stack(["a_function_with_a_long_name"], period=123456)
+    lines = on_a_terminal(["report", *rec.save(tmp_path), "-s", "sym", "--stats", "period"])
+    assert lines[-1].endswith("  a_function_with_a_long_name")
+
+
 @pytest.mark.parametrize("options", [[], ["--callees", "main"]])
 def test_text_fits_the_terminal(options, tmp_path):
     rec = Profile()

@@ -4,6 +4,7 @@
 #define GAP 2
 #define ELLIPSIS ".."
 #define NAME_WIDTH_MIN 6
+#define LAST_NAME_WIDTH_MIN 16
 
 /* Where nothing is cut, one absurd name must not pad every line. */
 #define PADDED_WIDTH_MAX 100
@@ -98,23 +99,36 @@ void grid_end_row(struct text_grid *grid)
 	grid->column = 0;
 }
 
-/* Narrows the widest names until the lines fit. The last tells most, so it keeps twice as much. */
+static size_t least_width(const struct text_grid *grid, size_t column)
+{
+	const size_t least = column + 1 < grid->columns ? NAME_WIDTH_MIN : LAST_NAME_WIDTH_MIN;
+
+	return grid->is_name[column] ? MIN(grid->widths[column], least) : grid->widths[column];
+}
+
+/*
+ * Narrows the widest names until the rows fit. The last tells most, so it keeps twice as much. Rows
+ * that have to wrap anyway may fill their last line.
+ */
 static void fit(struct text_grid *grid, size_t width)
 {
-	size_t used = 0;
+	size_t used = 0, least = 0;
 
 	for (size_t i = 0; i < grid->columns; i++) {
 		if (grid->is_name[i])
 			grid->widths[i] = MIN(grid->widths[i], width ? width : PADDED_WIDTH_MAX);
 		used += grid->widths[i] + (i ? GAP : 0);
+		least += least_width(grid, i) + (i ? GAP : 0);
 	}
+	if (width && least > width)
+		width *= (least + width - 1) / width;
 	for (; width && used > width; used--) {
 		size_t *widest = NULL, most = 0;
 
 		for (size_t i = 0; i < grid->columns; i++) {
 			size_t claim = grid->widths[i] * (i + 1 < grid->columns ? 2 : 1);
 
-			if (grid->is_name[i] && grid->widths[i] > NAME_WIDTH_MIN && claim > most) {
+			if (grid->widths[i] > least_width(grid, i) && claim > most) {
 				widest = &grid->widths[i];
 				most = claim;
 			}
