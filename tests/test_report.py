@@ -424,6 +424,16 @@ def test_parquet_has_typed_columns(tmp_path):
         for row in jsonl("report", *BEFORE, "--stats", "period")]
 
 
+@pytest.mark.parametrize("cast", [[], ["--as", "ret=double"]])
+def test_the_sum_of_no_values_is_zero(cast):
+    rec = Probes()
+    rec.enter()
+    text = ptdump("report", "-", "--stats", "ret", *cast, "--format", "csv",
+                  stdin=rec.to_bytes()).stdout
+    row, = csv.DictReader(io.StringIO(text))
+    assert (row["count"], float(row["sum"]), row["min"]) == ("0", 0, "")
+
+
 def test_trouble_with_a_baseline_is_told_as_such(tmp_path):
     old = tmp_path / "old"
     assert "--baseline" in ptdump("report", *BEFORE, "--baseline", old, status=1).stderr

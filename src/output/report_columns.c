@@ -180,8 +180,14 @@ static void add_statistics(struct row_writer *writer, const struct distribution 
 				summary->p99 };
 
 	add_cell(writer, count_field(true, set ? set->count : 0));
-	if (!set)
+	if (!set) {
+		const u32 types = writer->list->columns[writer->count].types;
+
+		add_cell(writer, types == BIT(PTD_FIELD_FLOAT)
+					 ? field_of_double(NULL, 0)
+					 : field_number(NULL, __builtin_ctz(types), 0));
 		return;
+	}
 	add_cell(writer, sum_field(set->kind, summary));
 	add_cell(writer, field_of_double(NULL, summary->mean));
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
