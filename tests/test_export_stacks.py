@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 from browser import Browser, needs_chromium
-from builder import Recording
+from builder import Recording, tracepoint_format, tracing_data
 from calls_support import Probes, phase, timeline
 from report_support import (KERNEL, ORDERS, USER, Profile, Schedule, entries, folded, functions_of,
                             with_symfs)
@@ -378,6 +378,17 @@ def test_counters_follow_arguments_and_results():
         (100, "test:f n", 5), (150, "test:mark n", 6), (200, "test:f ret", -2)]
     refused = ptdump("export", "-", "--counter", "x", stdin=rec.to_bytes(), status=2)
     assert "--counter" in refused.stderr
+
+
+def test_counters_of_calls_follow_elements_and_cpus():
+    rec = Recording(cpus=2)
+    layout = [("long id", 8), ("unsigned long args[2]", 16)]
+    rec.event("raw_syscalls:sys_enter", "identifier ip tid time cpu period raw", type=2, config=1)
+    rec.feature("TRACING_DATA", tracing_data(
+        {"raw_syscalls": [tracepoint_format("sys_enter", 1, layout, '""')]}))
+    rec.sample(time=100, cpu=1, raw=bytes(8) + rec.words(0, 3, 4096))
+    events = phase("C", timeline("-", "--counter", "args[1],cpu", stdin=rec.to_bytes()))
+    assert [event["args"]["value"] for event in events] == [4096, 1]
 
 
 def test_calls_that_are_paired_by_key_may_overlap():

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "calls/call_values.h"
 #include "event/off_cpu.h"
 #include "output/call_rows.h"
 #include "output/event_json.h"
@@ -73,8 +74,7 @@ static void add_counter(struct trace_json *timeline, const struct trace_track *t
 			const char *event, const char *name, const struct ptd_field *value,
 			struct buf *out)
 {
-	if (!value ||
-	    !(value->type == PTD_FIELD_FLOAT ? isfinite(value->real) : field_is_number(value)))
+	if (!(value->type == PTD_FIELD_FLOAT ? isfinite(value->real) : field_is_number(value)))
 		return;
 
 	struct ptd_field number = *value;
@@ -96,15 +96,22 @@ static void add_counter(struct trace_json *timeline, const struct trace_track *t
 static void add_call_counters(struct trace_json *timeline, const struct trace_track *track,
 			      const struct call *call, struct buf *out)
 {
-	vec_for_each(ref, &timeline->counters) {
-		if (ref->id != VALUE_FIELD)
+	struct call_subject own;
+
+	vec_for_each(given, &timeline->counters) {
+		struct value_ref ref = *given;
+		struct ptd_field value;
+
+		if (ref.def ? ref.id > VALUE_TID : ref.id != VALUE_FIELD)
 			continue;
 
-		const struct ptd_field *argument = field_member(&call->fields, ref->field);
+		const bool is_result = !ref.def && !field_member(&call->fields, ref.field);
 
-		add_counter(timeline, track, argument ? call->time : call->time + call->span,
-			    call->event, ref->name,
-			    argument ?: field_member(&call->return_fields, ref->field), out);
+		ref.flags |= VALUE_OR_RETURNED;
+		call_subject_init(&own, call);
+		value_read(&ref, &own.subject, &value);
+		add_counter(timeline, track, call->time + (is_result ? call->span : 0), call->event,
+			    ref.name, &value, out);
 	}
 }
 
