@@ -42,11 +42,74 @@ static NOINLINE bool run_libiberty(demangler_fn *demangler, const char *name, in
 	return demangled;
 }
 
+/* Returns the end of what it wrote. */
+static char *put_utf8(char *to, u32 code)
+{
+	static const u8 lead[] = { 0, 0xc0, 0xe0, 0xf0 };
+	unsigned int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	*to++ = (char)(lead[more] | code >> 6 * more);
+	while (more--)
+		*to++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+	return to;
+}
+
+/* The character for an escape such as "$LT$" or "$uf6$", and its `length`. Zero if it is none. */
+static u32 rust_escape(const char *at, size_t *length)
+{
+	static const char *const named[] = { "@$SP$", "*$BP$", "&$RF$", "<$LT$",
+					     ">$GT$", "($LP$", ")$RP$", ",$C$" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(named); i++) {
+		*length = strlen(named[i] + 1);
+		if (!strncmp(at, named[i] + 1, *length))
+			return (u8)named[i][0];
+	}
+
+	size_t digits = strncmp(at, "$u", 2) ? 0 : strspn(at + 2, "0123456789abcdef");
+	u64 code = digits && at[2 + digits] == '$' ? strtoul(at + 2, NULL, 16) : 0;
+	bool is_control = code < ' ' || (code >= 0x7f && code < 0xa0);
+
+	*length = digits + strlen("$u$");
+	return is_control || code > 0x10ffff || code >> 11 == 0x1b ? 0 : (u32)code;
+}
+
+/* libiberty leaves an identifier escaped from its first character beyond ASCII. */
+static void finish_rust_escapes(struct buf *out, size_t start)
+{
+	buf_putc(out, '\0');
+	if (out->failed)
+		return;
+
+	char *to = strchrnul(out->data + start, '$');
+	size_t length;
+
+	for (const char *at = to; *at;) {
+		u32 code = *at == '$' ? rust_escape(at, &length) : 0;
+
+		if (code) {
+			to = put_utf8(to, code);
+			at += length;
+		} else if (at[0] == '.' && at[1] == '.') {
+			to = mempcpy(to, "::", 2);
+			at += 2;
+		} else {
+			*to++ = *at++;
+		}
+	}
+	out->size = (size_t)(to - out->data);
+}
+
 static bool demangle_rust(struct buf *out, const char *name, int options UNUSED)
 {
 	struct demangle_output output = { .out = out, .room = DEMANGLED_MAX };
+	size_t start = out->size;
 
-	return name[0] == '_' && run_libiberty(rust_demangle_callback, name, DMGL_NO_OPTS, &output);
+	if (name[0] != '_' || !run_libiberty(rust_demangle_callback, name, DMGL_NO_OPTS, &output))
+		return false;
+	if (name[1] == 'Z')
+		finish_rust_escapes(out, start);
+	return true;
 }
 
 static bool demangle_cxx(struct buf *out, const char *name, int options)

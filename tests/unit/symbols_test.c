@@ -377,6 +377,13 @@ TEST(demangling)
 		{ "_ZNKSt6locale2id5_M_idEv", "std::locale::id::_M_id" },
 		{ "_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write" },
 		{ "_RNvCs1234_7mycrate3foo", "mycrate::foo" },
+		/* c++filt leaves these escaped. The names are those in the source. */
+		{ "_ZN2rs13gr$uf6$$udf$e17h0f72e9e5895086efE", "rs::größe" },
+		{ "_ZN2rs9_$u20bb7$17h612ab0a673e6212dE", "rs::𠮷" },
+		{ "_ZN62_$LT$$RF$rs..Gr$uf6$$udf$e$LT$T$GT$$u20$as$u20$rs..$u5927$$GT$1f"
+		  "17hc71a56fea3c0e6ddE",
+		  "<&rs::Größe<T> as rs::大>::f" },
+		{ "_ZN2rs8a$ud800$17h0f72e9e5895086efE", "rs::a$ud800$" },
 		{ "_ZN3cut", "_ZN3cut" },
 		{ "_start", "_start" },
 	};
