@@ -35,7 +35,8 @@ def test_code_in_shared_memory_is_named_by_the_perf_map(tmp_path, name):
     assert rec.check(tmp_path, "--symfs", tmp_path) == ""
 
 
-@pytest.mark.parametrize("start, end", [("", "\n"), ("\ufeff", "\r\n"), ("\n", "\r\r\n\n")])
+@pytest.mark.parametrize("start, end", [("", "\n"), ("\ufeff", "\r\n"), ("\n", "\r\r\n\n"),
+                                        ("", "\r")])
 def test_the_later_line_wins_however_the_map_was_saved(tmp_path, start, end):
     rec = jit()
     write_map(tmp_path, rec.pid, (0x400, 0x100, "kept"), (0x140, 0x40, "stale"),

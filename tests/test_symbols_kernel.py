@@ -52,7 +52,8 @@ def test_a_modules_code_sections_follow_each_other(tmp_path, packer, recorded):
 
 
 @pytest.mark.parametrize("start, tab, end", [("", "\t", "\n"), ("\ufeff", "\t", "\r\n"),
-                                             ("\r\n", "     ", "\r\n\r\n"), ("", " ", " \t \n")])
+                                             ("\r\n", "     ", "\r\n\r\n"), ("", " ", " \t \n"),
+                                             ("", "\t", "\r")])
 def test_kallsyms_however_it_was_saved(tmp_path, start, tab, end):
     lines = [f"{KERNEL:x} T _text", f"{KERNEL + 0x100:x} T vfs_read",
              f"{MODULE:x} t prime{tab}[pump]"]

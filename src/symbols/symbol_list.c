@@ -14,6 +14,7 @@ struct line_reader {
 	u64 offset;
 	size_t next, size;
 	bool failed;
+	bool has_bare_returns; /* lines end with CR alone */
 	u8 block[BLOCK_SIZE];
 };
 
@@ -36,13 +37,18 @@ static struct cursor bare_line(const u8 *start, const u8 *end)
 	return cursor_over(start, (size_t)(end - start), false);
 }
 
+static u8 line_end(const struct line_reader *lines)
+{
+	return lines->has_bare_returns ? '\r' : '\n';
+}
+
 /* Not getline(), which would hold a line of any length. Longer ones are skipped. */
 static bool next_line(struct line_reader *lines, struct cursor *line)
 {
 	for (bool too_long = false;;) {
 		const u8 *start = lines->block + lines->next;
 		size_t left = lines->size - lines->next;
-		const u8 *end = memchr(start, '\n', left);
+		const u8 *end = memchr(start, line_end(lines), left);
 
 		if (end) {
 			*line = bare_line(start, too_long ? start : end);
@@ -61,8 +67,11 @@ static bool next_line(struct line_reader *lines, struct cursor *line)
 		lines->failed = got < 0;
 		if (got < 0 || (!got && !left))
 			return false;
+		if (!lines->offset)
+			lines->has_bare_returns = !memchr(lines->block, '\n', (size_t)got) &&
+						  memchr(lines->block, '\r', (size_t)got);
 		if (!got)
-			lines->block[left++] = '\n';
+			lines->block[left++] = line_end(lines);
 		lines->offset += (u64)got;
 		lines->next = 0;
 		lines->size = left + (size_t)got;
