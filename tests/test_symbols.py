@@ -93,6 +93,16 @@ def test_a_symbol_without_a_size_does_not_cover_stripped_functions(tmp_path):
     rec.check(tmp_path, "--symfs", tmp_path)
 
 
+def test_an_assemblers_label_does_not_hide_its_function(tmp_path):
+    source = ".globl pick; .type pick, @function; pick: nop; .L7: nop; nop; ret; .size pick, 4"
+    path = compile_to(tmp_path / "lib.so", source, "-shared", "-Wa,-L", "-Wl,--discard-none",
+                      language="assembler")
+    rec = Profile()
+    rec.load("/lib.so", path)
+    rec.expect(BASE + nm(path)[".L7"], "pick")
+    rec.check(tmp_path, "--symfs", tmp_path)
+
+
 def test_a_deleted_file_is_replaced_only_by_the_same_build(tmp_path, old, new):
     shutil.copy(old, tmp_path / "same.so")
     shutil.copy(new, tmp_path / "other.so")

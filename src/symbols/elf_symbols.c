@@ -42,6 +42,13 @@ static bool is_mapping_symbol(const struct elf_file *file, const char *name)
 	return machine == EM_RISCV || !name[2] || name[2] == '.';
 }
 
+/* An assembler keeps its own labels where relocations need them, as for i386's jump tables. */
+static bool is_assembler_label(const GElf_Sym *symbol, const char *name)
+{
+	return symbol->st_info == GELF_ST_INFO(STB_LOCAL, STT_NOTYPE) && name[0] == '.' &&
+	       name[1] == 'L';
+}
+
 static bool is_wanted(const GElf_Sym *symbol, const struct section_placement *section)
 {
 	unsigned int type = GELF_ST_TYPE(symbol->st_info);
@@ -206,7 +213,7 @@ static bool add_symtab(struct symtab_reader *reader, const struct elf_file *file
 
 		/* Names lie in no order, so reading each here would miss the cache each time. */
 		if (!section->is_placed || !is_wanted(&symbol, section) || !symbol.st_name ||
-		    is_mapping_symbol(file, name) ||
+		    is_mapping_symbol(file, name) || is_assembler_label(&symbol, name) ||
 		    !place_symbol(reader, &symbol, section, &entry))
 			continue;
 		reader->has_local_functions |= symbol.st_info == GELF_ST_INFO(STB_LOCAL, STT_FUNC);
