@@ -131,6 +131,16 @@ def test_a_file_replaced_during_the_recording_names_only_its_own_samples(tmp_pat
     assert "replaced after it was mapped" in rec.check(tmp_path, env={"HOME": str(tmp_path)})
 
 
+def end_recording(rec, path, days_later):
+    """Dates the recording some days after the last change to `path`."""
+    def write_dated(to):
+        to.write_bytes(rec.to_bytes())
+        os.utime(to, (0, os.stat(path).st_ctime + days_later * 86400))
+        return to
+
+    rec.write = write_dated
+
+
 @pytest.mark.parametrize("days_later", [-1, 7])
 def test_another_copy_of_the_build_is_used_unless_it_came_while_perf_ran(tmp_path, old, days_later):
     path = shutil.copy(old, tmp_path / "lib.so")
@@ -139,14 +149,41 @@ def test_another_copy_of_the_build_is_used_unless_it_came_while_perf_ran(tmp_pat
     rec.load(path, old, with_id=False, inode=(major, minor, number + 1, generation))
     rec.declare(path, build_id(old))
     rec.expect_all(nm(old))
-
-    def write_dated(to):
-        to.write_bytes(rec.to_bytes())
-        os.utime(to, (0, os.stat(path).st_ctime + days_later * 86400))
-        return to
-
-    rec.write = write_dated
+    end_recording(rec, path, days_later)
     assert rec.check(tmp_path) == ""
+
+
+@pytest.mark.parametrize("declared", [False, True])
+@pytest.mark.parametrize("kind", ["overlay", "chroot"])
+def test_the_hosts_file_does_not_name_that_of_a_container_that_is_gone(tmp_path, old, kind,
+                                                                       declared):
+    """perf then stores the build id of the host's file."""
+    path = shutil.copy(old, tmp_path / "lib.so")
+    major, minor, number, _ = inode_of(path)
+    if kind == "overlay" and not major:
+        pytest.skip("the test's folder is not on a disk")
+    offset, address, size = code_segment(old)
+    rec = Profile(here=True)
+    if kind == "overlay":
+        rec.map(path, BASE + address, size, offset, inode=(0, 44, number + 1, 0))
+    else:
+        rec.map(path, BASE + address, size + 0x3000, offset, inode=(major, minor, number + 1, 0))
+    rec.expect_all(nm(old), named=False)
+    if declared:
+        rec.declare(path, build_id(old))
+    end_recording(rec, path, days_later=7)
+    assert "no name for 3 samples" in rec.check(tmp_path)
+
+
+@pytest.mark.parametrize("declared", [False, True])
+def test_a_file_written_after_the_recording_needs_its_build_id(tmp_path, old, declared):
+    rec = Profile(here=True)
+    rec.load(old, old, with_id=False, inode=inode_of(old))
+    rec.expect_all(nm(old), named=declared)
+    if declared:
+        rec.declare(old, build_id(old))
+    end_recording(rec, old, days_later=-1)
+    assert ("written after the recording" in rec.check(tmp_path)) != declared
 
 
 @pytest.mark.parametrize("generation", [0, 1], ids=["from /proc", "perf inject --jit"])

@@ -82,9 +82,14 @@ enum inode_match running_inode_match(int fd, const struct file_inode *recorded)
 	     ioctl(fd, FS_IOC_GETVERSION, generation) || !*generation ||
 	     *generation == recorded->generation))
 		return INODE_SAME;
-	/* On btrfs and overlayfs, stat() and the records name different devices. */
-	return status.st_dev == makedev(recorded->major, recorded->minor) ? INODE_OTHER
-									  : INODE_UNKNOWN;
+	if (status.st_dev == makedev(recorded->major, recorded->minor))
+		return INODE_OTHER;
+	/*
+	 * Disks may be numbered anew at a boot. File systems without a disk of their own have major
+	 * 0, and of those, btrfs and overlayfs name different devices in stat() and in the records.
+	 */
+	return major(status.st_dev) && !recorded->major && recorded->minor ? INODE_ELSEWHERE
+									   : INODE_UNKNOWN;
 }
 
 static bool differs_from_own(u32 pid, const char *link)

@@ -18,7 +18,9 @@ struct file_inode {
 enum inode_match {
 	INODE_UNKNOWN,
 	INODE_SAME,
-	INODE_OTHER
+	INODE_OTHER,
+	INODE_ELSEWHERE, /* the file is on a disk, and the mapped one was on an overlay or the like
+			  */
 };
 
 /* Compares build ids, or else what uname() says. `release` and `machine` may be NULL. */

@@ -25,6 +25,20 @@ static enum inode_match match_inode(const struct file_search *search, int fd)
 		       : INODE_UNKNOWN;
 }
 
+static s64 nsec_of(struct timespec time)
+{
+	return (s64)time.tv_sec * (s64)NSEC_PER_SEC + time.tv_nsec;
+}
+
+/* cp keeps the inode of a file that it overwrites. A jitdump, which is not ELF, may grow. */
+static bool written_after_recording(const struct file_search *search, const struct elf_file *file)
+{
+	struct stat status;
+
+	return file->elf && search->config.ended && !fstat(file->fd, &status) &&
+	       MIN(nsec_of(status.st_mtim), nsec_of(status.st_ctim)) > search->config.ended;
+}
+
 /*
  * Nothing tells when the recording began. A file that is much older than its end was not replaced
  * during it: the recording is rather from another host of the same name.
@@ -36,10 +50,22 @@ static bool changed_while_recorded(const struct file_search *search, int fd)
 	if (fstat(fd, &status))
 		return false;
 
-	s64 changed = (s64)status.st_ctim.tv_sec * (s64)NSEC_PER_SEC + status.st_ctim.tv_nsec;
+	s64 changed = nsec_of(status.st_ctim);
 
 	return changed <= search->config.ended &&
 	       search->config.ended - changed < RECORDING_NSEC_MAX;
+}
+
+/* False if no loader would have made the recorded mapping from `file`. */
+static bool could_be_mapped(const struct elf_file *file, const struct code_mapping *mapping)
+{
+	u64 offset;
+
+	vec_for_each(segment, &file->segments)
+		if (segment_fits_mapping(file, segment, mapping, &offset) &&
+		    offset == segment->offset)
+			return true;
+	return !mapping->size || !file->segments.count;
 }
 
 /*
@@ -49,25 +75,32 @@ static bool changed_while_recorded(const struct file_search *search, int fd)
 static bool accept_mapped(struct file_search *search, int fd, bool needs_proof,
 			  struct elf_file *file)
 {
-	static const char replaced[] = "the file was replaced after it was mapped";
 	enum inode_match match = match_inode(search, fd);
 
 	if (!accept_image(search, fd, file))
 		return false;
+	if (match == INODE_SAME && !search->build_id.size && written_after_recording(search, file))
+		return candidate_refuse(search, file, "the file was written after the recording");
 	if (match == INODE_SAME || (search->build_id.size && search->id_source == ID_OF_MAPPING))
 		return true;
 	if (search->id_source == ID_ONE_OF_SEVERAL)
 		return candidate_refuse(search, file,
 					"the recording has several builds at this path");
-	if (!search->build_id.size && match == INODE_OTHER)
-		return candidate_refuse(search, file, replaced);
-	if (!search->build_id.size)
-		return !needs_proof || candidate_refuse(search, file, NULL);
-	if (match != INODE_OTHER || !changed_while_recorded(search, file->fd))
+	if (match == INODE_UNKNOWN)
+		return search->build_id.size || !needs_proof ||
+		       candidate_refuse(search, file, NULL);
+
+	bool is_replaced = match == INODE_OTHER &&
+			   (!search->build_id.size || changed_while_recorded(search, file->fd));
+
+	if (match == INODE_OTHER && !is_replaced && could_be_mapped(file, &search->mapping))
 		return true;
-	/* perf read the id from the replacement, so no other file with that id will do either. */
+	/* perf read the id from this file, so no other file with that id will do either. */
 	search->build_id = (struct build_id){ 0 };
-	return candidate_refuse(search, file, replaced);
+	return candidate_refuse(search, file,
+				is_replaced ? "the file was replaced after it was mapped"
+					    : "the process had another file at this path, as in a "
+					      "container; record with --buildid-mmap");
 }
 
 /* A name such as "[uprobes-ptwrite]" can only be a file in symfs. */

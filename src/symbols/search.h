@@ -71,6 +71,10 @@ bool search_debug_file(struct file_search *search, const struct elf_file *image,
 bool search_debug_file_alone(struct file_search *search, enum debug_need need,
 			     struct elf_file *file);
 
+/* Gives the offset that `segment` has if it is what was mapped, with pages of any usual size. */
+bool segment_fits_mapping(const struct elf_file *file, const struct segment *segment,
+			  const struct code_mapping *mapping, u64 *offset);
+
 /* A file that debug information names, by `path` or `id` or both. The other may be NULL. */
 bool search_linked_file(struct file_search *search, const char *path, const struct build_id *id,
 			struct elf_file *file);

@@ -122,9 +122,8 @@ bool search_debug_file(struct file_search *search, const struct elf_file *image,
 	return search_debug(&(struct debug_search){ search, image, &image->build_id, need, file });
 }
 
-/* The offset that `segment` has if it is what was mapped, with pages of any usual size. */
-static bool fits_mapping(const struct segment *segment, bool is_first,
-			 const struct code_mapping *mapping, u64 *offset)
+bool segment_fits_mapping(const struct elf_file *file, const struct segment *segment,
+			  const struct code_mapping *mapping, u64 *offset)
 {
 	for (u64 page = 4 * KIB; page <= 64 * KIB; page *= 4) {
 		u64 into_page = segment->address % page;
@@ -132,7 +131,7 @@ static bool fits_mapping(const struct segment *segment, bool is_first,
 		*offset = mapping->pgoff + into_page;
 		/* A loader starts by mapping the whole file as if it were the first segment. */
 		if (align_up(into_page + segment->memory_size, page) == mapping->size ||
-		    (is_first && !mapping->pgoff))
+		    (segment == file->segments.items && !mapping->pgoff))
 			return true;
 	}
 	return false;
@@ -153,8 +152,7 @@ static bool restore_offsets(struct elf_file *file, const struct code_mapping *ma
 		if (!segment->is_executable)
 			continue;
 		is_intact &= segment->file_size == segment->memory_size;
-		if (mapping->size &&
-		    fits_mapping(segment, segment == file->segments.items, mapping, &offset)) {
+		if (mapping->size && segment_fits_mapping(file, segment, mapping, &offset)) {
 			mapped = (struct segment){ segment->address, offset, segment->memory_size,
 						   segment->memory_size, true };
 			fitting++;
