@@ -162,6 +162,7 @@ ASSEMBLY = r"""
     function dies; call leaf; end dies
     function innocent; nop; ret; end innocent
     function label; mov -8(%rbp), %rax; call leaf; after_label: leave; ret; end label
+    function __clone; pop %rdi; call leaf; in_thread: hlt; end __clone
     .fill 8, 1, 0x90
     function context; .cfi_startproc; call leaf; .cfi_endproc; end context
     nop
@@ -233,6 +234,11 @@ def test_a_signal_trampoline_without_a_rule_is_known_by_its_code(program):
 @needs_x86
 def test_a_stack_of_makecontext_ends_at_its_trampoline(program):
     assert program.unwind("leaf", ["context", "after_start"]) == (["leaf", "context"], None)
+
+
+@needs_x86
+def test_a_thread_of_musl_ends_at_clone(program):
+    assert program.unwind("leaf", ["in_thread", "after_start"]) == (["leaf", "__clone"], None)
 
 
 @needs_x86

@@ -1,5 +1,6 @@
 library_sources += files(
   'call_stack.c',
+  'frame_layout.c',
   'stack_ends.c',
   'thread_stack.c',
   'unwind.c',

@@ -80,15 +80,22 @@ void unwinder_free(struct unwinder *unwinder)
 	vec_free(&unwinder->chain);
 	free(unwinder->sites);
 	idmap_free(&unwinder->inferred_rules);
+	idmap_free(&unwinder->layouts);
 	arena_free(&unwinder->arena);
 }
 
 static struct code_site code_at(const struct unwinding *u, const struct unwind_site *site,
 				bool is_return_address)
 {
-	return (struct code_site){ u->state.abi, site->mapping->binary,
-				   site->address - site->mapping->bias, site->origin,
-				   is_return_address };
+	return (struct code_site){
+		.abi = u->state.abi,
+		.binary = site->mapping->binary,
+		.position = site->address - site->mapping->bias,
+		.origin = site->origin,
+		.is_return_address = is_return_address,
+		.layouts = &u->unwinder->layouts,
+		.arena = &u->unwinder->arena,
+	};
 }
 
 static const struct frame_rule *infer_rule(struct unwinding *u, const struct code_site *code)

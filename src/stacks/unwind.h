@@ -16,6 +16,7 @@ struct unwinder {
 
 	struct unwind_site *sites;
 	struct idmap inferred_rules;
+	struct idmap layouts; /* of functions without call frame information */
 	struct arena arena;
 };
 

@@ -1,36 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "stacks/unwind_code.h"
 
-#include <Zydis/Zydis.h>
+#include "stacks/frame_layout.h"
 
-#define PROLOGUE_MAX 256
+#define FUNCTION_MAX (64 * KIB)
+#define LOOK_AHEAD 512 /* past a symbol, for the end of the function that it is a label in */
+#define LABELS_MAX 32  /* between the start of a function and a site */
 #define PLT_ENTRY_SIZE 16
 
 #define ARM64_RET 0xd65f03c0
-
-enum frame_shape {
-	SHAPE_UNKNOWN,
-	SHAPE_OUTERMOST,
-	SHAPE_SIGNAL,
-	SHAPE_BY_FP, /* the frame pointer leads to the caller's, and to the return address */
-	SHAPE_BY_SP,
-	SHAPE_IN_LINK_REGISTER, /* on arm64, with the stack pointer moved by who knows what */
-};
-
-/* Depths count the bytes that the function has put on the stack. */
-struct frame_layout {
-	enum frame_shape shape;
-	s64 depth;
-	s64 fp_depth; /* at which the caller's frame pointer lies; zero if it was not pushed */
-	bool has_changed_fp;
-};
-
-/* The first bytes of a function, of which `done` come before the site. */
-struct function_start {
-	size_t size;
-	u64 done;
-	u8 bytes[PROLOGUE_MAX];
-};
 
 /* Asking for code that is known to be missing would only add a note on it to the summary. */
 static size_t read_code(const struct code_site *site, u64 position, void *code, size_t size)
@@ -63,164 +41,95 @@ static bool is_at_return(const struct code_site *site)
 	u8 arm64[sizeof(u32)];
 
 	store_le32(arm64, ARM64_RET);
-	return site->abi->is_arm64 ? code_is(site, arm64, sizeof(arm64)) : code_is(site, "\xc3", 1);
+	if (site->abi->is_arm64)
+		return code_is(site, arm64, sizeof(arm64));
+	return code_is(site, "\xc3", 1) || code_is(site, "\xc2", 1);
 }
 
-static ZydisDecoder x86_decoder(const struct unwind_abi *abi)
+/* NULL if the code is in no file, or memory ran out. */
+static const struct function_layouts *layouts_of(const struct code_site *site,
+						 const struct symbol *symbol)
 {
-	ZydisDecoder decoder;
+	const struct function_layouts *layouts = idmap_get(site->layouts, (uintptr_t)symbol);
 
-	if (abi->word_size == 8)
-		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	else
-		ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LEGACY_32, ZYDIS_STACK_WIDTH_32);
-	return decoder;
+	if (layouts || site->origin == CODE_ANONYMOUS)
+		return layouts;
+
+	size_t size = MIN(symbol->end - symbol->start, FUNCTION_MAX);
+	u8 *bytes = malloc(size + LOOK_AHEAD);
+	const struct function_code code = {
+		.abi = site->abi,
+		.bytes = { bytes,
+			   bytes ? read_code(site, symbol->start, bytes, size + LOOK_AHEAD) : 0 },
+		.symbol_size = symbol->end - symbol->start,
+		.is_later_part = strstr(symbol->name, ".cold"),
+		.is_jit = site->origin == CODE_IN_JITDUMP,
+	};
+
+	layouts = bytes ? function_layouts_new(&code, site->arena) : NULL;
+	free(bytes);
+	if (!layouts || !idmap_put(site->layouts, (uintptr_t)symbol, (void *)layouts))
+		binary_note_out_of_memory(site->binary);
+	return layouts;
 }
 
-static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister wide)
+/* The symbol that `symbol` is a label in, or else itself. */
+static const struct symbol *enclosing_function(struct binary *binary, const struct symbol *symbol)
 {
-	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-	       ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value) ==
-		       wide;
-}
+	const struct symbol *before = symbol;
 
-/* `offset` is how far above the stack pointer the frame pointer is made to point. */
-static enum frame_shape shape_with_fp(const struct frame_layout *layout, s64 offset, s64 word)
-{
-	return layout->depth - offset == word ? SHAPE_BY_FP : SHAPE_BY_SP;
-}
-
-static bool reads_through_fp(const ZydisDecodedOperand *operand)
-{
-	return operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-	       (operand->mem.base == ZYDIS_REGISTER_RBP || operand->mem.base == ZYDIS_REGISTER_EBP);
-}
-
-/* Changes the shape from SHAPE_BY_SP once later instructions can tell no more. */
-static void follow_x86(struct frame_layout *layout, const ZydisDecodedInstruction *instruction,
-		       const ZydisDecodedOperand *operands, s64 word)
-{
-	const ZydisDecodedOperand *to = &operands[0], *from = &operands[1];
-	ZydisMnemonic mnemonic = instruction->mnemonic;
-	bool to_fp = is_register(to, ZYDIS_REGISTER_RBP);
-
-	/* No function starts by using its caller's frame, so the symbol labels a later part. */
-	if (!layout->has_changed_fp && (reads_through_fp(to) || reads_through_fp(from))) {
-		layout->shape = SHAPE_BY_FP;
-		return;
+	for (int i = 0; i < LABELS_MAX && before && before->start; i++) {
+		before = binary_find_symbol(binary, before->start - 1).symbol;
+		if (before && before->end > symbol->start)
+			return before;
 	}
-	layout->has_changed_fp |= to_fp && to->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
-	if (mnemonic == ZYDIS_MNEMONIC_PUSH) {
-		layout->depth += word;
-		if (to_fp && !layout->fp_depth)
-			layout->fp_depth = layout->depth;
-	} else if (mnemonic == ZYDIS_MNEMONIC_POP) {
-		layout->fp_depth = layout->fp_depth == layout->depth ? 0 : layout->fp_depth;
-		layout->depth -= word;
-	} else if ((mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_ADD) &&
-		   is_register(to, ZYDIS_REGISTER_RSP) &&
-		   from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
-		layout->depth +=
-			mnemonic == ZYDIS_MNEMONIC_SUB ? from->imm.value.s : -from->imm.value.s;
-	} else if (mnemonic == ZYDIS_MNEMONIC_MOV && to_fp &&
-		   is_register(from, ZYDIS_REGISTER_RSP)) {
-		layout->shape = shape_with_fp(layout, 0, word);
-	} else if (mnemonic == ZYDIS_MNEMONIC_LEA && to_fp && !from->mem.index &&
-		   (from->mem.base == ZYDIS_REGISTER_RSP || from->mem.base == ZYDIS_REGISTER_ESP)) {
-		layout->shape = shape_with_fp(layout, from->mem.disp.value, word);
-	} else if (mnemonic != ZYDIS_MNEMONIC_CALL && mnemonic != ZYDIS_MNEMONIC_RET) {
-		for (size_t i = 0; i < instruction->operand_count; i++)
-			if (is_register(&operands[i], ZYDIS_REGISTER_RSP) &&
-			    operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-				layout->shape = SHAPE_UNKNOWN;
-	}
+	return symbol;
 }
 
-/* Follows the instructions in a straight line from the start of the function to the site. */
-static struct frame_layout scan_x86(const struct code_site *site,
-				    const struct function_start *start)
+static struct frame_layout find_plt_layout(const struct code_site *site)
 {
-	struct frame_layout layout = { .shape = SHAPE_BY_SP };
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	ZydisDecodedInstruction instruction;
-	ZydisDecoder decoder = x86_decoder(site->abi);
-	s64 word = site->abi->word_size;
-	bool in_plt = site->origin == CODE_IN_PLT, has_frame = false;
-	size_t at = 0;
+	size_t done = site->position % PLT_ENTRY_SIZE;
+	u8 bytes[2 * PLT_ENTRY_SIZE];
+	size_t size = read_code(site, site->position - done, bytes, sizeof(bytes));
 
-	/* A PLT's header starts with a push from memory, after a push by the entry. */
-	if (in_plt && start->size > 1 && start->bytes[0] == 0xff &&
-	    (start->bytes[1] & 0x38) == 0x30)
-		layout.depth = word;
-	for (; at < start->done && layout.shape == SHAPE_BY_SP; at += instruction.length) {
-		memset(operands, 0, 2 * sizeof(*operands));
-		if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, start->bytes + at,
-							 start->size - at, &instruction, operands)))
-			break;
-		follow_x86(&layout, &instruction, operands, word);
-		has_frame |= layout.depth != 0;
-		/* What follows these is reached from elsewhere, at an unknown depth. */
-		if (has_frame && !in_plt &&
-		    (instruction.mnemonic == ZYDIS_MNEMONIC_RET ||
-		     instruction.mnemonic == ZYDIS_MNEMONIC_JMP))
-			layout.shape = SHAPE_UNKNOWN;
-	}
-	if (layout.shape == SHAPE_BY_SP &&
-	    (at != start->done || layout.depth < 0 || layout.depth > INT32_MAX / 2))
-		layout.shape = SHAPE_UNKNOWN;
-	return layout;
+	return plt_layout(&(struct function_code){ site->abi, .bytes = { bytes, size } }, done);
 }
 
-static bool is_arm64_call(u32 instruction)
+/* The entry points of a program and of glibc's loader, and musl's call of a new thread. */
+static bool starts_stack(const char *name, bool is_caller)
 {
-	/* bl; blr; blraa and the other forms that authenticate. */
-	return instruction >> 26 == 0x25 || (instruction & 0xfffffc1f) == 0xd63f0000 ||
-	       (instruction & 0xfefff800) == 0xd63f0800;
-}
-
-static enum frame_shape scan_arm64(const struct code_site *site, const struct function_start *start)
-{
-	const u32 add_to_fp_from_sp = 0x910003fd, immediate = 0x003ffc00;
-
-	/* A PLT leaves the stack alone, but for the few instructions of its header. */
-	if (site->origin == CODE_IN_PLT)
-		return SHAPE_BY_SP;
-	for (size_t at = 0; at < start->done; at += sizeof(u32)) {
-		if (at + sizeof(u32) > start->size || is_arm64_call(load_le32(start->bytes + at)))
-			return SHAPE_UNKNOWN;
-		if ((load_le32(start->bytes + at) & ~immediate) == add_to_fp_from_sp)
-			return SHAPE_BY_FP;
-	}
-	return start->done ? SHAPE_IN_LINK_REGISTER : SHAPE_BY_SP;
+	return !strcmp(name, "_start") || !strcmp(name, "_dl_start_user") ||
+	       (is_caller && !strcmp(name, "__clone"));
 }
 
 static struct frame_layout find_layout(const struct code_site *site)
 {
-	const struct symbol *symbol =
-		binary_find_symbol(site->binary, site->position - site->is_return_address).symbol;
-	struct frame_layout layout = { .shape = SHAPE_UNKNOWN };
-	struct function_start start = { 0 };
+	u64 position = site->position - site->is_return_address;
+	const struct symbol *symbol = binary_find_symbol(site->binary, position).symbol;
 
 	if (is_signal_trampoline(site))
 		return (struct frame_layout){ .shape = SHAPE_SIGNAL };
 	if (!site->is_return_address && is_at_return(site))
 		return (struct frame_layout){ .shape = SHAPE_BY_SP };
-	/* The entry points of a program and of glibc's loader. */
-	if (symbol && (!strcmp(symbol->name, "_start") || !strcmp(symbol->name, "_dl_start_user")))
+	if (symbol && starts_stack(symbol->name, site->is_return_address))
 		return (struct frame_layout){ .shape = SHAPE_OUTERMOST };
-	if (site->origin == CODE_IN_PLT || symbol) {
-		start.done = site->origin == CODE_IN_PLT ? site->position % PLT_ENTRY_SIZE
-							 : site->position - symbol->start;
-		start.size = read_code(site, site->position - start.done, start.bytes,
-				       sizeof(start.bytes));
-		if (site->abi->is_arm64)
-			layout.shape = scan_arm64(site, &start);
-		else
-			layout = scan_x86(site, &start);
-	}
-	/* A compiler sets a frame pointer up at the start or not at all; a JIT, anywhere. */
-	if (layout.shape == SHAPE_UNKNOWN && (!start.size || site->origin == CODE_IN_JITDUMP))
-		layout.shape = SHAPE_BY_FP;
+	if (site->origin == CODE_IN_PLT)
+		return find_plt_layout(site);
+	if (symbol && site->origin == CODE_IN_FILE)
+		symbol = enclosing_function(site->binary, symbol);
+
+	const struct function_layouts *layouts = symbol ? layouts_of(site, symbol) : NULL;
+
+	if (!layouts)
+		return (struct frame_layout){ .shape = SHAPE_BY_FP };
+
+	struct frame_layout layout = function_layout_at(layouts, position - symbol->start);
+
+	/* A call overwrites the link register. Before the first instruction, no stack is taken. */
+	if (layout.shape == SHAPE_IN_LINK_REGISTER && site->is_return_address)
+		layout.shape = SHAPE_UNKNOWN;
+	else if (layout.shape == SHAPE_IN_LINK_REGISTER && position == symbol->start)
+		layout.shape = SHAPE_BY_SP;
 	return layout;
 }
 
@@ -262,6 +171,7 @@ bool infer_frame_rule(const struct code_site *site, union frame_rule_buffer *buf
 
 	*rule = (struct frame_rule){ .return_register = abi->return_register, .is_inferred = true };
 	switch (layout.shape) {
+	case SHAPE_UNREACHED:
 	case SHAPE_UNKNOWN:
 		return false;
 	case SHAPE_OUTERMOST:

@@ -3,6 +3,8 @@
 #ifndef PTD_STACKS_UNWIND_CODE_H
 #define PTD_STACKS_UNWIND_CODE_H
 
+#include "base/arena.h"
+#include "base/idmap.h"
 #include "stacks/unwind_state.h"
 #include "symbols/dwarf/debug_info.h"
 
@@ -13,6 +15,8 @@ struct code_site {
 	u64 position;
 	enum code_origin origin;
 	bool is_return_address;
+	struct idmap *layouts; /* what is known of functions so far, by their symbols */
+	struct arena *arena;   /* for those */
 };
 
 /* False if the code gives no reason to believe in any rule. */
