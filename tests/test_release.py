@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import BUILD, ROOT, TESTDATA, jsonl, of_kind, run, sanitizers
+from support import BUILD, ROOT, TESTDATA, jsonl, of_kind, ptdump, run, sanitizers
 from truth import load_truth
 
 RELEASE = TESTDATA / "release-0.1"
@@ -56,6 +56,13 @@ def test_an_old_tool_runs(tmp_path):
     program = built_with_old_headers(ROOT / "examples/count_records.c", tmp_path)
     output = run(program, TESTDATA / "recorded/x86_64/kprobe.data").stdout
     assert output == re.search(r"TOTAL events: +(\d+)", stats)[1] + " records\n"
+
+
+@pytest.mark.parametrize("command, short, whole", [("export", "--n", "--ns"),
+                                                   ("script", "--no", "--no-inline")])
+def test_an_abbreviation_keeps_its_meaning(command, short, whole):
+    recording = TESTDATA / "stacks/frames/perf.data"
+    assert ptdump(command, short, recording).stdout == ptdump(command, whole, recording).stdout
 
 
 def number(value):

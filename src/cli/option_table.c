@@ -279,17 +279,20 @@ bool option_is_among(const struct option_spec *spec, const char *names)
 }
 
 /* The first release's options: scripts may abbreviate them in ways that later ones fit too. */
-bool option_keeps_abbreviations(const struct option_spec *spec)
+bool option_keeps_abbreviations(const struct command *command, const struct option_spec *spec)
 {
 	static const char names[] =
 		"input output format jobs raw force pid tid cpu comm comms event time slice"
 		" probes itrace engine symfs kallsyms fetch hex type check strip container"
 		" byte-order compress compression-level decompress summary histogram to"
 		" min-duration ns words fields call-trace call-ret-trace hide-call-graph max-stack"
-		" no-inline show-task-events show-mmap-events show-switch-events"
+		" show-task-events show-mmap-events show-switch-events"
 		" show-namespace-events show-cgroup-events show-lost-events show-round-events"
 		" show-bpf-events show-text-poke-events help definition add del list save exec"
 		" ptwrite arch tracefs vmlinux";
 
+	/* The other commands gained it later, when --n already stood for their --ns. */
+	if (option_is_among(spec, "no-inline"))
+		return command->bit == FOR_SCRIPT;
 	return spec->kind != OPTION_OF_PERF && option_is_among(spec, names);
 }

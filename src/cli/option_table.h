@@ -42,7 +42,7 @@ const struct option_spec *option_after(const struct command *command,
 bool option_is_among(const struct option_spec *spec, const char *names);
 
 /* Whether an abbreviation means this option even if it fits others too. */
-bool option_keeps_abbreviations(const struct option_spec *spec);
+bool option_keeps_abbreviations(const struct command *command, const struct option_spec *spec);
 
 static inline bool option_value_is_optional(const struct option_spec *spec)
 {

@@ -197,7 +197,9 @@ static const struct option_spec *option_starting(const struct command *command, 
 	int best = 0;
 
 	for (const struct option_spec *spec = NULL; (spec = option_after(command, spec));) {
-		int rank = spec->kind == OPTION_OF_PERF ? 1 : 2 + option_keeps_abbreviations(spec);
+		int rank = spec->kind == OPTION_OF_PERF
+				   ? 1
+				   : 2 + option_keeps_abbreviations(command, spec);
 
 		if (strncmp(spec->name, (const char *)start.data, start.size) != 0 || rank < best)
 			continue;
