@@ -1,9 +1,11 @@
 """Each allocation of each command fails in turn. A run says so, or gives the whole result."""
 
 import re
+import shutil
 
 import pytest
 
+from probe_support import compile_c
 from support import BUILD, PTDUMP, TESTDATA, commands, ptdump, run, sanitizers
 
 X86, SYNTHETIC, STACKS = TESTDATA / "recorded/x86_64", TESTDATA / "synthetic", TESTDATA / "stacks"
@@ -69,13 +71,10 @@ def test_every_command_is_tried():
     assert {words.split()[0] for words in RUNS} == set(commands())
 
 
-@pytest.mark.parametrize("words", RUNS)
-def test_a_failed_allocation_is_reported_or_harmless(words, tmp_path):
+def check_each_allocation(arguments, tmp_path, may_crash=False):
+    """Returns the whole result."""
     if sanitizers():
         pytest.skip("the sanitizer has a malloc of its own")
-    arguments = [*words.split(), *RUNS[words]]
-    if not words.startswith(("probe", "evlist", "buildid-list")):
-        arguments += ["--jobs", 1]
     whole = ptdump(*arguments, binary=True).stdout
     ptdump(*arguments, env={"LD_PRELOAD": str(BUILD / "tests/failing_malloc.so"),
                             "FAILING_MALLOC_FOLDER": str(tmp_path)})
@@ -85,8 +84,32 @@ def test_a_failed_allocation_is_reported_or_harmless(words, tmp_path):
         said = path.with_suffix(".err").read_text(errors="replace")
         if status == 1 and "memory" in said:
             refusals += 1
+        elif status < 0 and may_crash:
+            pass
         elif status or path.with_suffix(".out").read_bytes() != whole:
             faults.append(f"status {status}: {said[-150:]}\n" + callers(path.with_suffix(".stack")))
         path.with_suffix(".out").unlink()
     assert not faults, "\n".join(sorted(set(faults)))
     assert whole and refusals
+    return whole
+
+
+@pytest.mark.parametrize("words", RUNS)
+def test_a_failed_allocation_is_reported_or_harmless(words, tmp_path):
+    arguments = [*words.split(), *RUNS[words]]
+    if not words.startswith(("probe", "evlist", "buildid-list")):
+        arguments += ["--jobs", 1]
+    check_each_allocation(arguments, tmp_path)
+
+
+@pytest.mark.parametrize("method", ["-gz=zlib", "-gz=zlib-gnu", "dwz"])
+def test_probe_does_not_go_on_without_some_debug_information(method, tmp_path):
+    """libdw itself can crash: see docs/limits.md."""
+    if method == "dwz" and not shutil.which("dwz"):
+        pytest.skip("dwz is not installed")
+    source = "#include <stdio.h>\nint main(int count, char **v) { return putc(count, stdout); }"
+    program = compile_c(tmp_path, source, "-g" if method == "dwz" else method)
+    if method == "dwz":
+        run("dwz", "-m", tmp_path / "shared", program, shutil.copy(program, tmp_path / "twin"))
+    arguments = ["probe", "-x", program, "-V", "main"]
+    assert b"int\tcount" in check_each_allocation(arguments, tmp_path, may_crash=True)

@@ -40,14 +40,44 @@ static void terminate_strings(const struct elf_file *file)
 	}
 }
 
+/* libdw would go on in silence without a section that it has no memory to unpack. */
+static void unpack_sections(const struct elf_file *file)
+{
+	struct elf_section section;
+
+	for (size_t i = 1; elf_section_at(file, i, &section); i++) {
+		const struct span name = span_of(elf_section_name(file, &section));
+
+		if (span_starts_with(name, ".zdebug"))
+			(void)LIBDW_FAILS(elf_compress_gnu(section.scn, 0, 0) < 0);
+		else if (span_starts_with(name, ".debug") &&
+			 section.header.sh_flags & SHF_COMPRESSED)
+			(void)LIBDW_FAILS(elf_compress(section.scn, 0, 0) < 0);
+	}
+}
+
+/* Left to itself, libdw opens a unit when an entry refers to it, where no failure shows. */
+static void open_units(Dwarf *dwarf)
+{
+	Dwarf_CU *unit = NULL;
+
+	while (!LIBDW_FAILS(dwarf_get_units(dwarf, unit, &unit, NULL, NULL, NULL, NULL)))
+		continue;
+}
+
 void program_load_dwarf(struct program *program)
 {
 	const struct elf_file *file = program->debug.elf ? &program->debug : &program->image;
+	Dwarf *shared; /* dwz's file */
 
-	if (!LIBDW_FAILS(!(program->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL))))
-		(void)LIBDW_FAILS(!(program->eh_frame = dwarf_getcfi_elf(program->image.elf)));
-	if (program->dwarf)
-		terminate_strings(file);
+	unpack_sections(file);
+	if (LIBDW_FAILS(!(program->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL))))
+		return;
+	(void)LIBDW_FAILS(!(program->eh_frame = dwarf_getcfi_elf(program->image.elf)));
+	terminate_strings(file);
+	open_units(program->dwarf);
+	if (!LIBDW_FAILS(!(shared = dwarf_getalt(program->dwarf))))
+		open_units(shared);
 }
 
 int program_check_memory(const struct program *program, int result, struct error *err)
