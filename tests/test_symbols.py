@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from support import TESTDATA, run
+from support import PTDUMP, TESTDATA, run, sanitizers
 from symbols_support import (BASE, Profile, build_id, code_segment, compile_to, debug_path,
                              functions, inode_of, library, needs_x86, nm)
 
@@ -266,3 +266,17 @@ def test_the_last_of_a_long_line_of_forks_has_every_ancestors_mappings(tmp_path,
     for generation in (0, 1, 1000, 1999, 2000):
         rec.expect(BASE + (generation << 20) + wind, "wind" if generation < 2000 else None)
     rec.check(tmp_path)
+
+
+def test_a_file_under_many_inodes_of_another_host_is_loaded_once(tmp_path):
+    """Its symbols take over 1 MB."""
+    source = "".join(f"f{n}_{'x' * 500}: ret\n" for n in range(2500))
+    path = compile_to(tmp_path / "lib.so", source, "-shared", language="assembler")
+    name, address = nm(path).popitem()
+    rec = Profile()
+    for n in range(1, 301):
+        rec.load(path, path, with_id=False, inode=(0, 40, n, 0), pid=4_200_100 + n)
+        rec.expect(BASE + address, name)
+    text = run("prlimit", f"--data={'unlimited' if sanitizers() else 80 << 20}", PTDUMP, "script",
+               "-F", "ip,sym", "--jobs", 1, rec.write(tmp_path / "perf.data")).stdout
+    assert text.split()[1::2] == rec.wanted

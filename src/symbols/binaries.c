@@ -343,6 +343,10 @@ static struct binary *intern_inode(struct binary *named, const struct file_inode
 /* One path can be several files in turn, or at once in containers. */
 static struct binary *get_by_inode(struct binary *named, const struct file_inode *inode)
 {
+	/* On another host inodes cannot be checked, so all lead to one file. It is loaded once. */
+	if (!named->set->config.sees_recorded_files)
+		return intern_inode(named, &(const struct file_inode){ .number = 1 }, 0);
+
 	struct binary *first = intern_inode(named, inode, 0);
 
 	/* perf does not know the generation of what was mapped before it started. */
