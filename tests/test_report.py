@@ -134,6 +134,14 @@ def test_trees(recursion):
     assert "no stack has" in ptdump("report", *recursion, "--callers", "nobody").stderr
 
 
+def test_the_text_of_a_deep_tree_grows_with_its_depth_alone():
+    rec = Profile()
+    rec.stack("f" * 3000)
+    lines = ptdump("report", "-", "-q", "--callees", "[perf-100.map]",
+                   stdin=rec.to_bytes()).stdout.splitlines()
+    assert len(lines) == 3000 and " 2999: " in lines[-1] and len(lines[-1]) < 300
+
+
 def test_the_root_of_a_tree_needs_no_symbol_version(tmp_path):
     rec = Profile()
     for period, name in enumerate(["wait@@V2", "wait@V1", "wait@plt", "waitpid"]):

@@ -7,6 +7,7 @@
 #include "output/text_grid.h"
 
 #define BAR_WIDTH 40
+#define INDENTED_DEPTH_MAX 100
 #define INDENT 2
 
 /* A longer run of empty bins is left out. */
@@ -325,10 +326,11 @@ static void put_key(const struct report_printer *printer, const struct report_en
 		buf_puts(out, " (inlined)");
 }
 
-/* On a terminal, levels that would push the names off it are given as a number. */
+/* Levels that would push the names off a terminal, or bloat a file, are given as a number. */
 static void put_indent(struct report_printer *printer, size_t depth)
 {
-	const size_t levels = printer->style->width ? printer->style->width / 4 / INDENT : SIZE_MAX;
+	const size_t levels =
+		printer->style->width ? printer->style->width / 4 / INDENT : INDENTED_DEPTH_MAX;
 
 	buf_fill(&printer->grid.text, ' ', INDENT * MIN(depth, levels));
 	if (depth > levels)
