@@ -8,21 +8,26 @@
 #include "cli/message.h"
 #include "cli/progress.h"
 
-static int open_input(struct io *io, const struct options *options)
+int io_open_session(const char *path, unsigned int flags, struct ptd_session **session)
 {
-	const struct ptd_open_options open_options = {
-		.size = sizeof(open_options),
-		.flags = options->raw ? PTD_OPEN_RAW_INTEL_PT : 0,
+	const struct ptd_open_options options = {
+		.size = sizeof(options),
+		.flags = flags,
 		.notice = print_notice,
 	};
 
+	return strcmp(path, "-")
+		       ? ptd_session_open(path, &options, session)
+		       : ptd_session_open_fd(STDIN_FILENO, "standard input", &options, session);
+}
+
+static int open_input(struct io *io, const struct options *options)
+{
 	*io = (struct io){ .options = options };
 	output_file_init(&io->output, options->output);
 
-	int result = strcmp(options->input, "-")
-			     ? ptd_session_open(options->input, &open_options, &io->session)
-			     : ptd_session_open_fd(STDIN_FILENO, "standard input", &open_options,
-						   &io->session);
+	int result = io_open_session(options->input, options->raw ? PTD_OPEN_RAW_INTEL_PT : 0,
+				     &io->session);
 
 	if (io->session) {
 		io->recording = &io->session->recording;
@@ -102,10 +107,8 @@ int io_write(struct io *io, struct buf *text)
 static void warn_of_lacks(const struct options *options, const struct recording *recording)
 {
 	const bool has_trace = trace_type(recording);
-	bool has_cpus = has_trace;
+	const bool has_cpus = has_trace || recording_samples(recording, PERF_SAMPLE_CPU);
 
-	vec_for_each(attr, &recording->attrs)
-		has_cpus |= attr_samples(*attr, PERF_SAMPLE_CPU);
 	warn_of_idle_options(options, IF_NO_TRACE, !has_trace && !options->no_itrace);
 	warn_of_idle_options(options, IF_NO_CPUS, !has_cpus);
 }

@@ -18,6 +18,9 @@ struct io {
 	bool keeps_output_at_limit;
 };
 
+/* As ptd_session_open(), but "-" is standard input, and notices are printed. */
+int io_open_session(const char *path, unsigned int flags, struct ptd_session **session);
+
 /* Opens the recording, and then standard output or the file of -o. io_finish() must follow. */
 int io_open(struct io *io, const struct options *options);
 

@@ -128,10 +128,7 @@ static const char *chosen_keys(const struct options *options, struct buf *room)
 /* A trace may yield samples with any part. */
 static bool may_sample(const struct recording *recording, u64 parts)
 {
-	vec_for_each(attr, &recording->attrs)
-		if (attr_samples(*attr, parts))
-			return true;
-	return recording->auxtrace_info.data;
+	return recording->auxtrace_info.data || recording_samples(recording, parts);
 }
 
 /*

@@ -2,7 +2,6 @@
 #include "cli/report_run.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "cli/header.h"
 #include "cli/idle_options.h"
@@ -98,16 +97,13 @@ static int aggregate_and_print(struct report_run *run, struct ptd_session *basel
 int report_run(struct report_run *run, struct aggregation_request request)
 {
 	const struct options *options = run->options;
-	const struct ptd_open_options open_options = { .size = sizeof(open_options),
-						       .notice = print_notice };
-	const bool reads_stdin = options->baseline && !strcmp(options->baseline, "-");
 	struct ptd_session *baseline = NULL;
 
 	if (options->weight && options->off_cpu) {
 		message("--weight and --off-cpu each choose the weight; give one of them");
 		return EXIT_USAGE;
 	}
-	if (reads_stdin && !strcmp(options->input, "-")) {
+	if (options->baseline && !strcmp(options->baseline, "-") && !strcmp(options->input, "-")) {
 		message("standard input cannot be both the recording and its --baseline");
 		return EXIT_USAGE;
 	}
@@ -122,10 +118,7 @@ int report_run(struct report_run *run, struct aggregation_request request)
 	if (!result)
 		result = write_recording_header(&run->io, options);
 	if (!result && options->baseline) {
-		result = reads_stdin
-				 ? ptd_session_open_fd(STDIN_FILENO, "standard input",
-						       &open_options, &baseline)
-				 : ptd_session_open(options->baseline, &open_options, &baseline);
+		result = io_open_session(options->baseline, 0, &baseline);
 		if (result)
 			blame_baseline(run, ptd_session_error(baseline), result);
 	}

@@ -104,6 +104,15 @@ static ALWAYS_INLINE const struct event_id *recording_find_id(const struct recor
 	return idmap_get(&recording->ids, id);
 }
 
+/* Whether the samples of any event have one of these parts. */
+static inline bool recording_samples(const struct recording *recording, u64 parts)
+{
+	vec_for_each(attr, &recording->attrs)
+		if (attr_samples(*attr, parts))
+			return true;
+	return false;
+}
+
 /* Whether a file at `path`, existing or not, would be part of a directory recording to perf. */
 bool recording_claims_path(const struct recording *recording, const char *path);
 

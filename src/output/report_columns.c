@@ -185,7 +185,7 @@ static void add_statistics(struct row_writer *writer, const struct distribution 
 
 		add_cell(writer, types == BIT(PTD_FIELD_FLOAT)
 					 ? field_of_double(NULL, 0)
-					 : field_number(NULL, __builtin_ctz(types), 0));
+					 : field_number(NULL, lowest_bit(types), 0));
 		return;
 	}
 	add_cell(writer, sum_field(set->kind, summary));

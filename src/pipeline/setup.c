@@ -108,11 +108,11 @@ static int index_trace(struct event_setup *setup)
 
 int event_setup_require_times(const struct event_setup *setup)
 {
-	bool timed = setup->trace && setup->trace->config.converts_tsc &&
-		     (setup->trace->config.timed || !setup->trace->size);
+	const bool timed = setup->trace
+				   ? setup->trace->config.converts_tsc &&
+					     (setup->trace->config.timed || !setup->trace->size)
+				   : recording_samples(setup->recording, PERF_SAMPLE_TIME);
 
-	vec_for_each(attr, &setup->recording->attrs)
-		timed |= !setup->trace && attr_samples(*attr, PERF_SAMPLE_TIME);
 	if (timed)
 		return 0;
 	return error_fail(setup->err, PTD_E_ARGUMENT,

@@ -71,7 +71,7 @@ static s64 last_written(int fd)
 
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode))
 		return 0;
-	return (s64)status.st_mtim.tv_sec * (s64)NSEC_PER_SEC + status.st_mtim.tv_nsec;
+	return nsec_of(status.st_mtim);
 }
 
 static bool configure(struct binaries *set, const struct binaries_options *options)

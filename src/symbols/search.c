@@ -25,11 +25,6 @@ static enum inode_match match_inode(const struct file_search *search, int fd)
 		       : INODE_UNKNOWN;
 }
 
-static s64 nsec_of(struct timespec time)
-{
-	return (s64)time.tv_sec * (s64)NSEC_PER_SEC + time.tv_nsec;
-}
-
 /* cp keeps the inode of a file that it overwrites. A jitdump, which is not ELF, may grow. */
 static bool written_after_recording(const struct file_search *search, const struct elf_file *file)
 {

@@ -4,10 +4,17 @@
 #define PTD_SYMBOLS_SEARCH_H
 
 #include <limits.h>
+#include <time.h>
 
 #include "symbols/debuginfod.h"
 #include "symbols/elf_file.h"
 #include "symbols/running.h"
+
+/* A file's time, in the unit of `ended` below. */
+static inline s64 nsec_of(struct timespec time)
+{
+	return (s64)time.tv_sec * (s64)NSEC_PER_SEC + time.tv_nsec;
+}
 
 #define DELETED " (deleted)" /* the kernel puts it after the path of a removed file */
 #define PERF_MAP_PATH "/tmp/perf-%d.map"
